@@ -1,0 +1,49 @@
+import type { z } from "zod";
+import type { DataRecord } from "../records/values.ts";
+
+/** What an input would do that needs a person even where the action is automatic. */
+export type Hazard = "deletes" | "merges" | "sends_message" | "lifts_opt_out" | "moves_money";
+
+/** A write that an agent can propose. */
+export interface Action<Input = unknown> {
+  description: string;
+  input: z.ZodType<Input>;
+  risk: "low" | "medium" | "high";
+  /** After a lost answer it may be sent again: always, never, or while the provider remembers the idempotency key. */
+  repeat: "always" | "never" | { withinMs: number };
+  hazards?(input: Input): Hazard[];
+  /** One sentence on the effect, without the account: "Add 3 contacts to the list Newsletter". No I/O. */
+  summary(input: Input): string;
+  /** Runs at propose, and only reads. Throws `invalid_input` for what the schema cannot know, such as a field's name. */
+  check?(input: Input): Promise<void>;
+  /** What the approver sees, read live. */
+  preview?(input: Input): Promise<Preview>;
+  /**
+   * Sends it, in as many requests as the input needs. Throws a `ProviderError`: any kind but `unavailable` promises
+   * that nothing was done, or that doing it all again is harmless. `idempotencyKey` is a UUID that is the same on
+   * every attempt.
+   */
+  run(input: Input, attempt: { idempotencyKey: string }): Promise<ActionResult>;
+}
+
+export interface Preview {
+  /** Current values beside the new ones, under a label that a person recognises. Null: no such record. */
+  changes?: { label: string; before: DataRecord | null; after: DataRecord | null }[];
+  /** How many more records it touches than `changes` shows. */
+  omitted?: number;
+  message?: { from?: string; to: string[]; subject?: string; html?: string; text?: string };
+  notes?: string[];
+}
+
+export interface ActionResult {
+  /** The provider's reply. It goes to the caller of this apply, and is never stored. */
+  reply?: unknown;
+  httpStatus?: number;
+  /** Where the input is a list: the positions, from 0, that the provider did not take. */
+  failedPositions?: number[];
+}
+
+/** Infers an action's input type from its schema. */
+export function defineAction<Input>(action: Action<Input>): Action {
+  return action;
+}

@@ -1,0 +1,27 @@
+import ipaddr from "ipaddr.js";
+import { OperationError } from "../errors.ts";
+
+const PRIVATE_NAME = /(^|\.)(localhost|local|internal|localdomain|home\.arpa)$/;
+
+/** Refuses a host that is not on the public internet. `hostname` is as `URL` spells it. */
+export function requirePublicHost(hostname: string): void {
+  const host = hostname.replace(/^\[|\]$|\.$/g, "").toLowerCase();
+  const isPublic = ipaddr.isValid(host)
+    ? ipaddr.process(host).range() === "unicast"
+    : host.includes(".") && !PRIVATE_NAME.test(host);
+  if (!isPublic) {
+    throw new OperationError(
+      "invalid_input",
+      `${host} is not a public address.`,
+      "Use one that the internet can reach.",
+    );
+  }
+}
+
+/** Addresses are HTTPS and public, except in local mode. */
+export function requireSafeUrl(url: URL, local: boolean): void {
+  if (url.protocol !== "https:" && !(local && url.protocol === "http:")) {
+    throw new OperationError("invalid_input", `The address of ${url.host} is not HTTPS.`, "Use an https:// address.");
+  }
+  if (!local) requirePublicHost(url.hostname);
+}

@@ -1,0 +1,91 @@
+import type { z } from "zod";
+import type { DataRecord, Field } from "../records/values.ts";
+import type { Condition } from "../records/where.ts";
+import type { Action } from "./action.ts";
+import type { Destination } from "./destination.ts";
+import type { Http, HttpProfile } from "./http-client.ts";
+import type { ProviderError, ProviderFault } from "./provider-error.ts";
+import type { Source } from "./source.ts";
+
+/** Code for one kind of system. Batching, retries, rate limits, checkpoints and redaction are not its business. */
+export interface Connector<Config = unknown> {
+  id: string;
+  title: string;
+  /** An object schema. Fields marked `.meta({ secret: true })` are never shown again; `title` labels the form. */
+  config: z.ZodType<Config>;
+  /** What a person does at the provider before connecting, one step each. */
+  setup: string[];
+  /** Whether it has any action to propose. */
+  hasActions: boolean;
+  /** Where the credentials are sent, free of secrets. A change needs the secret again and voids approvals. */
+  address(config: Config): string;
+  /** Does no I/O. A client lives for one request or slice. */
+  open(config: Config, host: Host): Client;
+}
+
+/** What a client may use of the world. */
+export interface Host {
+  connection: string;
+  local: boolean;
+  now(): number;
+  http(profile: HttpProfile): Http;
+  /** The error to throw for `fault`. */
+  error(fault: ProviderFault): ProviderError;
+  /** A Worker binding by name, such as a Hyperdrive configuration. */
+  binding(name: string): unknown;
+  /** Counts a request that does not go through `http`, such as a database query. */
+  countRequest(): void;
+  /**
+   * A small value that outlives the client, such as an access token: `load` runs only if none is kept or `renew` is
+   * set. It is sealed, and dropped when the config changes. Never customer data.
+   */
+  remember<T>(name: string, load: () => Promise<{ value: T; ttlMs: number }>, renew?: boolean): Promise<T>;
+}
+
+export interface Client {
+  /** Proves the credentials, or throws what to do about them. */
+  test(): Promise<TestResult>;
+  /** Cheap: names and abilities. Fields are fetched only when asked for. */
+  streams(): Promise<Record<string, Stream>>;
+  actions: Record<string, Action>;
+  close?(): Promise<void>;
+}
+
+export interface TestResult {
+  /** The account as a person knows it. Pages show it. */
+  account: string;
+  /** The provider's stable id of the account, where the address does not tell. A change voids approvals. */
+  accountId?: string;
+  /** Missing scopes, switched-off features and risky settings, each with its remedy. */
+  warnings: string[];
+}
+
+export interface Stream {
+  description?: string;
+  /** The fields of the records that `read` and `source` give, or null if they cannot be known. */
+  fields(): Promise<Field[] | null>;
+  /** The field that a read's `id` names. */
+  idField?: string;
+  /** The most records that one provider request can give. */
+  maxPageSize?: number;
+  read?(request: ReadRequest): Promise<ReadPage>;
+  source?: Source;
+  destination?: Destination;
+}
+
+/** One provider request. `where` and `fields` are offers to push down: the caller applies both again. */
+export interface ReadRequest {
+  id?: string;
+  where: Condition[];
+  fields?: string[];
+  limit: number;
+  /** The `nextPage` of the page before. Callers can forge it, so it is input. */
+  page?: string;
+}
+
+export interface ReadPage {
+  records: DataRecord[];
+  nextPage?: string;
+  /** The provider applied all of `where` exactly, so the caller need not. */
+  filtered?: boolean;
+}

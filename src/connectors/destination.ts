@@ -1,0 +1,79 @@
+import type { z } from "zod";
+import type { DataRecord, Field } from "../records/values.ts";
+
+/** The destination half of a sync, with `options` already parsed. */
+export interface Target<Options = unknown> {
+  matchOn: string;
+  options: Options;
+  /** The top-level fields that the mapping writes. */
+  fields: string[];
+  /** When the sync was first saved, in epoch milliseconds. */
+  syncCreatedAt: number;
+}
+
+/** A stream that a sync can write. Writing a record twice must leave the same state as writing it once. */
+export interface Destination<Options = unknown> {
+  options?: z.ZodType<Options>;
+  /** The fields that can identify a record, the default first. Absent if any mapped field can. */
+  matchOn?: string[];
+  /** The most that one `write` takes. Bytes are those of the records' `json`. */
+  batch: { records: number; bytes: number };
+  /** Whether `write` obeys `renameFrom`. */
+  renames?: boolean;
+  /** What can be written, or null if anything can. The mapping converts each value to its field's type. */
+  fields(): Promise<Field[] | null>;
+  /** Runs when a sync is saved. Throws `invalid_input` if the target cannot work; may return warnings. */
+  check?(target: Target<Options>): Promise<string[]>;
+  /**
+   * The live records for `matches`: by key or by a scan, whichever takes fewer requests, and in about `maxRequests`
+   * at most. Null means that there is no such record; a match left out of the map was not verified.
+   */
+  lookup?(target: Target<Options>, matches: string[], maxRequests: number): Promise<Map<string, Existing | null>>;
+  /**
+   * Creates or updates each record; no two share a match. Gives an outcome for each, in order, or a ticket if the
+   * provider finishes later. Throws `refused` if the provider turns down the whole batch without saying which record
+   * is at fault: the engine then splits it. A write never lifts an opt-out.
+   */
+  write(target: Target<Options>, records: WriteRecord[]): Promise<Outcome[] | { ticket: string }>;
+  /** For each job its outcomes, or null while the provider still works on it. The engine spaces these calls out. */
+  settle?(target: Target<Options>, jobs: Job[]): Promise<(Outcome[] | null)[]>;
+  /** Deletes by match, with an outcome for each. One that is already gone is `ok`. */
+  remove?(target: Target<Options>, matches: string[]): Promise<Outcome[]>;
+}
+
+export interface WriteRecord {
+  /** The value of `matchOn`, folded by `foldMatch`. */
+  match: string;
+  /** The mapped record. Null clears a field; a missing field stays as it is. */
+  values: DataRecord;
+  /** `values` as JSON, ready to be sent. */
+  json: string;
+  /** The ledger says that this sync delivered it before, so it probably exists. A hint for choosing a route. */
+  known: boolean;
+  /** Give the record that has this match the new one. It exists, has no opt-out, and the new match is free. */
+  renameFrom?: string;
+  /** The person had these opt-outs under an earlier match. The record must never exist without them. */
+  optOuts?: string[];
+}
+
+export interface Existing {
+  /** Named and typed like a mapped record, so that the two can be compared. */
+  values: DataRecord;
+  /** The channels that the person has opted out of, in the connector's own words. */
+  optOuts?: string[];
+  /** Epoch milliseconds. A sync never deletes a record that is older than itself. */
+  createdAt?: number;
+}
+
+/** A write that the provider accepted and has yet to finish. The ticket is stored, so it holds no field value. */
+export interface Job {
+  ticket: string;
+  matches: string[];
+}
+
+/**
+ * `rejected`: this record itself was refused. `failed`: it was not written, or may not have been, through no fault
+ * of its own. `reason` is our own code in snake case, optionally followed by a colon and a field's name.
+ */
+export type Outcome =
+  { status: "ok"; created?: boolean } | { status: "rejected"; reason: string } | { status: "failed"; reason: string };

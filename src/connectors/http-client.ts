@@ -1,0 +1,207 @@
+import { requireSafeUrl } from "./address.ts";
+import type { Budget, RateLimit } from "./budget.ts";
+import { faultOf, retryAfterMs } from "./http-faults.ts";
+import { ProviderError, type ProviderFault } from "./provider-error.ts";
+
+/** What is particular to one provider's API. */
+export interface HttpProfile {
+  baseUrl: string;
+  /** Credentials. They are sent only to the origin of `baseUrl`. */
+  headers?: Record<string, string>;
+  /** The rate class of a request, and its documented limit. */
+  bucket?(request: HttpRequest): { name: string; limit?: RateLimit };
+  /** How long the reply says to send nothing more in its class, where `Retry-After` is not how the provider says it. */
+  pauseMs?(reply: Reply): number | undefined;
+  /** The fault in a reply, where its status alone does not tell. `usual` is what the status means. */
+  fault?(reply: Reply, usual: ProviderFault | undefined): ProviderFault | undefined;
+}
+
+export interface HttpRequest {
+  method?: "GET" | "POST" | "PUT" | "PATCH" | "DELETE";
+  /** Appended to `baseUrl`, or a whole address. Encode the parts that come from users. */
+  path: string;
+  query?: Record<string, string | number | boolean | (string | number)[] | undefined>;
+  headers?: Record<string, string>;
+  json?: unknown;
+  /** A body that is already serialised. JSON, unless `headers` has a content type. */
+  body?: string;
+  /** It changes nothing, so it may be sent again. GET always may. */
+  safe?: boolean;
+  /** Error statuses to return as a reply instead of throwing. */
+  accept?: number[];
+}
+
+export interface Reply {
+  status: number;
+  headers: Headers;
+  text: string;
+  /** Undefined if the body is not JSON. */
+  json: unknown;
+}
+
+export interface Http {
+  /** Throws a `ProviderError` for every fault. */
+  send(request: HttpRequest): Promise<Reply>;
+  /** Like `send`, but leaves a successful body unread, for the caller to stream. */
+  stream(request: HttpRequest): Promise<Response>;
+}
+
+export interface HttpSurroundings {
+  connection: string;
+  local: boolean;
+  budget: Budget;
+  /** How often a throttled or safe request is tried again. */
+  retries: number;
+  fetch(url: string, init: RequestInit): Promise<Response>;
+  sleep(ms: number): Promise<void>;
+  now(): number;
+  /** Removes the connection's secrets from a provider's words. */
+  redact(text: string): string;
+}
+
+const TIMEOUT_MS = 30_000;
+const STREAM_TIMEOUT_MS = 600_000;
+/** A longer wait is the caller's: a run sets an alarm, and an agent is told when to come back. */
+const LONGEST_SLEEP_MS = 5_000;
+const MAX_REDIRECTS = 4;
+const MAX_REPLY_BYTES = 24 * 1024 * 1024;
+
+export function createHttp(profile: HttpProfile, around: HttpSurroundings): Http {
+  const fail = (fault: ProviderFault) =>
+    new ProviderError(around.connection, { ...fault, detail: fault.detail && around.redact(fault.detail) });
+
+  async function admit(bucket: string, limit: RateLimit | undefined): Promise<void> {
+    for (let waited = 0; ; ) {
+      const wait = await around.budget.take(bucket, limit);
+      if (wait === 0) return;
+      waited += wait;
+      if (wait > LONGEST_SLEEP_MS || waited > TIMEOUT_MS) {
+        const next = `Try again in ${Math.ceil(wait / 1000)} s.`;
+        throw fail({
+          kind: "throttled",
+          reason: "rate_limited",
+          summary: "its rate limit is spent.",
+          next,
+          retryAfterMs: wait,
+        });
+      }
+      await around.sleep(wait);
+    }
+  }
+
+  async function follow(request: HttpRequest, signal: AbortSignal): Promise<Response> {
+    const method = request.method ?? "GET";
+    const body = request.json === undefined ? request.body : JSON.stringify(request.json);
+    const home = new URL(profile.baseUrl).origin;
+    let url = addressOf(profile.baseUrl, request);
+    for (let hops = 0; ; hops++) {
+      requireSafeUrl(url, around.local);
+      const headers = new Headers(body === undefined ? {} : { "content-type": "application/json" });
+      if (url.origin === home) {
+        for (const [name, value] of Object.entries({ ...profile.headers, ...request.headers }))
+          headers.set(name, value);
+      }
+      const response = await around.fetch(url.href, { method, headers, body, signal, redirect: "manual" }).catch(lost);
+      const location = response.status >= 300 && response.status < 400 && response.headers.get("location");
+      // Customer data goes only where the connection says, so a write follows no redirect.
+      if (!location || method !== "GET" || hops === MAX_REDIRECTS) return response;
+      await response.body?.cancel();
+      url = new URL(location, url);
+    }
+  }
+
+  function lost(error: unknown): never {
+    const late = error instanceof Error && (error.name === "TimeoutError" || error.name === "AbortError");
+    throw fail({
+      kind: "unavailable",
+      reason: late ? "timeout" : "unreachable",
+      summary: late ? "it did not answer in time." : "it could not be reached, or broke off.",
+      next: "Check the connection's address and the provider's status, then try again.",
+    });
+  }
+
+  async function read(response: Response): Promise<Reply> {
+    const chunks: Uint8Array[] = [];
+    let size = 0;
+    try {
+      for await (const chunk of response.body ?? []) {
+        size += chunk.length;
+        if (size > MAX_REPLY_BYTES) break;
+        chunks.push(chunk);
+      }
+    } catch (error) {
+      lost(error);
+    }
+    if (size > MAX_REPLY_BYTES) {
+      const next = "Ask for fewer records or fields at a time.";
+      throw fail({ kind: "unavailable", reason: "reply_too_large", summary: "its reply is over 24 MB.", next });
+    }
+    const text = new TextDecoder().decode(Buffer.concat(chunks));
+    return { status: response.status, headers: response.headers, text, json: parseJson(text) };
+  }
+
+  async function once(request: HttpRequest, streamed: boolean): Promise<Reply | Response> {
+    const { name, limit } = profile.bucket?.(request) ?? { name: "default" };
+    await admit(name, limit);
+    const timeout = new AbortController();
+    const timer = setTimeout(() => timeout.abort(), TIMEOUT_MS);
+    const signal = streamed
+      ? AbortSignal.any([timeout.signal, AbortSignal.timeout(STREAM_TIMEOUT_MS)])
+      : timeout.signal;
+    try {
+      const response = await follow(request, signal);
+      if (streamed && response.ok) return response;
+      const reply = await read(response);
+      const usual = request.accept?.includes(reply.status) ? undefined : faultOf(reply);
+      const fault = profile.fault ? profile.fault(reply, usual) : usual;
+      const asked = profile.pauseMs?.(reply) ?? fault?.retryAfterMs ?? (fault && retryAfterMs(reply, around.now()));
+      const pause = asked ?? (fault?.kind === "throttled" ? 1000 : 0);
+      if (pause > 0) await around.budget.block(name, pause);
+      if (fault) throw fail({ ...fault, retryAfterMs: pause || undefined });
+      return reply;
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+
+  async function withRetries(request: HttpRequest, streamed: boolean): Promise<Reply | Response> {
+    const safe = request.safe ?? (request.method ?? "GET") === "GET";
+    for (let attempt = 0; ; attempt++) {
+      try {
+        return await once(request, streamed);
+      } catch (error) {
+        if (!(error instanceof ProviderError) || attempt >= around.retries) throw error;
+        const { kind, reason, retryAfterMs: wait = 0 } = error.fault;
+        const passing = kind === "throttled" || (safe && kind === "unavailable" && reason !== "timeout");
+        if (!passing || wait > LONGEST_SLEEP_MS) throw error;
+        if (wait === 0) await around.sleep(200 * 2 ** attempt);
+      }
+    }
+  }
+
+  return {
+    send: (request) => withRetries(request, false) as Promise<Reply>,
+    stream: (request) => withRetries(request, true) as Promise<Response>,
+  };
+}
+
+function addressOf(baseUrl: string, { path, query }: HttpRequest): URL {
+  const url = new URL(/^https?:\/\//i.test(path) ? path : path ? baseUrl.replace(/\/$/, "") + path : baseUrl);
+  for (const [name, value] of Object.entries(query ?? {})) {
+    for (const item of value === undefined ? [] : [value].flat()) url.searchParams.append(name, String(item));
+  }
+  return url;
+}
+
+/** An integer too large for a double stays exact, as a string. The reviver is slow, so it runs only where needed. */
+function parseJson(text: string): unknown {
+  const exact = (_: string, value: unknown, context?: { source?: string }) =>
+    typeof value === "number" && !Number.isSafeInteger(value) && /^-?\d+$/.test(context?.source ?? "")
+      ? context?.source
+      : value;
+  try {
+    return JSON.parse(text, /[:,[]\s*-?\d{16}/.test(text) ? exact : undefined);
+  } catch {
+    return undefined;
+  }
+}

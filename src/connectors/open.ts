@@ -1,0 +1,147 @@
+import { createHash } from "node:crypto";
+import { z } from "zod";
+import { OperationError, suggest } from "../errors.ts";
+import type { Services } from "../services.ts";
+import type { Connection } from "../state/connections.ts";
+import type { Client, Connector, Host, Stream } from "./contract.ts";
+import { createHttp } from "./http-client.ts";
+import { ProviderError } from "./provider-error.ts";
+
+/** A connection, ready for use during one request or slice. */
+export interface Link {
+  name: string;
+  connector: Connector;
+  client: Client;
+  /** Provider requests made so far. */
+  requests(): number;
+  streams(): Promise<Record<string, Stream>>;
+  /** Throws `invalid_input`, naming `path` and the nearest stream, if there is none that has `ability`. */
+  stream(name: string, ability?: "read" | "source" | "destination", path?: string): Promise<Stream>;
+  close(): Promise<void>;
+}
+
+export interface OpenOptions {
+  /** How often the HTTP client tries a throttled or safe request again. */
+  retries?: number;
+}
+
+export function connectorOf(services: Services, id: string): Connector {
+  const connector = services.connectors.find((each) => each.id === id);
+  if (connector) return connector;
+  const ids = services.connectors.map((each) => each.id);
+  throw new OperationError("invalid_input", `connector: there is no connector "${id}".`, suggest(id, ids));
+}
+
+/** The config fields that a connector marks as secret. */
+export function secretFields(connector: Connector): string[] {
+  const shape: Record<string, z.ZodType> = connector.config instanceof z.ZodObject ? connector.config.shape : {};
+  const marked = (schema: z.ZodType): boolean =>
+    schema.meta()?.secret === true || (schema instanceof z.ZodOptional && marked(schema.unwrap() as z.ZodType));
+  return Object.entries(shape).flatMap(([name, schema]) => (marked(schema) ? [name] : []));
+}
+
+export async function openConfig(services: Services, connection: Connection): Promise<unknown> {
+  return JSON.parse(await services.sealer.open(connection.sealedConfig, connection.id));
+}
+
+export async function openLink(services: Services, connection: Connection, options?: OpenOptions): Promise<Link> {
+  return linkTo(services, connection, await openConfig(services, connection), options);
+}
+
+export async function withLink<T>(
+  services: Services,
+  connection: Connection,
+  use: (link: Link) => Promise<T>,
+  options?: OpenOptions,
+): Promise<T> {
+  const link = await openLink(services, connection, options);
+  try {
+    return await use(link);
+  } finally {
+    await link.close();
+  }
+}
+
+/** Opens a config that need not be stored yet. */
+export function linkTo(
+  services: Services,
+  connection: Pick<Connection, "id" | "name" | "connector">,
+  config: unknown,
+  { retries = 2 }: OpenOptions = {},
+): Link {
+  const { name } = connection;
+  const connector = connectorOf(services, connection.connector);
+  const object = () => services.env.CONNECTION.getByName(connection.id);
+  const redact = redactor(connector, config);
+  let requests = 0;
+
+  const host: Host = {
+    connection: name,
+    local: services.local,
+    now: services.now,
+    error: (fault) => new ProviderError(name, { ...fault, detail: fault.detail && redact(fault.detail) }),
+    binding: (binding) => Reflect.get(services.env, binding),
+    countRequest: () => void requests++,
+    http: (profile) =>
+      createHttp(profile, {
+        ...services,
+        connection: name,
+        retries,
+        redact,
+        budget: {
+          take: (bucket, limit) => object().take(bucket, limit),
+          block: (bucket, ms) => object().block(bucket, ms),
+        },
+        fetch: (url, init) => {
+          requests++;
+          return services.fetch(url, init);
+        },
+      }),
+    async remember(memory, load, renew) {
+      const context = `${connection.id}:${memory}:${createHash("sha256").update(JSON.stringify(config)).digest("hex")}`;
+      const kept = renew ? undefined : await object().recall(memory);
+      const text = kept && (await services.sealer.open(kept, context).catch(() => undefined));
+      if (text) return JSON.parse(text);
+      const { value, ttlMs } = await load();
+      await object().remember(memory, await services.sealer.seal(JSON.stringify(value), context), ttlMs);
+      return value;
+    },
+  };
+
+  const client = connector.open(connector.config.parse(config), host);
+  let listed: Promise<Record<string, Stream>> | undefined;
+  const streams = () => {
+    listed ??= client.streams();
+    return listed;
+  };
+  return {
+    name,
+    connector,
+    client,
+    requests: () => requests,
+    streams,
+    async stream(wanted, ability, path = "stream") {
+      const able = Object.entries(await streams()).filter(([, stream]) => !ability || stream[ability]);
+      const found = able.find(([streamName]) => streamName === wanted);
+      if (found) return found[1];
+      const use = { read: " to read", source: " to sync from", destination: " to sync to", any: "" }[ability ?? "any"];
+      const next = suggest(
+        wanted,
+        able.map(([streamName]) => streamName),
+      );
+      throw new OperationError("invalid_input", `${path}: connection "${name}" has no stream "${wanted}"${use}.`, next);
+    },
+    close: async () => client.close?.(),
+  };
+}
+
+/** Providers sometimes quote the key that they refuse. */
+function redactor(connector: Connector, config: unknown): (text: string) => string {
+  const strings = (value: unknown): string[] =>
+    typeof value === "string" ? [value, ...value.split(" ")] : Object.values(value ?? {}).flatMap(strings);
+  return (text) =>
+    secretFields(connector)
+      .flatMap((name) => strings((config as Record<string, unknown>)[name]))
+      .filter((secret) => secret.length >= 8)
+      .reduce((clean, secret) => clean.replaceAll(secret, "[secret]"), text);
+}

@@ -1,0 +1,5 @@
+import type { Connector } from "./contract.ts";
+
+export const connectors: Connector[] = [
+  // One line for each connector.
+];

@@ -1,0 +1,57 @@
+import type { DataRecord } from "../records/values.ts";
+import type { Condition } from "../records/where.ts";
+
+/** The part of a stream that one scope of a sync reads. */
+export interface Selection {
+  /** The field that identifies a record. */
+  key: string;
+  cursorField?: string;
+  /** The sync's and the scope's conditions. Push down what you can; the engine applies them unless `filtered`. */
+  where: Condition[];
+  /** The top-level fields that the sync uses, `key`, `cursorField` and those of `where` included. */
+  fields: string[];
+  /** `startFrom` as an ISO instant. No read, overlap or lookup may give a record last changed before it. */
+  since?: string;
+}
+
+/**
+ * A stream that a sync can read. A cursor is a plain string that only the connector interprets. It is either inside
+ * a pass, and then reading goes on exactly where it stopped, or at rest, and then reading begins a new pass with
+ * enough overlap to catch what became visible late. Repeats are free, since the ledger drops them; gaps lose data.
+ * A pass that finds nothing new should end on the cursor that it began with, which spares a write.
+ */
+export interface Source {
+  /** Used where the definition names none. */
+  defaults?: { key?: string; cursorField?: string };
+  /** Hours between full passes, where a daily one would cost the account too much. */
+  fullPassHours?: number;
+  /** The least minutes between scheduled runs that the provider's allowance bears. */
+  minIntervalMinutes?: number;
+  /** Whether a pass from a cursor at rest reads only what changed. If not, every pass starts from `start`. */
+  incremental(selection: Selection): boolean;
+  /** Runs when a sync is saved. Throws `invalid_input` if the selection cannot work; may return warnings. */
+  check?(selection: Selection): Promise<string[]>;
+  /** The cursor from which a pass gives every selected record. No I/O and no clock: always the same string. */
+  start(selection: Selection): string;
+  /** The next records, oldest change first where the provider can. `limit` is a wish: a page may differ in size. */
+  scan(selection: Selection, cursor: string, limit: number): Promise<SourcePage>;
+  /**
+   * The current records for up to 1,000 keys, in any order. A key that is left out counts as deleted or no longer
+   * selected, so throw when in doubt. Without this the engine scans again.
+   */
+  lookup?(selection: Selection, keys: string[]): Promise<Pick<SourcePage, "records" | "filtered">>;
+  /** About how many records are selected, if that is cheap to learn. */
+  count?(selection: Selection): Promise<number | undefined>;
+}
+
+export interface SourcePage {
+  records: DataRecord[];
+  /** Where to read on once all of `records` are settled. At rest if `done`. */
+  cursor: string;
+  /** The pass is complete. An error, a cut-off reply or throttling must throw, and never look like this. */
+  done: boolean;
+  /** The provider applied all of `where` exactly. */
+  filtered?: boolean;
+  /** The cursor just after `records[index]`, where the connector can name it. */
+  cursorAfter?(index: number): string;
+}

@@ -1,0 +1,89 @@
+import { closest } from "fastest-levenshtein";
+import type { z } from "zod";
+
+/** Every error code that a caller can see, with its HTTP status. */
+export const errorStatus = {
+  invalid_input: 400,
+  unauthenticated: 401,
+  forbidden: 403,
+  not_found: 404,
+  conflict: 409,
+  limit_exceeded: 413,
+  rate_limited: 429,
+  provider_error: 502,
+  lease_held: 409,
+  lease_unavailable: 503,
+  cursor_moved: 409,
+  sync_changed: 409,
+  drift_exceeded: 409,
+  plan_expired: 409,
+  plan_rejected: 409,
+  internal: 500,
+} as const;
+
+export type ErrorCode = keyof typeof errorStatus;
+
+export interface PublicError {
+  code: ErrorCode;
+  message: string;
+  next?: string;
+}
+
+/** An error meant for the caller: `message` names the cause and `next` the step that follows. */
+export class OperationError extends Error {
+  readonly code: ErrorCode;
+  readonly next: string | undefined;
+
+  constructor(code: ErrorCode, message: string, next?: string) {
+    super(message);
+    this.code = code;
+    this.next = next;
+  }
+
+  toJSON(): PublicError {
+    return { code: this.code, message: this.message, ...(this.next && { next: this.next }) };
+  }
+}
+
+/** Any other error may quote customer data, so its text goes no further. */
+export function publicError(error: unknown): PublicError {
+  if (error instanceof OperationError) return error.toJSON();
+  return { code: "internal", message: "Countersign could not finish this request.", next: "Try again shortly." };
+}
+
+/** RPC keeps only the message of a thrown error, so the objects answer with this instead. */
+export type Answer<T> = { value: T } | { error: PublicError };
+
+export async function answer<T>(work: () => Promise<T>): Promise<Answer<T>> {
+  try {
+    return { value: await work() };
+  } catch (error) {
+    if (error instanceof OperationError) return { error: error.toJSON() };
+    throw error;
+  }
+}
+
+export function unwrap<T>(reply: Answer<T>): T {
+  if ("error" in reply) throw new OperationError(reply.error.code, reply.error.message, reply.error.next);
+  return reply.value;
+}
+
+/** The next step for a name that is not among `names`: the nearest one, and the choices if they are few. */
+export function suggest(name: string, names: readonly string[]): string {
+  if (names.length === 0) return "There are none to choose from.";
+  const folded = names.map((candidate) => candidate.toLowerCase());
+  const nearest = names[folded.indexOf(closest(name.slice(0, 200).toLowerCase(), folded))];
+  const choices = names.length > 1 && names.length <= 20 ? ` The choices are ${names.join(", ")}.` : "";
+  return `Did you mean "${nearest}"?${choices}`;
+}
+
+/** Parses `value`, or throws `invalid_input` with each faulty field and its cause. */
+export function parseInput<T extends z.ZodType>(schema: T, value: unknown, root?: string): z.output<T> {
+  const result = schema.safeParse(value);
+  if (result.success) return result.data;
+  const faults = result.error.issues.slice(0, 5).map((issue) => {
+    const path = [...(root ? [root] : []), ...issue.path.map(String)].join(".");
+    return path ? `${path}: ${issue.message}` : issue.message;
+  });
+  throw new OperationError("invalid_input", faults.join("; "), "Correct the input and send it again.");
+}

@@ -1,0 +1,69 @@
+import { z } from "zod";
+import { type DataRecord, type Field, type FieldType, foldMatch, valueAt } from "./values.ts";
+
+export const condition = z
+  .strictObject({
+    field: z.string().min(1).max(200),
+    op: z.enum(["eq", "ne", "lt", "lte", "gt", "gte", "in", "contains", "is_null"]),
+    value: z.unknown().optional(),
+  })
+  .superRefine(({ op, value }, context) => {
+    const fault = valueFault(op, value);
+    if (fault) context.addIssue({ code: "custom", path: ["value"], message: fault });
+  });
+export type Condition = z.infer<typeof condition>;
+
+/** All conditions must hold. */
+export const where = z.array(condition).max(50);
+
+function valueFault(op: string, value: unknown): string | undefined {
+  const scalar = (item: unknown) => ["string", "number", "boolean"].includes(typeof item);
+  if (op === "is_null")
+    return value === undefined || typeof value === "boolean" ? undefined : "is_null takes true or false";
+  if (op === "in") return Array.isArray(value) && value.every(scalar) ? undefined : "in takes a list of values";
+  return scalar(value) ? undefined : `${op} takes a text, number or boolean; use is_null to test for null`;
+}
+
+/** A value in the form in which values of its type compare and sort. */
+export function comparable(value: unknown, type: FieldType | undefined): string | number | bigint {
+  if (typeof value === "number") return type === "string" ? String(value) : value;
+  const text = typeof value === "object" ? JSON.stringify(value) : String(value);
+  if (type === "number") return /^-?\d{16,}$/.test(text) && !Number.isSafeInteger(+text) ? BigInt(text) : Number(text);
+  if (type === "date" || type === "datetime") return Date.parse(text);
+  return type === "boolean" ? text.toLowerCase() : text.includes("@") ? foldMatch(text) : text;
+}
+
+/** Null and missing values satisfy only `is_null` and `ne`. Addresses and `contains` ignore letter case. */
+export function compileWhere(conditions: Condition[], fields: Field[]): (record: DataRecord) => boolean {
+  const tests = conditions.map((each) => {
+    const test = compileCondition(each, fields.find(({ name }) => name === each.field)?.type);
+    return (record: DataRecord) => test(valueAt(record, each.field));
+  });
+  return (record) => tests.every((test) => test(record));
+}
+
+function compileCondition({ op, value }: Condition, declared: FieldType | undefined): (found: unknown) => boolean {
+  if (op === "is_null") return (found) => (found == null) === (value ?? true);
+  if (op === "contains") {
+    const part = String(value).toLowerCase();
+    return (found) =>
+      Array.isArray(found)
+        ? found.some((item) => String(item).toLowerCase() === part)
+        : found != null && String(comparable(found, "string")).toLowerCase().includes(part);
+  }
+  const values: unknown[] = Array.isArray(value) ? value : [value];
+  const type = declared && declared !== "json" ? declared : typeof values[0] === "number" ? "number" : "string";
+  const wanted = values.map((item) => comparable(item, type));
+  if (op === "eq" || op === "in" || op === "ne") {
+    const set = new Set(wanted);
+    return (found) => (found != null && set.has(comparable(found, type))) === (op !== "ne");
+  }
+  const bound = wanted[0] as string | number | bigint;
+  const holds = {
+    lt: (found: typeof bound) => found < bound,
+    lte: (found: typeof bound) => found <= bound,
+    gt: (found: typeof bound) => found > bound,
+    gte: (found: typeof bound) => found >= bound,
+  }[op];
+  return (found) => found != null && holds(comparable(found, type));
+}

@@ -1,0 +1,37 @@
+import { type DrizzleD1Database, drizzle } from "drizzle-orm/d1";
+import { createSealer, type Sealer } from "./access/sealing.ts";
+import type { Connector } from "./connectors/contract.ts";
+import { connectors } from "./connectors/registry.ts";
+import type { Env } from "./env.ts";
+import { type LogLine, writeLog } from "./log.ts";
+
+export type IdPrefix = "cur" | "prp" | "lse" | "pln" | "run" | "syn" | "rev" | "con" | "tok" | "inv";
+
+/** Everything that touches the world, passed in so that a test can own it. */
+export interface Services {
+  env: Env;
+  db: DrizzleD1Database;
+  local: boolean;
+  sealer: Sealer;
+  connectors: readonly Connector[];
+  now(): number;
+  sleep(ms: number): Promise<void>;
+  newId(prefix: IdPrefix): string;
+  fetch(url: string, init: RequestInit): Promise<Response>;
+  log(line: LogLine): void;
+}
+
+export function createServices(env: Env): Services {
+  return {
+    env,
+    db: drizzle(env.DB),
+    local: env.LOCAL_MODE === "true",
+    sealer: createSealer(env.SEALING_KEY),
+    connectors,
+    now: () => Date.now(),
+    sleep: (ms) => new Promise((resolve) => setTimeout(resolve, ms)),
+    newId: (prefix) => `${prefix}_${Buffer.from(crypto.getRandomValues(new Uint8Array(12))).toString("hex")}`,
+    fetch: (url, init) => fetch(url, init),
+    log: writeLog,
+  };
+}

@@ -1,0 +1,32 @@
+import tables from "../../migrations/0000_tables.sql";
+import guards from "../../migrations/0001_guards.sql";
+
+/** In order, under the names that `wrangler d1 migrations` gives them, so that either can apply them. */
+const migrations = { "0000_tables.sql": tables, "0001_guards.sql": guards };
+
+const migrated = new WeakSet<D1Database>();
+
+/** Brings D1 up to date, once for each isolate. Each file runs in one batch with its record, so a race is harmless. */
+export async function migrate(db: D1Database): Promise<void> {
+  if (migrated.has(db)) return;
+  const applied = await appliedNames(db);
+  for (const [name, text] of Object.entries(migrations)) {
+    if (applied.includes(name)) continue;
+    const statements = text.split("--> statement-breakpoint").map((statement) => db.prepare(statement));
+    try {
+      await db.batch([db.prepare("insert into d1_migrations (name) values (?)").bind(name), ...statements]);
+    } catch (error) {
+      if (!(await appliedNames(db)).includes(name)) throw error;
+    }
+  }
+  migrated.add(db);
+}
+
+async function appliedNames(db: D1Database): Promise<string[]> {
+  const [, names] = await db.batch<{ name: string }>([
+    db.prepare(`create table if not exists d1_migrations (
+      id integer primary key autoincrement, name text unique, applied_at timestamp default current_timestamp not null)`),
+    db.prepare("select name from d1_migrations"),
+  ]);
+  return names?.results.map(({ name }) => name) ?? [];
+}

@@ -1,0 +1,42 @@
+import { takeFrom } from "../../src/connectors/budget.ts";
+import { linkTo } from "../../src/connectors/open.ts";
+
+/** A clock that moves only when something sleeps, so rate limits cost a test no time. */
+export function testClock(start = Date.parse("2027-01-01T00:00:00Z")) {
+  let time = start;
+  return {
+    now: () => time,
+    sleep: async (ms) => {
+      time += ms;
+    },
+  };
+}
+
+/** Stands in for a connection's object. */
+export function memoryConnectionObject(now) {
+  const buckets = new Map();
+  const memory = new Map();
+  const bucket = (name) => buckets.get(name) ?? buckets.set(name, { blockedUntil: 0, sent: [] }).get(name);
+  return {
+    take: async (name, limit) => takeFrom(bucket(name), limit, now()),
+    block: async (name, ms) => {
+      bucket(name).blockedUntil = Math.max(bucket(name).blockedUntil, now() + ms);
+    },
+    recall: async (name) => (memory.get(name)?.until > now() ? memory.get(name).sealed : undefined),
+    remember: async (name, sealed, ttlMs) => void memory.set(name, { sealed, until: now() + ttlMs }),
+  };
+}
+
+/** Opens a connector in plain Node, with the real HTTP client in front of `handler`, a simulator's `fetch`. */
+export function openTestLink(connector, config, handler, { clock = testClock(), local = true, retries, env } = {}) {
+  const object = memoryConnectionObject(clock.now);
+  const services = {
+    ...clock,
+    local,
+    connectors: [connector],
+    env: { ...env, CONNECTION: { getByName: () => object } },
+    sealer: { seal: async (text) => text, open: async (text) => text },
+    fetch: async (url, init) => handler(new Request(url, init)),
+  };
+  return linkTo(services, { id: "con_test", name: "test", connector: connector.id }, config, { retries });
+}

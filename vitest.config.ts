@@ -1,0 +1,29 @@
+import { cloudflareTest } from "@cloudflare/vitest-plugin";
+import { defineConfig } from "vitest/config";
+
+const workerd = cloudflareTest({
+  wrangler: { configPath: "./wrangler.toml" },
+  remoteBindings: false,
+  miniflare: {
+    bindings: {
+      LOCAL_MODE: "true",
+      SEALING_KEY: "test-sealing-key-0123456789abcdefghijklmnop",
+      TEST_POSTGRES_URL: process.env.TEST_POSTGRES_URL ?? "",
+    },
+    // No test reaches the network: a request that no simulator claims ends here.
+    outboundService: (request) => new Response(`No simulator serves ${request.url}`, { status: 502 }),
+  },
+});
+
+export default defineConfig({
+  test: {
+    testTimeout: 60_000,
+    hookTimeout: 120_000,
+    silent: "passed-only",
+    projects: [
+      { extends: true, plugins: [workerd], test: { name: "worker", include: ["test/worker/**/*.test.ts"] } },
+      { extends: true, test: { name: "node", include: ["test/node/**/*.test.ts"] } },
+      { extends: true, test: { name: "e2e", include: ["test/e2e/**/*.test.ts"] } },
+    ],
+  },
+});

@@ -1,0 +1,123 @@
+import type { Child, PropsWithChildren } from "hono/jsx";
+import { Button } from "./forms.tsx";
+import { Icon, type IconName } from "./icon.tsx";
+
+export type Tone = "neutral" | "info" | "good" | "warn" | "danger";
+
+export function Card({
+  title,
+  lead,
+  actions,
+  id,
+  children,
+}: PropsWithChildren<{ title?: Child; lead?: Child; actions?: Child; id?: string }>) {
+  return (
+    <section class="card stack" id={id}>
+      {title && (
+        <div class="stack tight">
+          <div class="row spread">
+            <h2>{title}</h2>
+            {actions}
+          </div>
+          {lead && <p class="muted">{lead}</p>}
+        </div>
+      )}
+      {children}
+    </section>
+  );
+}
+
+export function Notice({ tone = "info", title, children }: PropsWithChildren<{ tone?: Tone; title?: Child }>) {
+  return (
+    <div class={`notice ${tone}`} role={tone === "danger" ? "alert" : "status"}>
+      <Icon name={tone} />
+      <div class="stack tight">
+        {title && <strong>{title}</strong>}
+        {children && <div>{children}</div>}
+      </div>
+    </div>
+  );
+}
+
+export function ErrorNotice({ error }: { error?: { message: string; next?: string } }) {
+  if (!error) return null;
+  return (
+    <Notice tone="danger" title={error.message}>
+      {error.next}
+    </Notice>
+  );
+}
+
+export function Badge({ tone = "neutral", children }: PropsWithChildren<{ tone?: Tone }>) {
+  return <span class={`badge ${tone}`}>{children}</span>;
+}
+
+/** Names and values. A pair without a value is left out. */
+export function Facts({ facts }: { facts: Record<string, Child> }) {
+  return (
+    <dl class="facts">
+      {Object.entries(facts).map(
+        ([name, value]) =>
+          value && (
+            <>
+              <dt>{name}</dt>
+              <dd>{value}</dd>
+            </>
+          ),
+      )}
+    </dl>
+  );
+}
+
+/** The first column names its row. A column headed "" holds the row's buttons. */
+export function Table<Row>({ rows, columns }: { rows: readonly Row[]; columns: Record<string, (row: Row) => Child> }) {
+  const entries = Object.entries(columns);
+  return (
+    <table class="table">
+      <thead>
+        <tr>
+          {entries.map(([heading]) => (
+            <th scope="col">{heading || <span class="unseen">Actions</span>}</th>
+          ))}
+        </tr>
+      </thead>
+      <tbody>
+        {rows.map((row) => (
+          <tr>
+            {entries.map(([heading, cell], index) =>
+              index === 0 ? (
+                <th scope="row">{cell(row)}</th>
+              ) : (
+                <td data-label={heading}>
+                  <div>{cell(row)}</div>
+                </td>
+              ),
+            )}
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}
+
+export function Empty({ icon, title, children }: PropsWithChildren<{ icon: IconName; title: string }>) {
+  return (
+    <div class={`empty ${icon === "good" ? "good" : "neutral"}`}>
+      <Icon name={icon} />
+      <strong>{title}</strong>
+      {children && <p class="muted">{children}</p>}
+    </div>
+  );
+}
+
+/** Text to paste elsewhere. The script reveals the button. */
+export function Copyable({ text }: { text: string }) {
+  return (
+    <div class="copyable">
+      <pre>{text}</pre>
+      <Button type="button" small data-copy hidden>
+        Copy
+      </Button>
+    </div>
+  );
+}

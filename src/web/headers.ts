@@ -1,0 +1,35 @@
+import type { MiddlewareHandler } from "hono";
+
+/** Browsers apply `form-action` to the redirect after a form too, so a form that leads elsewhere names where. */
+export function contentPolicy(formTargets: string[] = []): string {
+  return [
+    "default-src 'none'",
+    "script-src 'self'",
+    "style-src 'self'",
+    "img-src 'self'",
+    "connect-src 'self'",
+    "frame-src 'self'",
+    ["form-action 'self'", ...formTargets].join(" "),
+    "base-uri 'none'",
+    "frame-ancestors 'none'",
+  ].join("; ");
+}
+
+const defaults = {
+  "Content-Security-Policy": contentPolicy(),
+  "X-Frame-Options": "DENY",
+  "Cache-Control": "no-store",
+  // Under `no-referrer` a browser sends `Origin: null` with a form, and no decision would pass the origin check.
+  "Referrer-Policy": "same-origin",
+  "X-Content-Type-Options": "nosniff",
+  "Cross-Origin-Resource-Policy": "same-origin",
+  "X-Robots-Tag": "noindex",
+};
+
+/** A header that a page has set itself is left as it is. */
+export const securityHeaders: MiddlewareHandler = async (c, next) => {
+  await next();
+  for (const [name, value] of Object.entries(defaults)) {
+    if (!c.res.headers.has(name)) c.header(name, value);
+  }
+};

@@ -1,0 +1,133 @@
+import { suggest } from "../../errors.ts";
+import type { DataRecord, Field } from "../../records/values.ts";
+import { invalid, parseEntry } from "./entry.ts";
+import { compileField, type Input, type Read, reader, type Slot } from "./field.ts";
+import { Rejection } from "./rejection.ts";
+import { zoneOf } from "./zone.ts";
+
+export { explainReason } from "./reasons.ts";
+export { Rejection };
+
+const MAX_ENTRIES = 1000;
+const MAX_DEPTH = 10;
+
+export interface Mapper {
+  /** The top-level fields that it reads. */
+  sourceFields: string[];
+  /** The top-level fields that it writes. */
+  targetFields: string[];
+  /** Gives a new object, and the same one for the same record whenever it is called. */
+  map(record: DataRecord): DataRecord | Rejection;
+}
+
+/** The fields of both sides, or null for a side that cannot tell. */
+export interface Sides {
+  source: Field[] | null;
+  destination: Field[] | null;
+  timezone: string;
+}
+
+/** The object that a mapping builds: for each key, how its value is read or the object nested there. */
+type Shape = Map<string, Read | Shape>;
+
+/** Throws `invalid_input` for a mapping that cannot work between these sides. */
+export async function compileMapping(mapping: Record<string, unknown>, sides: Sides): Promise<Mapper> {
+  const input: Input = { fields: sides.source, used: new Set(), zone: zoneOf(sides.timezone) };
+  const top = { path: "mapping", prefix: "", depth: 0, count: { entries: 0 } };
+  const shape = await shapeOf(mapping, input, sides.destination, top);
+  const unmapped = sides.destination?.find((field) => field.required && !shape.has(field.name));
+  if (unmapped) {
+    const names = sides.source?.map((field) => field.name);
+    const next = `Map a source field to it.${names?.length ? ` ${suggest(unmapped.name, names)}` : ""}`;
+    throw invalid(`mapping.${unmapped.name}`, "the destination requires this field, and nothing maps to it.", next);
+  }
+  return { sourceFields: [...input.used], targetFields: [...shape.keys()], map: builder(shape) };
+}
+
+interface Level {
+  path: string;
+  /** What comes before a target's name in a rejection. */
+  prefix: string;
+  depth: number;
+  count: { entries: number };
+}
+
+async function shapeOf(mapping: Record<string, unknown>, input: Input, fields: Field[] | null, level: Level) {
+  const shape: Shape = new Map();
+  const entries = Object.entries(mapping);
+  level.count.entries += entries.length;
+  if (entries.length === 0) throw invalid(level.path, "it maps no field.", 'Add one, such as "email": "email".');
+  if (level.count.entries > MAX_ENTRIES) throw invalid("mapping", `it has over ${MAX_ENTRIES} entries.`, "Map fewer.");
+
+  for (const [target, given] of entries) {
+    const path = `${level.path}.${target.slice(0, 200)}`;
+    const declared = fields?.find((field) => field.name === target);
+    const slot: Slot = { path, target: level.prefix + target, declared };
+    const keys = declared ? [target] : target.split(".");
+    checkTarget(keys, slot, fields);
+    const depth = level.depth + keys.length;
+    if (depth > MAX_DEPTH) throw invalid(path, `it nests over ${MAX_DEPTH} levels deep.`, "Use a flatter shape.");
+
+    const entry = parseEntry(given, path);
+    const items: Input = { fields: null, used: new Set(), zone: input.zone };
+    const inside = { ...level, path: `${path}.each`, prefix: `${slot.target}.`, depth };
+    const mapItem =
+      typeof entry.each === "object"
+        ? builder(await shapeOf(entry.each, items, null, inside))
+        : entry.each === undefined
+          ? undefined
+          : reader(entry.each, inside.path, items);
+    place(shape, keys, await compileField(entry, slot, input, mapItem), path);
+  }
+  return shape;
+}
+
+function checkTarget(keys: string[], { path, target, declared }: Slot, fields: Field[] | null): void {
+  if (keys.some((key) => key === "" || key === "__proto__" || key === "toJSON" || key.length > 200)) {
+    throw invalid(path, "this cannot be a field's name.", "Use 1 to 200 characters, and not __proto__ or toJSON.");
+  }
+  if (!fields || declared) return;
+  const parent = fields.find((field) => field.name === keys[0]);
+  if (!parent) {
+    const names = fields.map((field) => field.name);
+    throw invalid(path, `the destination has no field "${target}".`, suggest(target, names));
+  }
+  if (parent.type !== "json") {
+    const cause = `the destination's field "${parent.name}" is a ${parent.type}, which has no parts.`;
+    throw invalid(path, cause, `Map "${parent.name}" as a whole.`);
+  }
+}
+
+function place(shape: Shape, [key = "", ...rest]: string[], read: Read, path: string): void {
+  const present = shape.get(key);
+  if (present && (rest.length === 0 || !(present instanceof Map))) {
+    throw invalid(path, `"${key}" is mapped both as a whole and in parts.`, "Keep one of the two.");
+  }
+  const value = rest.length === 0 ? read : (present ?? new Map());
+  shape.set(key, value);
+  if (value instanceof Map) place(value, rest, read, path);
+}
+
+/** The hot path. A nested object whose fields are all missing is itself missing. */
+function builder(shape: Shape): (record: DataRecord) => DataRecord | Rejection {
+  const keys = [...shape.keys()];
+  const reads = [...shape.values()].map((part): Read => {
+    if (!(part instanceof Map)) return part;
+    const build = builder(part);
+    return (record) => {
+      const nested = build(record);
+      for (const _ in nested) return nested;
+      return undefined;
+    };
+  });
+  return (record) => {
+    const mapped: DataRecord = {};
+    for (let index = 0; index < keys.length; index++) {
+      const value = (reads[index] as Read)(record);
+      if (value === undefined) continue;
+      if (value instanceof Rejection) return value;
+      mapped[keys[index] as string] = value;
+    }
+    return mapped;
+  };
+}

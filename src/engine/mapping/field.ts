@@ -1,0 +1,142 @@
+import { suggest } from "../../errors.ts";
+import { type DataRecord, type Field, type FieldType, valueAt } from "../../records/values.ts";
+import { converter, mapItems, oneOf, toText } from "./convert.ts";
+import { type Entry, invalid } from "./entry.ts";
+import { explainReason } from "./reasons.ts";
+import { type Refuse, Rejection } from "./rejection.ts";
+import type { Zone } from "./zone.ts";
+
+/** Gives a target's value: undefined if it is missing, or a `Rejection`. */
+export type Read = (record: DataRecord) => unknown;
+type Step = (value: unknown, record: DataRecord) => unknown;
+
+/** The records that a mapping reads: the source's, or the items of an array. */
+export interface Input {
+  fields: Field[] | null;
+  /** Collects the top-level fields that are read. */
+  used: Set<string>;
+  zone: Zone;
+}
+
+export interface Slot {
+  /** Where the entry is in the definition, for errors. */
+  path: string;
+  /** The target's full name, for rejections. */
+  target: string;
+  declared?: Field;
+}
+
+/** A value is read, then split, mapped by item, translated, converted by `as`, and fitted to the destination. */
+export async function compileField(entry: Entry, slot: Slot, input: Input, mapItem: Read | undefined): Promise<Read> {
+  const refuse: Refuse = (code) => new Rejection(`${code}:${slot.target}`);
+  const { split, map, as } = entry;
+  const { type, options } = slot.declared ?? {};
+  checkHints(entry, slot);
+  const stepTo = async (wanted: FieldType): Promise<Step> => {
+    if (wanted !== "phone") return converter(wanted, entry, input.zone, refuse);
+    const { toPhone } = await import("./phone.ts");
+    const countryOf = entry.countryFrom === undefined ? undefined : reader(entry.countryFrom, slot.path, input);
+    return toPhone(entry.country, countryOf, slot.path, refuse);
+  };
+
+  const steps: Step[] = [];
+  if (as) {
+    const step = await stepTo(as);
+    const listed = split !== undefined || mapItem !== undefined || type === "array";
+    steps.push(listed ? (value, record) => eachOf(value, (item) => (item == null ? item : step(item, record))) : step);
+  }
+  if (type && type !== as && type !== "json") steps.push(await stepTo(type));
+  if (options?.length) steps.push(oneOf(options, refuse));
+
+  let read = await origin(entry, slot, input, refuse);
+  if (split !== undefined) read = then(read, (value) => (Array.isArray(value) ? value : pieces(toText(value), split)));
+  if (mapItem) read = then(read, (value) => itemsOf(value, mapItem, refuse));
+  if (map) read = translated(read, map);
+  read = steps.reduce(then, read);
+
+  const fixed = map ? Object.values(map) : entry.value === undefined || split || mapItem ? [] : [entry.value];
+  for (const value of entry.countryFrom === undefined ? fixed : []) {
+    const result = steps.reduce<Read>(then, () => value)({});
+    if (!(result instanceof Rejection)) continue;
+    const next = result.reason.startsWith("invalid_option") ? suggest(toText(value), options ?? []) : undefined;
+    throw invalid(slot.path, `${JSON.stringify(value)} does not fit this field.`, next ?? explainReason(result.reason));
+  }
+  return slot.declared?.required ? required(read, refuse("missing_required")) : read;
+}
+
+function then(read: Read, step: Step): Read {
+  return (record) => {
+    const value = read(record);
+    return value == null || value instanceof Rejection ? value : step(value, record);
+  };
+}
+
+function required(read: Read, rejection: Rejection): Read {
+  return (record) => read(record) ?? rejection;
+}
+
+function eachOf(value: unknown, step: (item: unknown) => unknown): unknown {
+  return Array.isArray(value) ? mapItems(value, step) : step(value);
+}
+
+function pieces(text: string, separator: string): string[] {
+  return text.split(separator).flatMap((piece) => piece.trim() || []);
+}
+
+function itemsOf(value: unknown, mapItem: Read, refuse: Refuse): unknown {
+  if (!Array.isArray(value)) return refuse("invalid_array");
+  return mapItems(value, (item) =>
+    typeof item === "object" && item !== null ? mapItem(item as DataRecord) : refuse("invalid_array"),
+  );
+}
+
+/** Null is a value like any other here: it is missing unless "null" is listed. */
+function translated(read: Read, map: Record<string, unknown>): Read {
+  const table = new Map(Object.entries(map));
+  const translate = (item: unknown) => copy(table.get(toText(item)));
+  return (record) => {
+    const value = read(record);
+    return value === undefined || value instanceof Rejection ? value : eachOf(value, translate);
+  };
+}
+
+function copy(value: unknown): unknown {
+  return typeof value === "object" && value !== null ? structuredClone(value) : value;
+}
+
+async function origin(entry: Entry, { path }: Slot, input: Input, refuse: Refuse): Promise<Read> {
+  if (entry.from !== undefined) return reader(entry.from, path, input);
+  if (entry.template === undefined) return () => copy(entry.value);
+  const { compileTemplate } = await import("./template.ts");
+  const { variables, render } = compileTemplate(entry.template, path, input.zone, refuse);
+  for (const name of variables) reader(name, path, input);
+  return render;
+}
+
+export function reader(name: string, path: string, { fields, used }: Input): Read {
+  const literal = fields?.find((field) => field.name === name);
+  const head = literal ? name : (name.split(".")[0] ?? name);
+  const field = fields?.find((each) => each.name === head);
+  if (fields && !field) {
+    const names = fields.map((each) => each.name);
+    throw invalid(path, `the source has no field "${name}".`, suggest(name, names));
+  }
+  if (field && head !== name && field.type !== "json" && field.type !== "array") {
+    throw invalid(path, `the source's field "${head}" is a ${field.type}, which has no parts.`, `Use "${head}".`);
+  }
+  used.add(head);
+  return head === name && !(name in Object.prototype) ? (record) => record[name] : (record) => valueAt(record, name);
+}
+
+/** A hint that nothing would use is a mistake in the entry, not something to pass over. */
+function checkHints(entry: Entry, { path, declared }: Slot): void {
+  const hints = { format: ["date", "datetime"], decimal: ["number"], country: ["phone"], countryFrom: ["phone"] };
+  for (const [hint, types] of Object.entries(hints)) {
+    if (entry[hint as keyof typeof hints] === undefined) continue;
+    if (types.some((type) => type === entry.as || type === declared?.type)) continue;
+    throw invalid(path, `${hint} applies only to a ${types.join(" or ")}.`, `Add "as": "${types[0]}", or remove it.`);
+  }
+  if ((entry.each ?? entry.split) !== undefined && declared && !["array", "json", "string"].includes(declared.type)) {
+    throw invalid(path, `this entry gives a list, and the field takes a ${declared.type}.`, "Remove each or split.");
+  }
+}

@@ -1,0 +1,47 @@
+const CORRECT = "Correct it at the source.";
+
+/** `%` stands for the field that the reason names. */
+const sentences: Record<string, string> = {
+  invalid_number: `The value for % is not a number. ${CORRECT}`,
+  ambiguous_number:
+    'The value for % is written like 1,234, which has two readings. Set "decimal" in its mapping entry.',
+  invalid_boolean: 'The value for % is neither true nor false. Correct it at the source, or translate it with "map".',
+  invalid_date: `The value for % is not a date that exists. ${CORRECT}`,
+  ambiguous_date:
+    'The date for % has more than one reading. Give it a four-digit year, and set "format" in its mapping entry to ' +
+    "DMY, MDY, unix or unix_ms.",
+  invalid_email: `The value for % is not an email address. ${CORRECT}`,
+  invalid_phone: `The value for % is not a possible phone number, or has an extension. ${CORRECT}`,
+  phone_needs_country:
+    'The phone number for % has no country code. Set "country" in its mapping entry, or "countryFrom" to a field ' +
+    "that holds two-letter codes.",
+  invalid_option: 'The value for % is not one that the destination offers. Translate it with "map", or add it there.',
+  invalid_array: `The value for % is not a list of objects, which "each" needs. ${CORRECT}`,
+  missing_required: "The destination requires %, and this record has no value for it. Fill it in at the source.",
+  template_failed: "The template for % failed on this record. Check that its filters suit the record's values.",
+  template_limit: "The template for % did too much work or gave too much text for this record. Simplify it.",
+  refused: "The destination refused this record. Check its values against the destination's rules.",
+};
+
+/** For the codes of connectors, which follow a few patterns. */
+const families: [RegExp, string][] = [
+  [/opt(ed)?_out|blocked|blacklist|unsubscribed/, "The person has opted out, and a sync never lifts that."],
+  [/duplicate|conflict|unique|taken/, "Another record already has this value for %. Merge the two, or change one."],
+  [/missing|required|not_null|^no_|empty/, "This record has no value for %. Fill it in at the source."],
+  [/too_(long|large|big|many)|overflow|range/, "The value for % is past the destination's limit. Reduce it."],
+  [/foreign_key|not_found|unknown/, "The destination lacks something that % refers to. Create that first."],
+  [/invalid|bad_value|check|constraint/, `The destination does not accept the value for %. ${CORRECT}`],
+  [/credentials|permitted|payment/, "The destination's account refused the request. Test the connection."],
+  [/timeout|unavailable|unreachable|rate_limited|fail/, "The destination did not take it. It will be tried again."],
+];
+
+/** The cause of a reason code such as `invalid_phone:SMS`, and its remedy. */
+export function explainReason(reason: string): string {
+  const [code = "", ...rest] = reason.split(":");
+  const field = rest.join(":");
+  const fill = (sentence: string) => sentence.replace("%", () => field || "one of its fields");
+  if (Object.hasOwn(sentences, code)) return fill(sentences[code] as string);
+  const sentence = families.find(([pattern]) => pattern.test(code))?.[1];
+  const words = `${code.replaceAll("_", " ")}${field && !sentence?.includes("%") ? ` (${field})` : ""}`;
+  return `Not delivered: ${words}. ${fill(sentence ?? "Correct the record at the source, or the mapping.")}`;
+}

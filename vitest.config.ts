@@ -23,7 +23,10 @@ export default defineConfig({
     projects: [
       { extends: true, plugins: [workerd], test: { name: "worker", include: ["test/worker/**/*.test.ts"] } },
       { extends: true, test: { name: "node", include: ["test/node/**/*.test.ts"] } },
-      { extends: true, test: { name: "e2e", include: ["test/e2e/**/*.test.ts"] } },
+      {
+        extends: true,
+        test: { name: "e2e", include: ["test/e2e/**/*.test.ts"], globalSetup: "test/support/build.ts" },
+      },
     ],
   },
 });

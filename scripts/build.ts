@@ -1,0 +1,73 @@
+// Builds `dist/`. Each part is redone only when one of its inputs has changed.
+import { execFile } from "node:child_process";
+import { createHash } from "node:crypto";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { promisify } from "node:util";
+import { dist, packageRoot, workerDirectory, workerOptionsFile } from "../src/cli/paths.ts";
+import { quietWrangler, wranglerScript } from "../src/cli/wrangler.ts";
+
+const config = join(packageRoot, "wrangler.toml");
+
+async function buildWorker(): Promise<void> {
+  rmSync(workerDirectory, { recursive: true, force: true });
+  Object.assign(process.env, quietWrangler);
+  const dryRun = [wranglerScript(), "deploy", "--dry-run", "--config", config, "--outdir", workerDirectory];
+  await Promise.all([promisify(execFile)(process.execPath, dryRun, { cwd: packageRoot }), saveWorkerOptions()]);
+}
+
+async function saveWorkerOptions(): Promise<void> {
+  const wrangler = await import("wrangler");
+  const settings = wrangler.unstable_readConfig({ config });
+  // Its own `bindings` would carry a developer's `.dev.vars` into the package.
+  const { workerOptions } = wrangler.unstable_getMiniflareWorkerOptions(settings);
+  writeFileSync(workerOptionsFile, JSON.stringify({ ...workerOptions, name: settings.name, bindings: settings.vars }));
+}
+
+/** Node does not strip types inside `node_modules`, so the command ships as JavaScript. */
+async function buildCommand(): Promise<void> {
+  const esbuild = await import("esbuild");
+  rmSync(join(dist, "cli"), { recursive: true, force: true });
+  await esbuild.build({
+    absWorkingDir: packageRoot,
+    entryPoints: ["src/cli/main.ts"],
+    outdir: join(dist, "cli"),
+    splitting: true,
+    bundle: true,
+    format: "esm",
+    platform: "node",
+    packages: "external",
+    logLevel: "silent",
+  });
+}
+
+/** Every file under `path`, with its size and the time of its last change. */
+function stamps(path: string): string[] {
+  const stat = statSync(join(packageRoot, path), { throwIfNoEntry: false });
+  if (!stat?.isDirectory()) return [`${path} ${stat?.size} ${stat?.mtimeMs}`];
+  return readdirSync(join(packageRoot, path)).flatMap((name) => stamps(`${path}/${name}`));
+}
+
+async function whenChanged(part: string, inputs: string[], make: () => Promise<void>): Promise<void> {
+  const file = join(dist, `.${part}.built`);
+  const digest = createHash("sha256").update(inputs.join("\n")).digest("hex");
+  if (existsSync(file) && readFileSync(file, "utf8") === digest) return;
+  rmSync(file, { force: true });
+  await make();
+  writeFileSync(file, digest);
+}
+
+export async function build(): Promise<void> {
+  mkdirSync(dist, { recursive: true });
+  const sources = ["src", "scripts", "package-lock.json", "tsconfig.json"].flatMap(stamps);
+  const worker = [
+    ...sources.filter((stamp) => !stamp.startsWith("src/cli/")),
+    ...["migrations", "wrangler.toml"].flatMap(stamps),
+  ];
+  await Promise.all([
+    whenChanged("worker", worker, buildWorker),
+    whenChanged("command", [...sources, ...stamps("simulators")], buildCommand),
+  ]);
+}
+
+if (import.meta.main) await build();

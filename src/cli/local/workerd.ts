@@ -1,0 +1,82 @@
+import { type ChildProcess, spawn } from "node:child_process";
+import { subscribe } from "node:diagnostics_channel";
+import { readdirSync, readFileSync } from "node:fs";
+import { extname, join } from "node:path";
+import { convertV4MiniflareOptions, Miniflare, type V4ModuleRuleType, type V4WorkerOptionsShape } from "miniflare";
+import { Failure } from "../failure.ts";
+import { workerDirectory, workerOptionsFile } from "../paths.ts";
+
+const moduleTypes: Record<string, V4ModuleRuleType> = {
+  ".js": "ESModule",
+  ".sql": "Text",
+  ".txt": "Text",
+  ".html": "Text",
+  ".css": "Text",
+  ".bin": "Data",
+  ".wasm": "CompiledWasm",
+};
+
+/** The first module is the entry. */
+function workerModules() {
+  const names = new Set(["worker.js", ...readdirSync(workerDirectory)]);
+  return [...names].flatMap((name) => {
+    const type = moduleTypes[extname(name)];
+    return type ? [{ type, path: join(workerDirectory, name) }] : [];
+  });
+}
+
+/**
+ * Miniflare stops workerd from exit hooks, which a `kill -9` skips. So each workerd gets a watcher that holds a pipe
+ * to this process, and ends it when that pipe closes.
+ */
+function endWorkerdWithThisProcess(): void {
+  subscribe("child_process", (message) => {
+    const child = (message as { process: ChildProcess }).process;
+    child.once("spawn", () => {
+      if (!child.spawnargs.includes("serve")) return;
+      const script = `process.stdin.on("close", () => process.kill(${child.pid}, "SIGKILL")).resume()`;
+      const watcher = spawn(process.execPath, ["-e", script], { stdio: ["pipe", "ignore", "ignore"] });
+      child.once("exit", () => watcher.kill());
+    });
+  });
+}
+
+export interface WorkerdOptions {
+  port: number;
+  storage: string;
+  variables: Record<string, string>;
+}
+
+/** Runs the built Worker on loopback. */
+export async function startWorkerd({ port, storage, variables }: WorkerdOptions): Promise<Miniflare> {
+  endWorkerdWithThisProcess();
+  const { modulesRules: _, ...saved } = JSON.parse(readFileSync(workerOptionsFile, "utf8")) as V4WorkerOptionsShape & {
+    modulesRules?: unknown;
+  };
+  const miniflare = new Miniflare(
+    convertV4MiniflareOptions({
+      host: "127.0.0.1",
+      port,
+      cf: false,
+      logRequests: false,
+      resourcePersistencePath: storage,
+      handleStructuredLogs: ({ message }) => console.error(message),
+      workers: [
+        {
+          ...saved,
+          rootPath: workerDirectory,
+          modulesRoot: workerDirectory,
+          modules: workerModules(),
+          bindings: { ...saved.bindings, ...variables },
+        },
+      ],
+    }),
+  );
+  try {
+    await miniflare.ready;
+    return miniflare;
+  } catch (error) {
+    if ((error as { code?: string }).code !== "ERR_ADDRESS_IN_USE") throw error;
+    throw new Failure("conflict", `Port ${port} is in use.`, "Stop what listens there, or choose another with --port.");
+  }
+}

@@ -1,28 +1,18 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { subscribe } from "node:diagnostics_channel";
 import { readdirSync, readFileSync } from "node:fs";
-import { extname, join } from "node:path";
-import { convertV4MiniflareOptions, Miniflare, type V4ModuleRuleType, type V4WorkerOptionsShape } from "miniflare";
+import { join, matchesGlob } from "node:path";
+import { convertV4MiniflareOptions, Miniflare, type V4ModuleRule, type V4WorkerOptionsShape } from "miniflare";
 import { Failure } from "../failure.ts";
 import { workerDirectory, workerOptionsFile } from "../paths.ts";
 
-const moduleTypes: Record<string, V4ModuleRuleType> = {
-  ".js": "ESModule",
-  ".sql": "Text",
-  ".txt": "Text",
-  ".html": "Text",
-  ".css": "Text",
-  ".bin": "Data",
-  ".wasm": "CompiledWasm",
-};
-
-/** The first module is the entry. */
-function workerModules() {
-  const names = new Set(["worker.js", ...readdirSync(workerDirectory)]);
-  return [...names].flatMap((name) => {
-    const type = moduleTypes[extname(name)];
-    return type ? [{ type, path: join(workerDirectory, name) }] : [];
+/** The entry, then the files that wrangler's rules kept out of the bundle. */
+function workerModules(rules: V4ModuleRule[]) {
+  const apart = readdirSync(workerDirectory).flatMap((name) => {
+    const rule = rules.find(({ include }) => include.some((glob) => matchesGlob(name, glob)));
+    return rule ? [{ type: rule.type, path: join(workerDirectory, name) }] : [];
   });
+  return [{ type: "ESModule" as const, path: join(workerDirectory, "worker.js") }, ...apart];
 }
 
 /**
@@ -50,8 +40,8 @@ export interface WorkerdOptions {
 /** Runs the built Worker on loopback. */
 export async function startWorkerd({ port, storage, variables }: WorkerdOptions): Promise<Miniflare> {
   endWorkerdWithThisProcess();
-  const { modulesRules: _, ...saved } = JSON.parse(readFileSync(workerOptionsFile, "utf8")) as V4WorkerOptionsShape & {
-    modulesRules?: unknown;
+  const { modulesRules, ...saved } = JSON.parse(readFileSync(workerOptionsFile, "utf8")) as V4WorkerOptionsShape & {
+    modulesRules: V4ModuleRule[];
   };
   const miniflare = new Miniflare(
     convertV4MiniflareOptions({
@@ -66,7 +56,7 @@ export async function startWorkerd({ port, storage, variables }: WorkerdOptions)
           ...saved,
           rootPath: workerDirectory,
           modulesRoot: workerDirectory,
-          modules: workerModules(),
+          modules: workerModules(modulesRules),
           bindings: { ...saved.bindings, ...variables },
         },
       ],

@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { Hono } from "hono";
+import approval from "./assets/approval.css";
 import base from "./assets/base.css";
 import forms from "./assets/forms.css";
 import layout from "./assets/layout.css";
@@ -13,7 +14,7 @@ function asset(extension: string, type: string, text: string) {
   return { path: `/assets/${version}.${extension}`, type: `${type}; charset=utf-8`, text };
 }
 
-export const stylesheet = asset("css", "text/css", [base, layout, forms, parts].join("\n"));
+export const stylesheet = asset("css", "text/css", [base, layout, forms, parts, approval].join("\n"));
 export const pageScript = asset("js", "text/javascript", script);
 export const favicon = asset(
   "svg",

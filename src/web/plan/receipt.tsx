@@ -1,0 +1,83 @@
+import type { PlanView, RunView } from "../../engine/views.ts";
+import { OpSymbol, opNames, ops } from "../approval/counts.tsx";
+import { Quote, Who } from "../approval/parts.tsx";
+import { Card, ErrorNotice, Facts, Notice } from "../design/parts.tsx";
+import { Time } from "../design/time.tsx";
+import { duration, number } from "../words.ts";
+
+function PlannedAgainstActual({ plan, run }: { plan: PlanView; run: RunView }) {
+  const extras = Object.entries({ "Left for the next run": run.counts.deferred, Failed: run.counts.failed });
+  return (
+    <table class="compact figures">
+      <thead>
+        <tr>
+          <th scope="col">Records</th>
+          <th scope="col">Planned</th>
+          <th scope="col">Actual</th>
+        </tr>
+      </thead>
+      <tbody>
+        {opNames
+          .filter((op) => plan.counts[op] + run.counts[op] > 0 || op === "insert" || op === "update")
+          .map((op) => (
+            <tr>
+              <th scope="row">
+                <OpSymbol op={op} /> {ops[op].done}
+              </th>
+              <td>{number(plan.counts[op])}</td>
+              <td>
+                {plan.counts[op] === run.counts[op] ? (
+                  number(run.counts[op])
+                ) : (
+                  <mark class="warn">{number(run.counts[op])}</mark>
+                )}
+              </td>
+            </tr>
+          ))}
+        {extras
+          .filter(([, count]) => count > 0)
+          .map(([label, count]) => (
+            <tr>
+              <th scope="row">{label}</th>
+              <td>0</td>
+              <td>
+                <mark class="warn">{number(count)}</mark>
+              </td>
+            </tr>
+          ))}
+      </tbody>
+    </table>
+  );
+}
+
+export function Receipt({ plan, run }: { plan: PlanView; run?: RunView }) {
+  const { decision } = plan;
+  if (!decision && !run) return null;
+  return (
+    <Card title="Receipt" id="receipt">
+      <ErrorNotice error={run?.error} />
+      {run?.approvalUrl && (
+        <Notice tone="warn" title="Some deletes were held back.">
+          <a href={run.approvalUrl}>Review them</a>
+        </Notice>
+      )}
+      <Facts
+        facts={{
+          [plan.status === "rejected" ? "Rejected by" : "Approved by"]: decision && (
+            <>
+              <Who actor={decision.by} />, <Time at={decision.at} exact />
+            </>
+          ),
+          "Applied by": run && (
+            <>
+              <Who actor={run.startedBy} />, <Time at={run.startedAt} exact />
+            </>
+          ),
+          Took: run?.endedAt && duration(Date.parse(run.endedAt) - Date.parse(run.startedAt)),
+        }}
+      />
+      {decision?.note && <Quote caption="Note for the agent" text={decision.note} />}
+      {run && run.status !== "running" && <PlannedAgainstActual plan={plan} run={run} />}
+    </Card>
+  );
+}

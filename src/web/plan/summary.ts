@@ -1,0 +1,131 @@
+import { settingsOf } from "../../engine/definition.ts";
+import type { PlanView, ReviewView } from "../../engine/views.ts";
+import type { Risk } from "../approval/parts.tsx";
+import type { Tone } from "../design/parts.tsx";
+import { scheduleText } from "../syncs/definition-text.ts";
+import { accountName, capitalised, connectorTitle, listed, number, plural } from "../words.ts";
+
+export const planStatuses: Record<PlanView["status"], [Tone, string]> = {
+  pending: ["warn", "Waiting for approval"],
+  approved: ["good", "Approved"],
+  ready: ["info", "Ready to apply"],
+  rejected: ["danger", "Rejected"],
+  applied: ["good", "Applied"],
+  stale: ["neutral", "Out of date"],
+  expired: ["neutral", "Expired"],
+};
+
+export const writesOf = ({ counts }: PlanView) => counts.insert + counts.update + counts.delete;
+
+const recordsOf = ({ counts }: PlanView) => Object.values(counts).reduce((sum, count) => sum + count, 0);
+
+export function draftSize(plan: PlanView): string {
+  if (!plan.more) return `about ${plural(recordsOf(plan), "record")}`;
+  const larger = plan.sourceSize !== undefined && plan.sourceSize > recordsOf(plan);
+  return larger ? `about ${plural(plan.sourceSize ?? 0, "record")}` : `more than ${plural(recordsOf(plan), "record")}`;
+}
+
+/** What happens, to how many records, in which account. */
+export function headline({ plan, source, destination, replaces }: ReviewView): string {
+  const account = accountName(destination);
+  if (plan.kind === "draft") {
+    const version = replaces ? "a new version of " : "";
+    return `Turn on ${version}the sync “${plan.sync}”, for ${draftSize(plan)} from ${source.connection} to ${account}`;
+  }
+  const { insert, update, delete: remove } = plan.counts;
+  const verbs = Object.entries({ add: insert, update, delete: remove }).filter(([, count]) => count > 0);
+  if (verbs.length === 0) return `Nothing needs to change in ${account}`;
+  const records = writesOf(plan) === 1 ? "record" : "records";
+  return `${capitalised(listed(verbs.map(([verb, count]) => `${verb} ${number(count)}`)))} ${records} in ${account}`;
+}
+
+export function effectOf(plan: PlanView): string {
+  if (plan.kind === "draft") return "Approve and turn on the sync";
+  return `Approve and ${plan.kind === "deletes" ? "delete" : "write"} ${plural(writesOf(plan), "record")}`;
+}
+
+function laterRuns({ plan, definition }: ReviewView): Risk[] {
+  if (plan.kind !== "draft" || !definition) return [];
+  const when = definition.schedule
+    ? `It runs by itself: ${scheduleText(definition).replace(/^./, (first) => first.toLowerCase())}.`
+    : "It runs whenever an agent or a person starts it.";
+  const risks: Risk[] = [
+    {
+      tone: "warn",
+      title: "Approving also allows all later runs.",
+      detail: `${when} You are asked again if its definition changes, other than its schedule.`,
+    },
+  ];
+  const { mode, deleteShare, deleteCount } = settingsOf(definition);
+  if (mode === "mirror") {
+    const limit = `${number(deleteShare * 100)}% of its records, and more than ${number(deleteCount)}, within a day`;
+    risks.push({
+      tone: "danger",
+      title: "Later runs can delete.",
+      detail: `A record that this sync delivered is deleted once it leaves the source. You are asked first only if that would take all of them, or over ${limit}.`,
+    });
+  }
+  return risks;
+}
+
+export function planRisks(review: ReviewView): Risk[] {
+  const { plan, drifted } = review;
+  const { counts, cleared = 0, collisions = 0, unverified } = plan;
+  const there = connectorTitle(review.destination.connector);
+  const records = (count: number) => plural(count, "record");
+  const candidates: [boolean, Tone, string, string][] = [
+    [
+      counts.delete > 0,
+      "danger",
+      `${records(counts.delete)} will be deleted.`,
+      plan.kind === "deletes"
+        ? "This cannot be undone. They are gone from the source, and so many at once can mean that the source is incomplete."
+        : "This cannot be undone.",
+    ],
+    [
+      cleared > 0,
+      "warn",
+      `${plural(cleared, "field")} will be cleared.`,
+      `The source is empty where ${there} has a value.`,
+    ],
+    [
+      counts.update > 0,
+      "info",
+      `${records(counts.update)} will be overwritten.`,
+      "Only in the mapped fields. Countersign keeps no copy of the old values.",
+    ],
+    [
+      drifted > 0,
+      "warn",
+      `${records(drifted)} changed after this plan was made.`,
+      "They are marked below and left for the next run. If too many change, the plan is refused.",
+    ],
+    [
+      unverified > 0,
+      "warn",
+      `${records(unverified)} could not be compared with ${there}.`,
+      "They are counted from what this sync sent before, so one that is shown as new may overwrite a record that is already there.",
+    ],
+    [
+      collisions > 0,
+      "warn",
+      `${plural(collisions, "record points", "records point")} at the same one in ${there} as another.`,
+      "The later change wins.",
+    ],
+    [
+      counts.rejected > 0,
+      "info",
+      `${records(counts.rejected)} cannot be sent.`,
+      "Each is listed with its reason, and tried again when it changes.",
+    ],
+    [
+      plan.more,
+      "info",
+      `This plan covers the first ${records(recordsOf(plan))}.`,
+      "The source has more, which later runs send without asking.",
+    ],
+    [counts.delete === 0 && cleared === 0, "good", "This plan deletes nothing and clears no field.", ""],
+  ];
+  const found = candidates.filter(([applies]) => applies).map(([, tone, title, detail]) => ({ tone, title, detail }));
+  return [...laterRuns(review), ...found];
+}

@@ -1,0 +1,103 @@
+import cronstrue from "cronstrue";
+import { type Definition, settingsOf } from "../../engine/definition.ts";
+import type { Condition } from "../../records/where.ts";
+import { number, plural, spelledOut } from "../words.ts";
+
+export function scheduleText({ schedule, timezone }: { schedule?: string; timezone?: string }): string {
+  if (!schedule) return "Only when started";
+  try {
+    const words = cronstrue.toString(schedule, { use24HourTimeFormat: true });
+    return timezone || /\d:\d/.test(words) ? `${words}${timezone ? ` (${timezone})` : ""}` : words;
+  } catch {
+    // The scheduler knows a few forms that have no wording.
+    return schedule;
+  }
+}
+
+const comparisons: Record<Condition["op"], string> = {
+  eq: "is",
+  ne: "is not",
+  lt: "is less than",
+  lte: "is at most",
+  gt: "is more than",
+  gte: "is at least",
+  in: "is one of",
+  contains: "contains",
+  is_null: "is empty",
+};
+
+const quoted = (value: unknown): string => (typeof value === "string" ? `“${value}”` : JSON.stringify(value));
+
+function conditionText({ field, op, value }: Condition): string {
+  if (op === "is_null") return `${field} ${value === false ? "is not empty" : comparisons.is_null}`;
+  return `${field} ${comparisons[op]} ${[value].flat().map(quoted).join(", ")}`;
+}
+
+const filterText = (where: Condition[] = []) =>
+  where.length ? `Those where ${where.map(conditionText).join(" and ")}` : "All";
+
+const modes = {
+  upsert: "Adds and updates. Never deletes",
+  update_only: "Only updates what is already there",
+  insert_only: "Only adds what is not there yet",
+  mirror: "Adds, updates and deletes",
+};
+
+/** Every setting of a definition but its mapping, in words. Two definitions are compared by these. */
+export function definitionFacts(definition: Definition): Record<string, string> {
+  const { source, destination, startFrom = "beginning", guards, scopes = {} } = definition;
+  const settings = settingsOf(definition);
+  const facts = {
+    From: `${source.stream} in ${source.connection}`,
+    To: `${destination.stream} in ${destination.connection}`,
+    "What it does": modes[settings.mode],
+    When: scheduleText({ ...definition, timezone: settings.timezone }),
+    Records: source.where?.length || !definition.scopes ? filterText(source.where) : "Those in the scopes below",
+    ...Object.fromEntries(Object.entries(scopes).map(([name, { where }]) => [`Scope “${name}”`, filterText(where)])),
+    "Changed since": startFrom !== "beginning" && (startFrom === "now" ? "The sync was saved" : startFrom),
+    "Matched by": destination.matchOn,
+    "Source key": source.key,
+    "Finds changes": source.cursorField && `By ${source.cursorField}`,
+    ...Object.fromEntries(
+      Object.entries(destination.options ?? {}).map(([name, value]) => [`Option: ${spelledOut(name)}`, quoted(value)]),
+    ),
+    "A rejected record": definition.onRejected && (settings.onRejected === "hold" ? "Stops the sync" : "Is set aside"),
+    "Deletes wait":
+      (settings.mode === "mirror" || guards?.deleteShare !== undefined || guards?.deleteCount !== undefined) &&
+      `Above ${number(settings.deleteShare * 100)}% and ${plural(settings.deleteCount, "record")} a day`,
+    "Full pass":
+      guards?.fullPassHours !== undefined &&
+      (guards.fullPassHours ? `Every ${plural(guards.fullPassHours, "hour")}` : "On every run"),
+    "Drift allowed": definition.driftTolerance !== undefined && `${number(settings.driftTolerance * 100)}% of a plan`,
+    "Plans last": definition.planHours !== undefined && plural(settings.planHours, "hour"),
+  };
+  return Object.fromEntries(Object.entries(facts).filter((fact): fact is [string, string] => Boolean(fact[1])));
+}
+
+const rulePhrases: Record<string, (value: unknown) => string> = {
+  from: String,
+  value: (value) => (value === null ? "Always cleared" : `Always ${quoted(value)}`),
+  template: (value) => `The text ${quoted(value)}`,
+  as: (value) => `as ${value}`,
+  map: (value) =>
+    `with ${Object.entries(Object(value))
+      .map(([from, to]) => `${quoted(from)} as ${quoted(to)}`)
+      .join(", ")}`,
+  each: (value) =>
+    `for each item (${Object.entries(Object(value))
+      .map(([name, rule]) => `${name}: ${ruleText(rule)}`)
+      .join("; ")})`,
+};
+
+/** A part of a rule that has no phrase is shown as written, so that nothing is approved unseen. */
+function ruleText(rule: unknown): string {
+  if (typeof rule !== "object" || rule === null) return String(rule);
+  const order = Object.keys(rulePhrases);
+  return Object.entries(rule)
+    .sort(([a], [b]) => order.indexOf(a) - order.indexOf(b))
+    .map(([part, value]) => (order.includes(part) ? rulePhrases[part]?.(value) : `${part} ${quoted(value)}`))
+    .join(", ");
+}
+
+export const mappingFacts = ({ mapping }: Definition): Record<string, string> =>
+  Object.fromEntries(Object.entries(mapping).map(([target, rule]) => [target, ruleText(rule)]));

@@ -1,0 +1,68 @@
+import type { Definition } from "../../engine/definition.ts";
+import { Badge, Card, Facts } from "../design/parts.tsx";
+import { Replaced, Text } from "../design/value.tsx";
+import { definitionFacts, mappingFacts } from "./definition-text.ts";
+
+export function DefinitionCards({ definition }: { definition: Definition }) {
+  const facts = Object.entries(definitionFacts(definition)).map(([name, text]) => [name, <Text text={text} />]);
+  return (
+    <div class="columns">
+      <Card title="How it works">
+        <Facts facts={Object.fromEntries(facts)} />
+      </Card>
+      <Card title="Fields it writes">
+        <table class="compact">
+          <thead>
+            <tr>
+              <th scope="col">In {definition.destination.connection}</th>
+              <th scope="col">From {definition.source.connection}</th>
+            </tr>
+          </thead>
+          <tbody>
+            {Object.entries(mappingFacts(definition)).map(([target, rule]) => (
+              <tr>
+                <th scope="row">
+                  <Text text={target} />
+                </th>
+                <td>
+                  <Text text={rule} />
+                </td>
+              </tr>
+            ))}
+          </tbody>
+        </table>
+      </Card>
+    </div>
+  );
+}
+
+function allFacts(definition: Definition) {
+  const fields = Object.entries(mappingFacts(definition)).map(([target, rule]) => [`Field ${target}`, rule] as const);
+  return new Map([...Object.entries(definitionFacts(definition)), ...fields]);
+}
+
+export function Differences({ live, draft }: { live: Definition; draft: Definition }) {
+  const [before, after] = [allFacts(live), allFacts(draft)];
+  const changed = [...new Set([...after.keys(), ...before.keys()])].filter(
+    (name) => before.get(name) !== after.get(name),
+  );
+  const change = (name: string) => {
+    const [was, becomes] = [before.get(name), after.get(name)];
+    if (was !== undefined && becomes !== undefined) return <Replaced before={was} after={becomes} />;
+    return (
+      <>
+        <Badge tone={was === undefined ? "good" : "danger"}>{was === undefined ? "+ New" : "− Removed"}</Badge>{" "}
+        <Text text={was ?? becomes ?? ""} />
+      </>
+    );
+  };
+  return (
+    <Card title="What differs from the live version" id="differences">
+      {changed.length === 0 ? (
+        <p class="muted">The settings and the fields read the same.</p>
+      ) : (
+        <Facts facts={Object.fromEntries(changed.map((name) => [name, change(name)]))} />
+      )}
+    </Card>
+  );
+}

@@ -3,6 +3,7 @@ import { z } from "zod";
 import { OperationError, suggest } from "../errors.ts";
 import type { Services } from "../services.ts";
 import type { Connection } from "../state/connections.ts";
+import type { Action } from "./action.ts";
 import type { Client, Connector, Host, Stream } from "./contract.ts";
 import { createHttp } from "./http-client.ts";
 import { ProviderError } from "./provider-error.ts";
@@ -30,6 +31,13 @@ export function connectorOf(services: Services, id: string): Connector {
   if (connector) return connector;
   const ids = services.connectors.map((each) => each.id);
   throw new OperationError("invalid_input", `connector: there is no connector "${id}".`, suggest(id, ids));
+}
+
+export function actionOf({ name: connection, client: { actions } }: Link, name: string): Action {
+  const action = Object.hasOwn(actions, name) && actions[name];
+  if (action) return action;
+  const next = suggest(name, Object.keys(actions));
+  throw new OperationError("invalid_input", `action: connection "${connection}" has no action "${name}".`, next);
 }
 
 /** The config fields that a connector marks as secret. */

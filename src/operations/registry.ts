@@ -1,11 +1,31 @@
+import { connectionsCreate } from "./connections/create.ts";
+import { connectionsDelete } from "./connections/delete.ts";
+import { connectionsDescribe } from "./connections/describe.ts";
+import { connectionsGet } from "./connections/get.ts";
+import { connectionsList } from "./connections/list.ts";
+import { connectionsSetAutomatic } from "./connections/set-automatic.ts";
+import { connectionsTest } from "./connections/test.ts";
+import { connectionsUpdate } from "./connections/update.ts";
+import { notificationsGet } from "./notifications/get.ts";
+import { notificationsSet } from "./notifications/set.ts";
 import type { Operation } from "./operation.ts";
 
 /** In the order in which doors list them. */
 export const operations: Operation[] = [
   // Connections
+  connectionsList,
+  connectionsDescribe,
+  connectionsGet,
+  connectionsCreate,
+  connectionsUpdate,
+  connectionsTest,
+  connectionsDelete,
+  connectionsSetAutomatic,
   // Reading
   // Proposals
   // Syncs
   // State
   // Access and settings
+  notificationsGet,
+  notificationsSet,
 ];

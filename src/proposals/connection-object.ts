@@ -31,6 +31,11 @@ export class ConnectionObject extends DurableObject<Env> implements Budget {
     this.ctx.storage.kv.put(`memory:${name}`, { sealed, until: Date.now() + ttlMs });
   }
 
+  async forget(): Promise<void> {
+    this.#buckets.clear();
+    await this.ctx.storage.deleteAll();
+  }
+
   #bucket(name: string): BucketState {
     const state = this.#buckets.get(name) ??
       this.ctx.storage.kv.get<BucketState>(`bucket:${name}`) ?? { blockedUntil: 0, sent: [] };

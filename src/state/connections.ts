@@ -1,4 +1,5 @@
-import { eq } from "drizzle-orm";
+import { eq, sql } from "drizzle-orm";
+import type { BatchItem } from "drizzle-orm/batch";
 import { type Caller, sees } from "../access/caller.ts";
 import { OperationError, suggest } from "../errors.ts";
 import type { Services } from "../services.ts";
@@ -17,4 +18,28 @@ export async function requireConnection(services: Services, caller: Caller, name
   if (row && sees(caller, name)) return row;
   const names = (await listConnections(services, caller)).map((each) => each.name);
   throw new OperationError("not_found", `There is no connection "${name}".`, suggest(name, names));
+}
+
+/** Changes a connection together with `statements`, or does nothing if its config is no longer the one in `seen`. */
+export async function changeConnection(
+  { db }: Services,
+  seen: Connection,
+  changes: Partial<Connection>,
+  statements: BatchItem<"sqlite">[],
+): Promise<void> {
+  // A name may not be null, so a mismatch undoes the whole batch, which a `where` would not.
+  const name = sql`case when ${connections.sealedConfig} = ${seen.sealedConfig} then ${connections.name} end`;
+  const same = eq(connections.id, seen.id);
+  try {
+    await db.batch([
+      db
+        .update(connections)
+        .set({ ...changes, name })
+        .where(same),
+      ...statements,
+    ]);
+  } catch (error) {
+    if ((await db.select().from(connections).where(same).get())?.sealedConfig === seen.sealedConfig) throw error;
+    throw new OperationError("conflict", `Connection "${seen.name}" was changed meanwhile.`, "Check it and try again.");
+  }
 }

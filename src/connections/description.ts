@@ -1,0 +1,111 @@
+// What an agent learns of a connection, in as few tokens as still let it write a sync.
+import { z } from "zod";
+import type { Action } from "../connectors/action.ts";
+import type { Stream } from "../connectors/contract.ts";
+import type { Field } from "../records/values.ts";
+
+/** Up to this many streams that can sync have their fields in the overview, which saves a call for each. */
+const INLINE_STREAMS = 12;
+const INLINE_CHARACTERS = 6_000;
+const STREAM_CHARACTERS = 10_000;
+
+export const streamView = z.object({
+  name: z.string(),
+  /** Any of `read`, `source` and `destination`, apart by spaces. */
+  can: z.string(),
+  description: z.string().optional(),
+  idField: z.string().optional(),
+  /** What a sync uses where it names none. */
+  key: z.string().optional(),
+  cursorField: z.string().optional(),
+  matchOn: z.array(z.string()).optional(),
+  fields: z.string().optional(),
+  /** The fields that a sync can write. */
+  writes: z.string().optional(),
+  options: z.unknown().optional(),
+});
+type StreamView = z.infer<typeof streamView>;
+
+export const actionView = z.object({
+  name: z.string(),
+  description: z.string(),
+  risk: z.string().optional(),
+  automatic: z.boolean().optional(),
+  input: z.unknown().optional(),
+});
+
+export function jsonSchemaOf(schema: z.ZodType): object {
+  const { $schema: _, ...rest } = z.toJSONSchema(schema, {
+    io: "input",
+    unrepresentable: "any",
+    override({ jsonSchema }) {
+      // A format says in one word what its pattern says in a hundred.
+      if (jsonSchema.format) delete jsonSchema.pattern;
+      if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
+      if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
+    },
+  });
+  return rest;
+}
+
+export async function describeStreams(streams: [string, Stream][]): Promise<StreamView[]> {
+  const views = streams.map(([name, stream]) => outline(name, stream));
+  const syncs = ([, stream]: [string, Stream]) => Boolean(stream.source ?? stream.destination);
+  if (streams.filter(syncs).length > INLINE_STREAMS) return views;
+  let room = INLINE_CHARACTERS;
+  for (const [index, entry] of streams.entries()) {
+    if (!syncs(entry)) continue;
+    // One stream that the key may not read must not hide the others. Asking for it by name gives its error.
+    const view = await describeStream(...entry, false).catch(() => undefined);
+    const size = view ? JSON.stringify(view).length : Number.POSITIVE_INFINITY;
+    if (!view || size > room) continue;
+    room -= size;
+    views[index] = view;
+  }
+  return views;
+}
+
+export async function describeStream(name: string, stream: Stream, explained = true): Promise<StreamView> {
+  const { source, destination } = stream;
+  const fields = stream.read || source ? fieldText(await stream.fields(), explained) : undefined;
+  const writes = destination && fieldText(await destination.fields(), explained);
+  return {
+    ...outline(name, stream),
+    idField: stream.idField,
+    ...source?.defaults,
+    matchOn: destination?.matchOn,
+    fields,
+    writes: writes && writes === fields ? "the same" : writes,
+    options: destination?.options && jsonSchemaOf(destination.options),
+  };
+}
+
+export function describeAction(name: string, action: Action, automatic: string[], full: boolean) {
+  return {
+    name,
+    description: action.description,
+    ...(automatic.includes(name) && { automatic: true }),
+    ...(full && { risk: action.risk, input: jsonSchemaOf(action.input) }),
+  };
+}
+
+function outline(name: string, stream: Stream): StreamView {
+  const can = (["read", "source", "destination"] as const).filter((ability) => stream[ability]).join(" ");
+  return { name, can, description: stream.description };
+}
+
+/** `email:email required, plan:string(free|paid)`. Where they are too many, explanations go first, then fields. */
+function fieldText(fields: Field[] | null, explained: boolean): string {
+  if (!fields) return "any";
+  const parts = fields.map(({ name, type, required, options, description }) => {
+    const choices = options && (explained || options.length <= 8) ? `(${options.join("|")})` : "";
+    return `${name}:${type}${choices}${required ? " required" : ""}${explained && description ? ` [${description}]` : ""}`;
+  });
+  let size = 0;
+  const shown = parts.filter((part) => {
+    size += part.length + 2;
+    return size <= STREAM_CHARACTERS;
+  });
+  if (shown.length === parts.length) return parts.join(", ");
+  return explained ? fieldText(fields, false) : `${shown.join(", ")}, and ${parts.length - shown.length} more`;
+}

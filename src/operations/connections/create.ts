@@ -1,0 +1,55 @@
+import { z } from "zod";
+import { sees } from "../../access/caller.ts";
+import { configInput, trialView, tryConfig } from "../../connections/trial.ts";
+import { OperationError } from "../../errors.ts";
+import { auditEntry } from "../../state/audit.ts";
+import { listConnections } from "../../state/connections.ts";
+import { connections } from "../../state/schema/connections.ts";
+import { defineOperation } from "../operation.ts";
+
+export const connectionsCreate = defineOperation({
+  id: "connections.create",
+  title: "Create a connection",
+  description: "Tests the credentials, then stores them sealed under a name.",
+  needs: "admin",
+  mcp: false,
+  hints: { readOnly: false, destructive: false, idempotent: false, openWorld: true },
+  input: z.strictObject({
+    name: z.string().regex(/^[a-zA-Z0-9][\w-]{0,63}$/, "use up to 64 letters, digits, hyphens and underscores"),
+    connector: z.string(),
+    config: configInput,
+  }),
+  output: trialView,
+  async handler({ name, connector, config }, { services, caller }) {
+    if (!sees(caller, name)) {
+      const next = "Use a token that is not limited to named connections.";
+      throw new OperationError("forbidden", `This token may not use a connection named "${name}".`, next);
+    }
+    const requireFreeName = async () => {
+      if (!(await listConnections(services, caller)).some((each) => each.name === name)) return;
+      const next = "Choose another name, or change that one with connections.update.";
+      throw new OperationError("conflict", `There is already a connection "${name}".`, next);
+    };
+    await requireFreeName();
+    const { db } = services;
+    const id = services.newId("con");
+    const { account, accountId, warnings } = await tryConfig(services, { id, name, connector }, config).catch(
+      async (error) => {
+        await services.env.CONNECTION.getByName(id).forget();
+        throw error;
+      },
+    );
+    const sealedConfig = await services.sealer.seal(JSON.stringify(config), id);
+    const row = { id, name, connector, sealedConfig, account, accountId, createdAt: services.now() };
+    try {
+      await db.batch([
+        db.insert(connections).values(row),
+        auditEntry(services, caller, "connections.create", name, connector),
+      ]);
+    } catch (error) {
+      await requireFreeName();
+      throw error;
+    }
+    return { name, connector, account, warnings };
+  },
+});

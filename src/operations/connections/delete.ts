@@ -1,0 +1,27 @@
+import { eq } from "drizzle-orm";
+import { z } from "zod";
+import { auditEntry } from "../../state/audit.ts";
+import { requireConnection } from "../../state/connections.ts";
+import { connections } from "../../state/schema/connections.ts";
+import { defineOperation } from "../operation.ts";
+
+export const connectionsDelete = defineOperation({
+  id: "connections.delete",
+  title: "Delete a connection",
+  description: "Deletes a connection that no sync uses, with its credentials, and withdraws its open proposals.",
+  needs: "admin",
+  mcp: false,
+  hints: { readOnly: false, destructive: true, idempotent: false, openWorld: false },
+  input: z.strictObject({ name: z.string() }),
+  output: z.object({ name: z.string() }),
+  async handler({ name }, { services, caller }) {
+    const { db } = services;
+    const { id, connector } = await requireConnection(services, caller, name);
+    await db.batch([
+      db.delete(connections).where(eq(connections.id, id)),
+      auditEntry(services, caller, "connections.delete", name, connector),
+    ]);
+    await services.env.CONNECTION.getByName(id).forget();
+    return { name };
+  },
+});

@@ -1,0 +1,54 @@
+import { z } from "zod";
+import {
+  actionView,
+  describeAction,
+  describeStream,
+  describeStreams,
+  streamView,
+} from "../../connections/description.ts";
+import { actionOf, withLink } from "../../connectors/open.ts";
+import { requireConnection } from "../../state/connections.ts";
+import { defineOperation, readsProvider } from "../operation.ts";
+
+const STREAMS_A_PAGE = 100;
+
+export const connectionsDescribe = defineOperation({
+  id: "connections.describe",
+  title: "Describe a connection",
+  description: "A connection's streams, fields and actions. Name a stream for all its fields, an action for its input.",
+  needs: "read",
+  hints: readsProvider,
+  input: z.strictObject({
+    connection: z.string(),
+    stream: z.string().optional(),
+    action: z.string().optional(),
+    page: z.int().min(1).optional(),
+  }),
+  output: z.object({
+    connector: z.string(),
+    streams: z.array(streamView).optional(),
+    actions: z.array(actionView).optional(),
+    nextPage: z.number().optional(),
+  }),
+  async handler({ connection: name, stream, action, page = 1 }, { services, caller }) {
+    const connection = await requireConnection(services, caller, name);
+    const { connector, automaticActions } = connection;
+    return withLink(services, connection, async (link) => {
+      if (stream || action) {
+        return {
+          connector,
+          ...(stream && { streams: [await describeStream(stream, await link.stream(stream))] }),
+          ...(action && { actions: [describeAction(action, actionOf(link, action), automaticActions, true)] }),
+        };
+      }
+      const streams = Object.entries(await link.streams());
+      const end = page * STREAMS_A_PAGE;
+      return {
+        connector,
+        streams: await describeStreams(streams.slice(end - STREAMS_A_PAGE, end)),
+        actions: Object.entries(link.client.actions).map((each) => describeAction(...each, automaticActions, false)),
+        ...(streams.length > end && { nextPage: page + 1 }),
+      };
+    });
+  },
+});

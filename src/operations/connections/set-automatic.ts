@@ -1,0 +1,26 @@
+import { z } from "zod";
+import { actionOf, withLink } from "../../connectors/open.ts";
+import { auditEntry } from "../../state/audit.ts";
+import { changeConnection, requireConnection } from "../../state/connections.ts";
+import { defineOperation } from "../operation.ts";
+
+export const connectionsSetAutomatic = defineOperation({
+  id: "connections.setAutomatic",
+  title: "Choose automatic actions",
+  description: "Sets the whole list of a connection's actions that need no person, unless their input is hazardous.",
+  needs: "govern",
+  mcp: false,
+  hints: { readOnly: false, destructive: false, idempotent: true, openWorld: false },
+  input: z.strictObject({ name: z.string(), actions: z.array(z.string()).max(90) }),
+  output: z.object({ name: z.string(), actions: z.array(z.string()) }),
+  async handler(input, { services, caller }) {
+    const { name } = input;
+    const connection = await requireConnection(services, caller, name);
+    const actions = [...new Set(input.actions)].sort();
+    await withLink(services, connection, async (link) => actions.map((action) => actionOf(link, action)));
+    await changeConnection(services, connection, { automaticActions: actions }, [
+      auditEntry(services, caller, "connections.setAutomatic", name, `Automatic: ${actions.join(", ") || "none"}.`),
+    ]);
+    return { name, actions };
+  },
+});

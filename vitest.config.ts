@@ -8,6 +8,7 @@ const workerd = cloudflareTest({
     bindings: {
       LOCAL_MODE: "true",
       SEALING_KEY: "test-sealing-key-0123456789abcdefghijklmnop",
+      SETUP_KEY: "test-setup-key-0123456789abcdefghijklmnopqr",
       TEST_POSTGRES_URL: process.env.TEST_POSTGRES_URL ?? "",
     },
     // No test reaches the network: a request that no simulator claims ends here.

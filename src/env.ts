@@ -6,8 +6,14 @@ export interface Env {
   OAUTH_KV: KVNamespace;
   SYNC: DurableObjectNamespace<SyncObject>;
   CONNECTION: DurableObjectNamespace<ConnectionObject>;
-  /** Seals credentials and proposal inputs. */
-  SEALING_KEY: string;
+  /** `SEALING_KEY`, and after a rotation `SEALING_KEY_2` and so on. Use them through `Services.sealer`. */
+  [sealingKey: `SEALING_KEY${string}`]: string | undefined;
+  /** Each value makes one owner: at first run, and again to recover from a lock-out. */
+  SETUP_KEY: string;
+  /** Web origins, beyond the known MCP clients, whose pages may call the doors. Separated by commas. */
+  ALLOWED_ORIGINS?: string;
+  /** Replaces the default limit for one token. */
+  REQUESTS_PER_MINUTE?: string;
   /** "true" in local mode, which allows loopback addresses and plain HTTP. */
   LOCAL_MODE?: string;
 }

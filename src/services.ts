@@ -1,11 +1,12 @@
 import { type DrizzleD1Database, drizzle } from "drizzle-orm/d1";
 import { createSealer, type Sealer } from "./access/sealing.ts";
+import { sealingKeys } from "./access/secrets.ts";
 import type { Connector } from "./connectors/contract.ts";
 import { connectors } from "./connectors/registry.ts";
 import type { Env } from "./env.ts";
 import { type LogLine, writeLog } from "./log.ts";
 
-export type IdPrefix = "cur" | "prp" | "lse" | "pln" | "run" | "syn" | "rev" | "con" | "tok" | "inv";
+export type IdPrefix = "cur" | "prp" | "lse" | "pln" | "run" | "syn" | "rev" | "con" | "tok" | "inv" | "per";
 
 /** Everything that touches the world, passed in so that a test can own it. */
 export interface Services {
@@ -26,7 +27,7 @@ export function createServices(env: Env): Services {
     env,
     db: drizzle(env.DB),
     local: env.LOCAL_MODE === "true",
-    sealer: createSealer(env.SEALING_KEY),
+    sealer: createSealer(() => sealingKeys(env)),
     connectors,
     now: () => Date.now(),
     sleep: (ms) => new Promise((resolve) => setTimeout(resolve, ms)),

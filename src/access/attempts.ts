@@ -1,0 +1,44 @@
+import { eq, lte, sql } from "drizzle-orm";
+import type { Services } from "../services.ts";
+import { attempts } from "../state/schema/access.ts";
+import { RateLimited } from "./limits.ts";
+import { hashSecret } from "./secrets.ts";
+
+const WINDOW_MS = 15 * 60_000;
+
+/** Attempts in one window. */
+const limits = {
+  account: { most: 10, message: "There have been too many failed sign-ins to this account." },
+  address: { most: 30, message: "There have been too many failed attempts from this address." },
+  passkey: { most: 100, message: "There have been too many passkey requests from this address." },
+  registration: { most: 100, message: "Too many apps have registered from this address." },
+};
+
+type Limit = keyof typeof limits;
+
+const keyOf = (limit: Limit, subject: string) => hashSecret(`${limit} ${subject}`);
+
+/** Counts in D1 and before the attempt is made, so that neither many isolates nor many guesses at once get more. */
+export async function countAttempt({ db, now }: Services, limit: Limit, subject: string): Promise<void> {
+  const [, [row]] = await db.batch([
+    db.delete(attempts).where(lte(attempts.until, now())),
+    db
+      .insert(attempts)
+      .values({ key: keyOf(limit, subject), count: 1, until: now() + WINDOW_MS })
+      .onConflictDoUpdate({ target: attempts.key, set: { count: sql`count + 1` } })
+      .returning(),
+  ]);
+  if (row && row.count > limits[limit].most) throw new RateLimited(limits[limit].message, row.until - now());
+}
+
+/** A statement for after a success. It takes back that one attempt, so that a valid account buys no guesses at others. */
+export function refundAttempt({ db }: Services, limit: Limit, subject: string) {
+  return db
+    .update(attempts)
+    .set({ count: sql`count - 1` })
+    .where(eq(attempts.key, keyOf(limit, subject)));
+}
+
+export function clearAttempts({ db }: Services, limit: Limit, subject: string) {
+  return db.delete(attempts).where(eq(attempts.key, keyOf(limit, subject)));
+}

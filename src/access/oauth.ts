@@ -1,0 +1,85 @@
+import { OAuthAuthorizationServer, OAuthError } from "@cloudflare/workers-oauth-provider";
+import { and, eq, isNull } from "drizzle-orm";
+import type { Env } from "../env.ts";
+import type { Services } from "../services.ts";
+import { tokens } from "../state/schema/access.ts";
+import { type Bearer, findBearer, highestOf, isLive, scopesUpTo, tokenScopes } from "./tokens.ts";
+
+/** A grant ends when its client has not refreshed it for this long. */
+const IDLE_SECONDS = 30 * 86_400;
+
+/** All that the provider keeps for us. KV lags, so what a grant may do, and whether it still may, is read from D1. */
+export interface GrantProps {
+  tokenId: string;
+}
+
+/** The OAuth server of one origin, and the bindings to call it with. */
+export function createOAuth(services: Services, origin: string) {
+  const server = new OAuthAuthorizationServer<Env>({
+    issuer: origin,
+    resources: [`${origin}/mcp`, `${origin}/api`],
+    defaultResource: `${origin}/mcp`,
+    clientRegistrationEndpoint: `${origin}/oauth/register`,
+    clientIdMetadataDocumentEnabled: true,
+    // Cursor's desktop app may come back through `cursor://`.
+    allowPrivateUseRedirectUris: true,
+    scopesSupported: [...tokenScopes],
+    refreshTokenTTL: IDLE_SECONDS,
+    refreshTokenIdleTTL: IDLE_SECONDS,
+    tokenExchangeCallback: ({ grantType, grantId, props }) =>
+      extendGrant(services, props, grantId, grantType === "authorization_code"),
+    onError: ({ code }) => services.log({ event: "oauth", outcome: code }),
+  });
+  return { server, env: { ...services.env, OAUTH_KV: mirrorRevocations(services) } };
+}
+
+/** Only D1 can make a code work once, and refuse a refresh the moment that its grant is revoked. */
+async function extendGrant({ db, now }: Services, { tokenId }: GrantProps, grantId: string, first: boolean) {
+  const extended = await db
+    .update(tokens)
+    .set({ grantId, expiresAt: now() + IDLE_SECONDS * 1000 })
+    .where(and(eq(tokens.id, tokenId), isLive(now()), first ? isNull(tokens.grantId) : undefined))
+    .returning({ id: tokens.id });
+  if (extended.length === 0) throw new OAuthError("invalid_grant", { description: "This grant has ended." });
+  return undefined;
+}
+
+/**
+ * The provider revokes by deleting `grant:<person>:<grant>` or `token:<person>:<grant>:<token>` from KV: when a client
+ * signs out or signs in again, and when a code is replayed. It has no hook for that, so the deletion is ours.
+ */
+function mirrorRevocations({ env, db, now }: Services): KVNamespace {
+  const kv = env.OAUTH_KV;
+  const mirrored: Pick<KVNamespace, "get" | "put" | "list" | "delete"> = {
+    get: kv.get.bind(kv),
+    put: kv.put.bind(kv),
+    list: kv.list.bind(kv),
+    async delete(key) {
+      const grantId = /^(?:grant|token):[^:]+:([^:]+)/.exec(key)?.[1];
+      if (grantId) {
+        const live = and(eq(tokens.grantId, grantId), isLive(now()));
+        await db.update(tokens).set({ revokedAt: now() }).where(live);
+      }
+      await kv.delete(key);
+    },
+  };
+  return mirrored as KVNamespace;
+}
+
+/** The bearer of an access token, which may have been asked for with less than its grant allows. */
+export async function findGrant(
+  services: Services,
+  origin: string,
+  resource: string,
+  token: string,
+): Promise<Bearer | undefined> {
+  // The provider builds a KV key from the token, and KV throws on a long key.
+  if (token.length > 200) return undefined;
+  const { server, env } = createOAuth(services, origin);
+  const valid = await server.validateToken<GrantProps>(origin + resource, token, env);
+  const bearer = valid && (await findBearer(services, "id", valid.props.tokenId));
+  if (!valid || !bearer) return undefined;
+  const asked = scopesUpTo(highestOf(valid.scope) ?? "read");
+  const scope = highestOf(scopesUpTo(bearer.caller.scope).filter((each) => asked.includes(each))) ?? "read";
+  return { ...bearer, caller: { ...bearer.caller, scope } };
+}

@@ -1,0 +1,89 @@
+import { passkey } from "@better-auth/passkey";
+import { drizzleAdapter } from "better-auth/adapters/drizzle";
+import { APIError, isAPIError } from "better-auth/api";
+import { betterAuth } from "better-auth/minimal";
+import { OperationError } from "../errors.ts";
+import type { Services } from "../services.ts";
+import { challenges, credentials, passkeys, people, sessions } from "../state/schema/access.ts";
+import { clearAttempts, countAttempt, refundAttempt } from "./attempts.ts";
+import type { Role } from "./caller.ts";
+import { addressOf } from "./limits.ts";
+import { type Person, personOf } from "./passwords.ts";
+import { hashSecret, sealingKeys } from "./secrets.ts";
+
+const SESSION_SECONDS = 14 * 86_400;
+
+function createAuth({ db, env }: Services, origin: string) {
+  const { hostname, port } = new URL(origin);
+  return betterAuth({
+    baseURL: origin,
+    basePath: "/auth",
+    // Derived, so that there is one secret less to keep. A new sealing key signs everyone out.
+    secret: hashSecret(`sessions ${sealingKeys(env)[0]}`),
+    database: drizzleAdapter(db, {
+      provider: "sqlite",
+      schema: { user: people, session: sessions, account: credentials, verification: challenges, passkey: passkeys },
+    }),
+    user: { additionalFields: { role: { type: "string", input: false } } },
+    emailAndPassword: { enabled: true, disableSignUp: true },
+    session: { expiresIn: SESSION_SECONDS, disableSessionRefresh: true },
+    plugins: [
+      passkey({
+        rpID: hostname,
+        rpName: "Countersign",
+        origin,
+        authenticatorSelection: { residentKey: "required", userVerification: "required" },
+        authentication: {
+          // A passkey stands in for the password, so holding the device is not enough.
+          afterVerification({ verification }) {
+            if (!verification.authenticationInfo.userVerified) throw new APIError("UNAUTHORIZED");
+          },
+        },
+      }),
+    ],
+    // Its own limit counts by address alone. Ours is in attempts.ts.
+    rateLimit: { enabled: false },
+    // Cookies ignore the port, and several local installations can share a host.
+    advanced: { cookiePrefix: `countersign${port}`, ipAddress: { disableIpTracking: true } },
+    telemetry: { enabled: false },
+    logger: { disabled: true },
+  });
+}
+
+let kept: { key: string; auth: ReturnType<typeof createAuth> } | undefined;
+
+export function authOf(services: Services, origin: string) {
+  const key = `${origin} ${sealingKeys(services.env)[0]}`;
+  if (kept?.key !== key) kept = { key, auth: createAuth(services, origin) };
+  return kept.auth;
+}
+
+/** Read from D1 on every request, so a removal or a new role holds at once. */
+export async function signedInPerson(services: Services, request: Request): Promise<Person | undefined> {
+  const session = await authOf(services, new URL(request.url).origin).api.getSession({ headers: request.headers });
+  return session ? personOf({ ...session.user, role: session.user.role as Role }) : undefined;
+}
+
+/** Gives the headers that set the session's cookie. */
+export async function signIn(services: Services, request: Request, given: string, password: string): Promise<Headers> {
+  const email = given.trim().toLowerCase();
+  const address = addressOf(request);
+  await countAttempt(services, "address", address);
+  await countAttempt(services, "account", email);
+  try {
+    const { api } = authOf(services, new URL(request.url).origin);
+    const { headers } = await api.signInEmail({ body: { email, password }, returnHeaders: true });
+    await services.db.batch([refundAttempt(services, "address", address), clearAttempts(services, "account", email)]);
+    return headers;
+  } catch (error) {
+    if (!isAPIError(error) || error.statusCode >= 500) throw error;
+    const next = "Try again, or ask an admin for a link that resets your password.";
+    throw new OperationError("unauthenticated", "The address or the password is wrong.", next);
+  }
+}
+
+/** Gives the headers that clear the cookie. */
+export async function signOut(services: Services, request: Request): Promise<Headers> {
+  const { api } = authOf(services, new URL(request.url).origin);
+  return (await api.signOut({ headers: request.headers, returnHeaders: true })).headers;
+}

@@ -1,0 +1,32 @@
+import { parseJson } from "../access/limits.ts";
+import { OperationError, suggest } from "../errors.ts";
+import { operationsOf, reachesTokens } from "../operations/catalogue.ts";
+import { invoke } from "../operations/operation.ts";
+import { authenticate, clientLabel } from "./bearer.ts";
+import { type DoorContext, errorResponse } from "./request.ts";
+
+/** `POST /api/<id>`: the operation's input and result as JSON. */
+export async function serveApi(c: DoorContext): Promise<Response> {
+  const { services, origin } = c.var;
+  const id = c.req.path.slice("/api/".length);
+  if (c.req.method !== "POST") {
+    const error = { code: "invalid_input", message: "An operation takes POST.", next: `See ${origin}/api/openapi.json.` };
+    return Response.json({ error }, { status: 405, headers: { allow: "POST" } });
+  }
+  const bearer = await authenticate(c, "/api");
+  if (bearer instanceof Response) return bearer;
+
+  const operations = operationsOf(c.env);
+  const operation = operations.find((each) => each.id === id);
+  if (!operation) {
+    const ids = operations.filter(reachesTokens).map((each) => each.id);
+    throw new OperationError("not_found", `There is no operation "${id.slice(0, 100)}".`, suggest(id, ids));
+  }
+  const input = parseJson((await c.req.text()) || "{}");
+  const caller = { ...bearer.caller, client: clientLabel(c.req.header("countersign-client")) ?? "HTTP API" };
+  return invoke(operation, input, { services, caller, origin }).then(
+    (result) => Response.json(result, { headers: { "cache-control": "no-store" } }),
+    // `invoke` has logged it.
+    (error) => errorResponse(error),
+  );
+}

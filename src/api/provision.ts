@@ -1,0 +1,42 @@
+import { z } from "zod";
+import type { TokenScope } from "../access/caller.ts";
+import { parseJson } from "../access/limits.ts";
+import { enrolment, findPerson, isPasswordOf, personOf } from "../access/passwords.ts";
+import { hashSecret, isSetupKey, newSecret } from "../access/secrets.ts";
+import { findBearer, newToken } from "../access/tokens.ts";
+import { OperationError, parseInput } from "../errors.ts";
+import { auditEntry } from "../state/audit.ts";
+import { bearerToken } from "./bearer.ts";
+import type { DoorContext } from "./request.ts";
+
+const ownerEmail = "owner@example.test";
+const previous = z.object({ ownerPassword: z.string(), agentToken: z.string(), adminToken: z.string() }).partial();
+
+/** Gives local mode its owner and two tokens. What it was given last time is kept, if that still works. */
+export async function provision(c: DoorContext): Promise<Response> {
+  const { services } = c.var;
+  if (!services.local) throw new OperationError("not_found", "This route exists only in local mode.");
+  if (!isSetupKey(c.env, bearerToken(c.req.raw) ?? "")) {
+    throw new OperationError("unauthenticated", "This route takes SETUP_KEY as its bearer token.");
+  }
+  const kept = parseInput(previous, parseJson((await c.req.text()) || "{}"));
+  const found = await findPerson(services, ownerEmail);
+  const owner = personOf({ id: found?.id ?? services.newId("per"), email: ownerEmail, role: "admin" });
+
+  let { ownerPassword } = kept;
+  if (!ownerPassword || found?.role !== "admin" || !(await isPasswordOf(services, owner.id, ownerPassword))) {
+    ownerPassword = newSecret().replace(/[-_]/g, "").slice(0, 20);
+    const entry = auditEntry(services, owner, "people.setUp", ownerEmail, "by local mode");
+    await services.db.batch([entry, ...(await enrolment(services, owner, ownerPassword))]);
+  }
+
+  const token = async (name: string, scope: TokenScope, last: string | undefined) => {
+    if (last && (await findBearer(services, "hash", hashSecret(last)))) return last;
+    const made = newToken(services, { personId: owner.id, name, scope });
+    await services.db.batch([made.insert, auditEntry(services, owner, "tokens.create", name, `${scope} scope`)]);
+    return made.token;
+  };
+  const agentToken = await token("Local agent", "write", kept.agentToken);
+  const adminToken = await token("Local admin", "admin", kept.adminToken);
+  return Response.json({ ownerEmail, ownerPassword, agentToken, adminToken });
+}

@@ -1,0 +1,64 @@
+import type { CallToolResult } from "@modelcontextprotocol/server";
+
+export const MAX_RESULT_CHARACTERS = 24_000;
+/** Room for the note on what was cut. */
+const NOTE_CHARACTERS = 1_000;
+const MAX_CUTS_NAMED = 5;
+
+type Result = Record<string, unknown>;
+
+/** Some clients show the model only the text and others only the structure, so each holds everything. */
+export function toolResult(result: Result, isError = false): CallToolResult {
+  const whole = JSON.stringify(result);
+  const structuredContent = whole.length <= MAX_RESULT_CHARACTERS ? result : cutToFit(JSON.parse(whole));
+  const text = structuredContent === result ? whole : JSON.stringify(structuredContent);
+  return { content: [{ type: "text", text }], structuredContent, ...(isError && { isError }) };
+}
+
+/**
+ * Operations that page keep within the bound themselves, and this catches the rest. `nextPage` goes too, because
+ * following it would skip what was cut.
+ */
+function cutToFit({ nextPage: _, ...result }: Result): Result {
+  const cuts: string[] = [];
+  const fitted = fit(result, MAX_RESULT_CHARACTERS - NOTE_CHARACTERS, "", cuts) as Result;
+  const next = "The result was too long. Ask for less: a lower limit, fewer fields or a narrower filter.";
+  return { ...fitted, truncated: { leftOut: cuts.slice(0, MAX_CUTS_NAMED), next } };
+}
+
+const size = (value: unknown) => JSON.stringify(value).length;
+
+function fit(value: unknown, room: number, path: string, cuts: string[]): unknown {
+  if (size(value) <= room) return value;
+  const note = (count: number, unit: string) => cuts.push(`${count} ${unit} of ${path.slice(1, 100) || "the result"}`);
+  if (typeof value === "string") {
+    let kept = value.slice(0, Math.max(0, room - 3));
+    while (kept && size(kept) + 1 > room) kept = kept.slice(0, kept.length * 0.9);
+    note(value.length - kept.length, "characters");
+    return `${kept.toWellFormed()}…`;
+  }
+  if (Array.isArray(value)) {
+    let used = 1;
+    const firstOver = value.findIndex((item) => {
+      used += size(item) + 1;
+      return used > room;
+    });
+    const kept = firstOver > 0 ? value.slice(0, firstOver) : [fit(value[0], room - 2, `${path}.0`, cuts)];
+    if (kept.length < value.length) note(value.length - kept.length, "items");
+    return kept;
+  }
+  if (typeof value !== "object" || value === null) return value;
+
+  // Small members, such as ids and addresses, are placed first and stay whole. Large ones share what is left.
+  const members = Object.entries(value).sort(([, a], [, b]) => size(a) - size(b));
+  const kept = new Map<string, unknown>();
+  let left = room - 2;
+  for (const [index, [name, member]] of members.entries()) {
+    const share = Math.min(left, Math.max(left / (members.length - index), 300)) - size(name) - 2;
+    if (share < 40) break;
+    kept.set(name, fit(member, Math.floor(share), `${path}.${name}`, cuts));
+    left -= size(name) + 2 + size(kept.get(name));
+  }
+  if (kept.size < members.length) note(members.length - kept.size, "members");
+  return Object.fromEntries(Object.keys(value).flatMap((name) => (kept.has(name) ? [[name, kept.get(name)]] : [])));
+}

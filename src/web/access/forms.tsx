@@ -1,0 +1,45 @@
+import type { Context as HonoContext } from "hono";
+import type { Child } from "hono/jsx";
+import { RateLimited } from "../../access/limits.ts";
+import { LONGEST_PASSWORD, SHORTEST_PASSWORD } from "../../access/passwords.ts";
+import type { DoorEnv } from "../../api/request.ts";
+import { errorStatus, OperationError } from "../../errors.ts";
+import { Field } from "../design/forms.tsx";
+import type { PageEnv } from "../visit.ts";
+
+/** For pages behind the sign-in gate that also need the request's bindings. */
+export type AccountEnv = DoorEnv & PageEnv;
+
+/** A form's text fields. One that is absent, or is a file, reads as empty. */
+export async function readForm(c: HonoContext) {
+  const form = await c.req.formData().catch(() => new FormData());
+  const all = (name: string) => form.getAll(name).filter((value) => typeof value === "string");
+  return { all, text: (name: string) => all(name)[0] ?? "" };
+}
+
+/** Shows a refusal on `page`, under the status of its code. A fault is not ours to show. */
+export function refuse(c: HonoContext, error: unknown, page: (error: OperationError) => Child) {
+  if (!(error instanceof OperationError)) throw error;
+  if (error instanceof RateLimited) c.header("Retry-After", String(error.seconds));
+  return c.html(<>{page(error)}</>, errorStatus[error.code]);
+}
+
+export function redirectWithCookies(c: HonoContext, headers: Headers, location: string) {
+  for (const cookie of headers.getSetCookie()) c.header("Set-Cookie", cookie, { append: true });
+  return c.redirect(location, 303);
+}
+
+export function NewPassword({ label = "Choose a password" }: { label?: string }) {
+  return (
+    <Field
+      label={label}
+      name="password"
+      type="password"
+      autocomplete="new-password"
+      minlength={SHORTEST_PASSWORD}
+      maxlength={LONGEST_PASSWORD}
+      hint={`At least ${SHORTEST_PASSWORD} characters.`}
+      required
+    />
+  );
+}

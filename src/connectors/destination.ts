@@ -54,6 +54,8 @@ export interface WriteRecord {
   renameFrom?: string;
   /** The person had these opt-outs under an earlier match. The record must never exist without them. */
   optOuts?: string[];
+  /** Its last outcome was `again`: take a route that says what became of it. */
+  again?: boolean;
 }
 
 export interface Existing {
@@ -63,6 +65,8 @@ export interface Existing {
   optOuts?: string[];
   /** Epoch milliseconds. A sync never deletes a record that is older than itself. */
   createdAt?: number;
+  /** A write would change it even where the values agree, as when it has yet to join a list. */
+  incomplete?: boolean;
 }
 
 /** A write that the provider accepted and has yet to finish. The ticket is stored, so it holds no field value. */
@@ -73,7 +77,10 @@ export interface Job {
 
 /**
  * `rejected`: this record itself was refused. `failed`: it was not written, or may not have been, through no fault
- * of its own. `reason` is our own code in snake case, optionally followed by a colon and a field's name.
+ * of its own; with `again`, a bulk route left it in doubt, and the engine writes it once more at once.
+ * `reason` is our own code in snake case, optionally followed by a colon and a field's name.
  */
 export type Outcome =
-  { status: "ok"; created?: boolean } | { status: "rejected"; reason: string } | { status: "failed"; reason: string };
+  | { status: "ok"; created?: boolean }
+  | { status: "rejected"; reason: string }
+  | { status: "failed"; reason: string; again?: true };

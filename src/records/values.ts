@@ -16,6 +16,8 @@ export const field = z.object({
   required: z.boolean().optional(),
   /** The only values that it takes. */
   options: z.array(z.string()).optional(),
+  /** It carries an opt-out: only `true` is ever sent, and that even when another value of the record is bad. */
+  optOut: z.boolean().optional(),
   description: z.string().optional(),
 });
 export type Field = z.infer<typeof field>;

@@ -58,7 +58,11 @@ export function openInvitations({ db, now }: Services, key?: string) {
 }
 
 const lapsedLink = () =>
-  new OperationError("not_found", "This link has expired, or has been used or cancelled.", "Ask an admin for a new one.");
+  new OperationError(
+    "not_found",
+    "This link has expired, or has been used or cancelled.",
+    "Ask an admin for a new one.",
+  );
 
 export async function requireInvitation(services: Services, key: string) {
   const invitation = await openInvitations(services, key).get();

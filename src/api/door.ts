@@ -10,7 +10,11 @@ export async function serveApi(c: DoorContext): Promise<Response> {
   const { services, origin } = c.var;
   const id = c.req.path.slice("/api/".length);
   if (c.req.method !== "POST") {
-    const error = { code: "invalid_input", message: "An operation takes POST.", next: `See ${origin}/api/openapi.json.` };
+    const error = {
+      code: "invalid_input",
+      message: "An operation takes POST.",
+      next: `See ${origin}/api/openapi.json.`,
+    };
     return Response.json({ error }, { status: 405, headers: { allow: "POST" } });
   }
   const bearer = await authenticate(c, "/api");

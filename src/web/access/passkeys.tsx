@@ -1,16 +1,15 @@
-import { type Context as HonoContext, Hono } from "hono";
+import { Hono, type Context as HonoContext } from "hono";
 import { countAttempt } from "../../access/attempts.ts";
 import { addressOf } from "../../access/limits.ts";
 import { authOf } from "../../access/sign-in.ts";
 import { type DoorEnv, errorResponse } from "../../api/request.ts";
 import { OperationError } from "../../errors.ts";
 import { auditEntry } from "../../state/audit.ts";
-import { asset, serveAssets } from "../assets.ts";
 import { Button } from "../design/forms.tsx";
 import type { AccountEnv } from "./forms.tsx";
 import script from "./passkey.browser.js";
 
-export const passkeyScript = asset("js", "text/javascript", script);
+export const passkeyScript = "/assets/passkey.js";
 
 export function PasskeyButton({ ceremony, next, label }: { ceremony: "sign-in" | "add"; next: string; label: string }) {
   return (
@@ -37,7 +36,9 @@ async function forward<E extends DoorEnv>(c: HonoContext<E>, refusal: OperationE
   return c.req.method === "GET" ? response : new Response("{}", response);
 }
 
-export const passkeySignIn = new Hono<DoorEnv>().route("/", serveAssets(passkeyScript));
+export const passkeySignIn = new Hono<DoorEnv>();
+
+passkeySignIn.get(passkeyScript, (c) => c.body(script, 200, { "Content-Type": "text/javascript; charset=utf-8" }));
 
 const notAccepted = () =>
   new OperationError("unauthenticated", "This passkey was not accepted.", "Sign in with your password.");

@@ -67,7 +67,9 @@ setUpPages.post("/setup", async (c) => {
     const words = (await hasPeople(services)) ? recovery : firstRun;
     return refuse(c, error, (shown) => {
       const keyRefused = shown.code === "unauthenticated" || shown.code === "conflict";
-      return <SetUp words={words} setupKey={keyRefused ? undefined : text("key")} email={text("email")} error={shown} />;
+      return (
+        <SetUp words={words} setupKey={keyRefused ? undefined : text("key")} email={text("email")} error={shown} />
+      );
     });
   }
 });

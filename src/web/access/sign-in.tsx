@@ -12,7 +12,7 @@ import { PasskeyButton, passkeyScript } from "./passkeys.tsx";
 
 function SignIn({ next, email, error }: { next: string; email?: string; error?: OperationError }) {
   return (
-    <SoloLayout title="Sign in" script={passkeyScript.path}>
+    <SoloLayout title="Sign in" script={passkeyScript}>
       <ErrorNotice error={error} />
       <Form action="/sign-in" values={{ next }}>
         <Field label="Email" name="email" type="email" value={email} autocomplete="username" required autofocus />
@@ -44,4 +44,6 @@ signInPages.post("/sign-in", async (c) => {
   }
 });
 
-signInPages.post("/sign-out", async (c) => redirectWithCookies(c, await signOut(c.var.services, c.req.raw), "/sign-in"));
+signInPages.post("/sign-out", async (c) =>
+  redirectWithCookies(c, await signOut(c.var.services, c.req.raw), "/sign-in"),
+);

@@ -69,5 +69,3 @@ export async function build(): Promise<void> {
     whenChanged("command", [...sources, ...stamps("simulators")], buildCommand),
   ]);
 }
-
-if (import.meta.main) await build();

@@ -1,5 +1,5 @@
 import { chromium } from "playwright-core";
-import { findChromium } from "../../scripts/programs.js";
+import { findChromium } from "../../scripts/chromium.js";
 
 export function launchBrowser() {
   const executablePath = findChromium();

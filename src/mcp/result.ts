@@ -21,14 +21,14 @@ export function toolResult(result: Result, isError = false): CallToolResult {
  */
 function cutToFit({ nextPage: _, ...result }: Result): Result {
   const cuts: string[] = [];
-  const fitted = fit(result, MAX_RESULT_CHARACTERS - NOTE_CHARACTERS, "", cuts) as Result;
+  const fitted = shorten(result, MAX_RESULT_CHARACTERS - NOTE_CHARACTERS, "", cuts) as Result;
   const next = "The result was too long. Ask for less: a lower limit, fewer fields or a narrower filter.";
   return { ...fitted, truncated: { leftOut: cuts.slice(0, MAX_CUTS_NAMED), next } };
 }
 
 const size = (value: unknown) => JSON.stringify(value).length;
 
-function fit(value: unknown, room: number, path: string, cuts: string[]): unknown {
+function shorten(value: unknown, room: number, path: string, cuts: string[]): unknown {
   if (size(value) <= room) return value;
   const note = (count: number, unit: string) => cuts.push(`${count} ${unit} of ${path.slice(1, 100) || "the result"}`);
   if (typeof value === "string") {
@@ -43,7 +43,7 @@ function fit(value: unknown, room: number, path: string, cuts: string[]): unknow
       used += size(item) + 1;
       return used > room;
     });
-    const kept = firstOver > 0 ? value.slice(0, firstOver) : [fit(value[0], room - 2, `${path}.0`, cuts)];
+    const kept = firstOver > 0 ? value.slice(0, firstOver) : [shorten(value[0], room - 2, `${path}.0`, cuts)];
     if (kept.length < value.length) note(value.length - kept.length, "items");
     return kept;
   }
@@ -56,7 +56,7 @@ function fit(value: unknown, room: number, path: string, cuts: string[]): unknow
   for (const [index, [name, member]] of members.entries()) {
     const share = Math.min(left, Math.max(left / (members.length - index), 300)) - size(name) - 2;
     if (share < 40) break;
-    kept.set(name, fit(member, Math.floor(share), `${path}.${name}`, cuts));
+    kept.set(name, shorten(member, Math.floor(share), `${path}.${name}`, cuts));
     left -= size(name) + 2 + size(kept.get(name));
   }
   if (kept.size < members.length) note(members.length - kept.size, "members");

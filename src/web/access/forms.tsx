@@ -1,5 +1,5 @@
 import type { Context as HonoContext } from "hono";
-import type { Child } from "hono/jsx";
+import type { JSX } from "hono/jsx/jsx-runtime";
 import { RateLimited } from "../../access/limits.ts";
 import { LONGEST_PASSWORD, SHORTEST_PASSWORD } from "../../access/passwords.ts";
 import type { DoorEnv } from "../../api/request.ts";
@@ -18,10 +18,10 @@ export async function readForm(c: HonoContext) {
 }
 
 /** Shows a refusal on `page`, under the status of its code. A fault is not ours to show. */
-export function refuse(c: HonoContext, error: unknown, page: (error: OperationError) => Child) {
+export function refuse(c: HonoContext, error: unknown, page: (error: OperationError) => JSX.Element) {
   if (!(error instanceof OperationError)) throw error;
   if (error instanceof RateLimited) c.header("Retry-After", String(error.seconds));
-  return c.html(<>{page(error)}</>, errorStatus[error.code]);
+  return c.html(page(error), errorStatus[error.code]);
 }
 
 export function redirectWithCookies(c: HonoContext, headers: Headers, location: string) {

@@ -132,3 +132,70 @@ CREATE TABLE `settings` (
 	`name` text PRIMARY KEY NOT NULL,
 	`sealed` text NOT NULL
 );
+--> statement-breakpoint
+CREATE TABLE `cursors` (
+	`id` text PRIMARY KEY NOT NULL,
+	`sync_id` text NOT NULL,
+	`scope` text NOT NULL,
+	`value` text NOT NULL,
+	`version` integer NOT NULL,
+	`moved_at` integer NOT NULL
+) WITHOUT ROWID;
+--> statement-breakpoint
+CREATE UNIQUE INDEX `cursors_scope` ON `cursors` (`sync_id`,`scope`);--> statement-breakpoint
+CREATE TABLE `erasures` (
+	`hash` text PRIMARY KEY NOT NULL,
+	`erased_at` integer NOT NULL
+) WITHOUT ROWID;
+--> statement-breakpoint
+CREATE TABLE `plans` (
+	`id` text PRIMARY KEY NOT NULL,
+	`sync_id` text NOT NULL,
+	`revision_id` text NOT NULL,
+	`kind` text NOT NULL,
+	`windows` text NOT NULL,
+	`facts` text NOT NULL,
+	`digest` text NOT NULL,
+	`created_by` text NOT NULL,
+	`created_at` integer NOT NULL,
+	`expires_at` integer NOT NULL,
+	`decision` text,
+	`run_id` text,
+	`entries` text NOT NULL
+);
+--> statement-breakpoint
+CREATE INDEX `plans_sync` ON `plans` (`sync_id`,`created_at`);--> statement-breakpoint
+CREATE TABLE `runs` (
+	`id` text PRIMARY KEY NOT NULL,
+	`sync_id` text NOT NULL,
+	`plan_id` text,
+	`status` text NOT NULL,
+	`counts` text NOT NULL,
+	`started_by` text NOT NULL,
+	`started_at` integer NOT NULL,
+	`ended_at` integer,
+	`error` text,
+	`held_plan_id` text
+) WITHOUT ROWID;
+--> statement-breakpoint
+CREATE INDEX `runs_sync` ON `runs` (`sync_id`,`started_at`);--> statement-breakpoint
+CREATE UNIQUE INDEX `runs_plan` ON `runs` (`plan_id`) WHERE plan_id is not null;--> statement-breakpoint
+CREATE TABLE `syncs` (
+	`id` text PRIMARY KEY NOT NULL,
+	`name` text NOT NULL,
+	`lease_id` text NOT NULL,
+	`live` text,
+	`draft` text,
+	`epoch` integer DEFAULT 0 NOT NULL,
+	`next_run_at` integer,
+	`paused_by` text,
+	`active_run_id` text,
+	`last_run_id` text,
+	`synced_at` integer,
+	`stuck_runs` integer DEFAULT 0 NOT NULL,
+	`health` text DEFAULT 'healthy' NOT NULL,
+	`announced` text DEFAULT 'healthy' NOT NULL,
+	`created_at` integer NOT NULL
+);
+--> statement-breakpoint
+CREATE UNIQUE INDEX `syncs_name_unique` ON `syncs` (`name`);

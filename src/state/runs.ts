@@ -1,0 +1,97 @@
+import { and, eq, isNull, lt, lte, type SQL, sql } from "drizzle-orm";
+import type { Services } from "../services.ts";
+import { resetCursors } from "./cursors.ts";
+import { type PlanWindow, plans, type Revision, runs, syncs } from "./schema/syncs.ts";
+import { type Fence, type Sync, stillOwner } from "./syncs.ts";
+
+export type Run = typeof runs.$inferSelect;
+
+export interface RunClaim extends Pick<Run, "id" | "counts" | "startedBy" | "startedAt"> {
+  revision: Revision;
+  plan?: { id: string; windows: PlanWindow[] };
+  nextRunAt: number | null;
+}
+
+/**
+ * Makes a lease owner known to D1, in one transaction: raises the epoch, spends the plan, records the run, and makes
+ * an approved draft live with its cursors at their starting points. Repeating it under a newer epoch resumes the run.
+ * Gives the rows written, which is 0 if the sync no longer allows the run.
+ */
+export async function claimRun(services: Services, fence: Fence, claim: RunClaim): Promise<number> {
+  const { db } = services;
+  const { id, revision, plan } = claim;
+  const owner = stillOwner(fence);
+  const isDraft = sql`exists (select 1 from syncs as drafted where drafted.id = ${fence.syncId} and drafted.draft ->> '$.id' = ${revision.id})`;
+  const activates = sql`${owner} and ${isDraft}`;
+  const results = await db.batch([
+    db
+      .update(syncs)
+      .set({ epoch: fence.epoch, activeRunId: id, lastRunId: id })
+      .where(
+        and(
+          eq(syncs.id, fence.syncId),
+          lt(syncs.epoch, fence.epoch),
+          isNull(syncs.pausedBy),
+          sql`(live ->> '$.id' = ${revision.id} or (draft ->> '$.id' = ${revision.id} and draft ->> '$.approvedPlan' is not null))`,
+          sql`not exists (select 1 from runs where runs.id = ${id} and status <> 'running')`,
+          plan && planAllows(fence.syncId, id, plan),
+        ),
+      ),
+    db
+      .update(plans)
+      .set({ runId: id })
+      .where(and(eq(plans.id, plan?.id ?? ""), isNull(plans.runId), owner)),
+    db
+      .insert(runs)
+      .select(
+        sql`select ${id}, ${fence.syncId}, ${plan?.id ?? null}, 'running', ${JSON.stringify(claim.counts)},
+          ${JSON.stringify(claim.startedBy)}, ${claim.startedAt}, null, null, null where ${owner}`,
+      )
+      .onConflictDoNothing(),
+    ...resetCursors(services, fence.syncId, revision, activates),
+    db
+      .update(syncs)
+      .set({ live: sql`draft`, draft: null, nextRunAt: claim.nextRunAt })
+      .where(and(eq(syncs.id, fence.syncId), activates)),
+  ]);
+  return results[0].meta.changes > 0 ? rowsWritten(results) : 0;
+}
+
+/** The plan is this run's already, or is unspent with every cursor at the version that it read. */
+function planAllows(syncId: string, runId: string, plan: NonNullable<RunClaim["plan"]>): SQL {
+  const versions = JSON.stringify(plan.windows.map(({ scope, version }) => [scope, version]));
+  return sql`exists (select 1 from plans where plans.id = ${plan.id} and (run_id = ${runId} or (run_id is null and not exists (
+    select 1 from json_each(${versions}) as planned join cursors on cursors.sync_id = ${syncId} and scope = planned.value ->> 0
+    where version <> planned.value ->> 1))))`;
+}
+
+export type RunEnd = Pick<Run, "id" | "status" | "counts" | "error" | "heldPlanId">;
+
+/** Ends a run that is still open, and sets what the sync learned from it. Gives the rows written. */
+export async function closeRun(
+  { db, now }: Services,
+  fence: Fence,
+  { id, ...end }: RunEnd,
+  learned: Partial<Pick<Sync, "health" | "stuckRuns" | "syncedAt">>,
+): Promise<number> {
+  const open = sql`exists (select 1 from runs where runs.id = ${id} and status = 'running')`;
+  const results = await db.batch([
+    db
+      .update(syncs)
+      .set({ ...learned, epoch: fence.epoch, activeRunId: null })
+      .where(and(eq(syncs.id, fence.syncId), lte(syncs.epoch, fence.epoch), open)),
+    db
+      .update(runs)
+      .set({ ...end, endedAt: now() })
+      .where(and(eq(runs.id, id), eq(runs.status, "running"), stillOwner(fence))),
+  ]);
+  return rowsWritten(results);
+}
+
+export function runById({ db }: Services, id: string): Promise<Run | undefined> {
+  return db.select().from(runs).where(eq(runs.id, id)).get();
+}
+
+function rowsWritten(results: readonly D1Result[]): number {
+  return results.reduce((sum, { meta }) => sum + meta.rows_written, 0);
+}

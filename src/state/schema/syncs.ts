@@ -1,0 +1,135 @@
+import { sql } from "drizzle-orm";
+import { index, integer, sqliteTable, text, uniqueIndex } from "drizzle-orm/sqlite-core";
+import type { Actor } from "../../access/caller.ts";
+import type { Definition } from "../../engine/definition.ts";
+import type { PlanCounts, RunCounts, RunStatus } from "../../engine/views.ts";
+import type { PublicError } from "../../errors.ts";
+
+/** One saved definition, with what was resolved when it was saved. */
+export interface Revision {
+  id: string;
+  definition: Definition;
+  key: string;
+  cursorField?: string;
+  matchOn: string;
+  /** `startFrom` as an instant. */
+  since?: string;
+  /** Each scope's starting point. Kept here so that a first run can store it before it reaches any provider. */
+  starts: Record<string, string>;
+  /** The plan through which a person approved it. */
+  approvedPlan?: string;
+}
+
+export type Health = "healthy" | "waiting" | "failing" | "stalled";
+
+export const syncs = sqliteTable("syncs", {
+  /** Also names the sync's object. */
+  id: text("id").primaryKey(),
+  name: text("name").notNull().unique(),
+  leaseId: text("lease_id").notNull(),
+  live: text("live", { mode: "json" }).$type<Revision>(),
+  draft: text("draft", { mode: "json" }).$type<Revision>(),
+  /** The newest lease owner. Every write of a run checks it inside the statement. */
+  epoch: integer("epoch").notNull().default(0),
+  nextRunAt: integer("next_run_at"),
+  pausedBy: text("paused_by", { mode: "json" }).$type<Actor>(),
+  activeRunId: text("active_run_id"),
+  lastRunId: text("last_run_id"),
+  syncedAt: integer("synced_at"),
+  /** Failed runs in a row that settled no record. */
+  stuckRuns: integer("stuck_runs").notNull().default(0),
+  health: text("health").$type<Health>().notNull().default("healthy"),
+  /** The health that the webhook last heard of. */
+  announced: text("announced").$type<Health>().notNull().default("healthy"),
+  createdAt: integer("created_at").notNull(),
+});
+
+export const cursors = sqliteTable(
+  "cursors",
+  {
+    id: text("id").primaryKey(),
+    syncId: text("sync_id").notNull(),
+    scope: text("scope").notNull(),
+    value: text("value").notNull(),
+    version: integer("version").notNull(),
+    movedAt: integer("moved_at").notNull(),
+  },
+  (table) => [uniqueIndex("cursors_scope").on(table.syncId, table.scope)],
+);
+
+/** The part of one scope that a plan covers. */
+export interface PlanWindow {
+  scope: string;
+  /** The cursor's version when it was read. A draft has no cursor yet. */
+  version: number | null;
+  from: string;
+  to: string;
+  records: number;
+}
+
+/** What a dry run found, beside its digests. */
+export interface PlanFacts {
+  counts: PlanCounts;
+  unverified: number;
+  collisions?: number;
+  cleared?: number;
+  more: boolean;
+  sourceSize?: number;
+}
+
+export interface PlanDecision {
+  approved: boolean;
+  by: Actor;
+  at: number;
+  note?: string;
+}
+
+export const plans = sqliteTable(
+  "plans",
+  {
+    id: text("id").primaryKey(),
+    syncId: text("sync_id").notNull(),
+    revisionId: text("revision_id").notNull(),
+    kind: text("kind").$type<"draft" | "window" | "deletes">().notNull(),
+    windows: text("windows", { mode: "json" }).$type<PlanWindow[]>().notNull(),
+    facts: text("facts", { mode: "json" }).$type<PlanFacts>().notNull(),
+    /** An HMAC of all that the plan would do. A decision names it, and an apply checks it again. */
+    digest: text("digest").notNull(),
+    createdBy: text("created_by", { mode: "json" }).$type<Actor>().notNull(),
+    createdAt: integer("created_at").notNull(),
+    expiresAt: integer("expires_at").notNull(),
+    decision: text("decision", { mode: "json" }).$type<PlanDecision>(),
+    runId: text("run_id"),
+    /** The records' digests, packed. Emptied once nothing can use them. Last, so that other reads skip its pages. */
+    entries: text("entries").notNull(),
+  },
+  (table) => [index("plans_sync").on(table.syncId, table.createdAt)],
+);
+
+export const runs = sqliteTable(
+  "runs",
+  {
+    id: text("id").primaryKey(),
+    syncId: text("sync_id").notNull(),
+    planId: text("plan_id"),
+    status: text("status").$type<RunStatus>().notNull(),
+    counts: text("counts", { mode: "json" }).$type<RunCounts>().notNull(),
+    startedBy: text("started_by", { mode: "json" }).$type<Actor>().notNull(),
+    startedAt: integer("started_at").notNull(),
+    endedAt: integer("ended_at"),
+    /** In our own words only. */
+    error: text("error", { mode: "json" }).$type<PublicError>(),
+    /** The plan for the deletes that it held. */
+    heldPlanId: text("held_plan_id"),
+  },
+  (table) => [
+    index("runs_sync").on(table.syncId, table.startedAt),
+    uniqueIndex("runs_plan").on(table.planId).where(sql`plan_id is not null`),
+  ],
+);
+
+/** Keyed hashes of the people whom no sync may deliver again. */
+export const erasures = sqliteTable("erasures", {
+  hash: text("hash").primaryKey(),
+  erasedAt: integer("erased_at").notNull(),
+});

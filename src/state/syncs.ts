@@ -1,0 +1,94 @@
+import { and, eq, type SQL, sql } from "drizzle-orm";
+import { type Caller, sees } from "../access/caller.ts";
+import { OperationError, suggest } from "../errors.ts";
+import type { Services } from "../services.ts";
+import { type Revision, syncs } from "./schema/syncs.ts";
+
+export type Sync = typeof syncs.$inferSelect;
+
+/** The draft if there is one, else the live revision. A sync always has one of the two. */
+export function newestRevision(sync: Sync): Revision {
+  return (sync.draft ?? sync.live) as Revision;
+}
+
+/** The revision that a run would carry out now, if a person has approved any. */
+export function runnableRevision(sync: Sync): Revision | null {
+  return sync.draft?.approvedPlan ? sync.draft : sync.live;
+}
+
+export function revisionById(sync: Sync, id: string): Revision | undefined {
+  return [sync.live, sync.draft].find((revision) => revision?.id === id) ?? undefined;
+}
+
+export function seesSync(caller: Caller, { live, draft }: Sync): boolean {
+  return [live, draft].every(
+    (revision) =>
+      !revision || sees(caller, revision.definition.source.connection, revision.definition.destination.connection),
+  );
+}
+
+export async function listSyncs({ db }: Services, caller: Caller): Promise<Sync[]> {
+  return (await db.select().from(syncs).orderBy(syncs.name)).filter((sync) => seesSync(caller, sync));
+}
+
+/** A sync that uses a connection which the caller may not use does not exist for it. */
+export async function requireSync(services: Services, caller: Caller, name: string): Promise<Sync> {
+  const sync = await services.db.select().from(syncs).where(eq(syncs.name, name)).get();
+  if (sync && seesSync(caller, sync)) return sync;
+  const names = (await listSyncs(services, caller)).map((each) => each.name);
+  throw new OperationError("not_found", `There is no sync "${name}".`, suggest(name, names));
+}
+
+export async function syncById({ db }: Services, id: string): Promise<Sync> {
+  const sync = await db.select().from(syncs).where(eq(syncs.id, id)).get();
+  if (!sync) throw new OperationError("not_found", "The sync has been deleted.");
+  return sync;
+}
+
+function uses(revision: typeof syncs.live | typeof syncs.draft, connection: string): SQL {
+  return sql`${connection} in (${revision} ->> '$.definition.source.connection', ${revision} ->> '$.definition.destination.connection')`;
+}
+
+function eitherUses(connection: string): SQL {
+  return sql`(${uses(syncs.live, connection)} or ${uses(syncs.draft, connection)})`;
+}
+
+export async function syncsUsing({ db }: Services, connection: string): Promise<string[]> {
+  const rows = await db.select({ name: syncs.name }).from(syncs).where(eitherUses(connection));
+  return rows.map(({ name }) => name);
+}
+
+/**
+ * A statement for the batch that changes a connection's address or account. What was approved becomes a draft under
+ * a new id, so that no earlier plan or approval fits it.
+ */
+export function voidSyncsOn({ db, newId }: Services, connection: string) {
+  return db
+    .update(syncs)
+    .set({
+      draft: sql`json_remove(json_set(coalesce(${syncs.draft}, ${syncs.live}), '$.id', ${newId("rev")}), '$.approvedPlan')`,
+      live: sql`iif(${uses(syncs.live, connection)}, null, ${syncs.live})`,
+    })
+    .where(eitherUses(connection));
+}
+
+/** Matches the sync only while its revisions are still those that were read. */
+export function unchangedSince({ id, live, draft }: Sync): SQL | undefined {
+  return and(
+    eq(syncs.id, id),
+    sql`${syncs.live} ->> '$.id' is ${live?.id ?? null}`,
+    sql`${syncs.draft} ->> '$.id' is ${draft?.id ?? null}`,
+    sql`${syncs.draft} ->> '$.approvedPlan' is ${draft?.approvedPlan ?? null}`,
+  );
+}
+
+/** Who writes: a lease owner of one sync. */
+export interface Fence {
+  syncId: string;
+  epoch: number;
+}
+
+/** True, inside the statement, only while no newer owner has raised the epoch. */
+export function stillOwner({ syncId, epoch }: Fence): SQL {
+  return sql`exists (select 1 from syncs as owned where owned.id = ${syncId} and owned.epoch = ${epoch})`;
+}

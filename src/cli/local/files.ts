@@ -1,7 +1,7 @@
-import { randomBytes } from "node:crypto";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { Failure } from "../failure.ts";
+import { newSecret } from "../new-secret.ts";
 import { readPrivate, writePrivate } from "../private-file.ts";
 
 export const defaultStateDirectory = ".countersign";
@@ -15,20 +15,24 @@ export interface LocalAccess {
   ownerPassword: string;
 }
 
-export interface LocalSecrets extends Omit<LocalAccess, "url"> {
+export type Credentials = Omit<LocalAccess, "url">;
+
+/** `secrets.json`. It keeps the credentials too, since `local.json` is removed at each start. */
+export interface LocalSecrets {
   sealingKey: string;
+  setupKey: string;
+  credentials?: Credentials;
 }
 
+export const secretsFile = (directory: string) => join(directory, "secrets.json");
 export const accessFile = (directory: string) => join(directory, "local.json");
 
 /** D1, KV and the objects' databases. */
 export const workerStorage = (directory: string) => join(directory, "worker");
 
-const random = (bytes: number) => randomBytes(bytes).toString("base64url");
-
 /** Made at the first start, before anything is sealed under them, and never replaced. */
 export function localSecrets(directory: string): LocalSecrets {
-  const file = join(directory, "secrets.json");
+  const file = secretsFile(directory);
   const kept = readPrivate<LocalSecrets>(file);
   if (kept) return kept;
   if (existsSync(workerStorage(directory))) {
@@ -38,13 +42,7 @@ export function localSecrets(directory: string): LocalSecrets {
       `Restore the file, or move ${directory} away to start afresh.`,
     );
   }
-  const secrets = {
-    sealingKey: random(32),
-    agentToken: `cst_${random(32)}`,
-    adminToken: `cst_${random(32)}`,
-    ownerEmail: "owner@example.test",
-    ownerPassword: randomBytes(12).toString("hex"),
-  };
+  const secrets = { sealingKey: newSecret(), setupKey: newSecret() };
   writePrivate(file, secrets);
   return secrets;
 }

@@ -128,6 +128,50 @@ CREATE TABLE `connections` (
 );
 --> statement-breakpoint
 CREATE UNIQUE INDEX `connections_name_unique` ON `connections` (`name`);--> statement-breakpoint
+CREATE TABLE `proposal_events` (
+	`proposal_id` text NOT NULL,
+	`step` integer NOT NULL,
+	`status` text NOT NULL,
+	`at` integer NOT NULL,
+	`actor` text,
+	`digest` text,
+	`code` text,
+	`http_status` integer,
+	`failed_positions` text,
+	`held_until` integer,
+	`repeat_until` integer,
+	PRIMARY KEY(`proposal_id`, `step`)
+);
+--> statement-breakpoint
+CREATE TABLE `proposals` (
+	`position` integer PRIMARY KEY AUTOINCREMENT NOT NULL,
+	`id` text NOT NULL,
+	`connection_id` text NOT NULL,
+	`connection` text NOT NULL,
+	`connector` text NOT NULL,
+	`action` text NOT NULL,
+	`risk` text NOT NULL,
+	`hazards` text NOT NULL,
+	`digest` text NOT NULL,
+	`request_key` text,
+	`created_by` text NOT NULL,
+	`created_at` integer NOT NULL,
+	`expires_at` integer NOT NULL,
+	`status` text DEFAULT 'pending' NOT NULL,
+	`step` integer DEFAULT 0 NOT NULL,
+	`decided_step` integer,
+	`changed_at` integer NOT NULL,
+	`announced_step` integer DEFAULT -1 NOT NULL,
+	`discard_at` integer,
+	`sealed_words` text,
+	`sealed_input` text
+);
+--> statement-breakpoint
+CREATE UNIQUE INDEX `proposals_id_unique` ON `proposals` (`id`);--> statement-breakpoint
+CREATE UNIQUE INDEX `proposals_request` ON `proposals` (`request_key`) WHERE request_key is not null;--> statement-breakpoint
+CREATE INDEX `proposals_queue` ON `proposals` (`status`,`connection_id`);--> statement-breakpoint
+CREATE INDEX `proposals_sealed` ON `proposals` (`changed_at`) WHERE sealed_words is not null;--> statement-breakpoint
+CREATE INDEX `proposals_discard` ON `proposals` (`discard_at`) WHERE discard_at is not null;--> statement-breakpoint
 CREATE TABLE `settings` (
 	`name` text PRIMARY KEY NOT NULL,
 	`sealed` text NOT NULL

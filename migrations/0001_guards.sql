@@ -5,3 +5,13 @@ CREATE TRIGGER audit_no_delete BEFORE DELETE ON audit BEGIN SELECT RAISE(ABORT, 
 CREATE TRIGGER plans_decided_once BEFORE UPDATE OF decision ON plans WHEN OLD.decision IS NOT NULL BEGIN SELECT RAISE(ABORT, 'a plan is decided once'); END;
 --> statement-breakpoint
 CREATE TRIGGER plans_spent_once BEFORE UPDATE OF run_id ON plans WHEN OLD.run_id IS NOT NULL BEGIN SELECT RAISE(ABORT, 'a plan starts one run'); END;
+--> statement-breakpoint
+CREATE TRIGGER proposal_events_no_update BEFORE UPDATE ON proposal_events BEGIN SELECT RAISE(ABORT, 'decisions and outcomes are append-only'); END;
+--> statement-breakpoint
+CREATE TRIGGER proposal_events_no_delete BEFORE DELETE ON proposal_events WHEN EXISTS (SELECT 1 FROM proposals WHERE id = OLD.proposal_id) BEGIN SELECT RAISE(ABORT, 'decisions and outcomes are append-only'); END;
+--> statement-breakpoint
+CREATE TRIGGER proposal_events_advance AFTER INSERT ON proposal_events BEGIN UPDATE proposals SET status = NEW.status, step = NEW.step, changed_at = NEW.at, decided_step = iif(NEW.digest IS NOT NULL, NEW.step, iif(NEW.status = 'pending', NULL, decided_step)) WHERE id = NEW.proposal_id; END;
+--> statement-breakpoint
+CREATE TRIGGER proposals_keep BEFORE DELETE ON proposals WHEN OLD.discard_at IS NULL OR EXISTS (SELECT 1 FROM proposal_events WHERE proposal_id = OLD.id AND actor ->> 'kind' = 'person') BEGIN SELECT RAISE(ABORT, 'decisions and outcomes are append-only'); END;
+--> statement-breakpoint
+CREATE TRIGGER proposals_discard_events AFTER DELETE ON proposals BEGIN DELETE FROM proposal_events WHERE proposal_id = OLD.id; END;

@@ -1,13 +1,41 @@
 import { DurableObject } from "cloudflare:workers";
+import type { Caller } from "../access/caller.ts";
 import { type BucketState, type Budget, type RateLimit, takeFrom } from "../connectors/budget.ts";
 import type { Env } from "../env.ts";
+import { type Answer, answer } from "../errors.ts";
+import { createServices, type Services } from "../services.ts";
+import { abandonAttempts, applyQueue } from "./queue.ts";
 
 /** A window this short is over before an evicted object is back, so it is not worth a written row. */
 const SHORT_WINDOW_MS = 10_000;
 
-/** One for each connection: it holds the rate budget and what the connector remembers. */
+interface ApplyRequest {
+  caller: Caller;
+  origin: string;
+  connectionId: string;
+  connection: string;
+  upToId?: string;
+}
+
+/** One for each connection: it holds the rate budget and what the connector remembers, and lets applies take turns. */
 export class ConnectionObject extends DurableObject<Env> implements Budget {
   readonly #buckets = new Map<string, BucketState>();
+  #lastApply: Promise<unknown> = Promise.resolve();
+
+  /** Answers in JSON, since RPC cannot type a provider's reply. */
+  apply({ caller, origin, connectionId, connection, upToId }: ApplyRequest): Promise<Answer<string>> {
+    const services = this.#services();
+    const turn = this.#lastApply.then(() =>
+      answer(async () => {
+        // It is this call's turn, so an attempt that is still open belongs to an instance that has been replaced.
+        await abandonAttempts(services, connectionId);
+        return JSON.stringify(await applyQueue({ services, caller, origin }, connection, upToId));
+      }),
+    );
+    this.#lastApply = turn.catch(() => undefined);
+    this.ctx.waitUntil(this.#lastApply);
+    return turn;
+  }
 
   async take(bucket: string, limit?: RateLimit): Promise<number> {
     const state = this.#bucket(bucket);
@@ -34,6 +62,12 @@ export class ConnectionObject extends DurableObject<Env> implements Budget {
   async forget(): Promise<void> {
     this.#buckets.clear();
     await this.ctx.storage.deleteAll();
+  }
+
+  /** The budget is asked directly: each call that an object makes to itself counts against the depth of subrequests. */
+  #services(): Services {
+    const CONNECTION = { getByName: () => this } as unknown as Env["CONNECTION"];
+    return createServices({ ...this.env, CONNECTION });
   }
 
   #bucket(name: string): BucketState {

@@ -12,10 +12,19 @@ export async function listConnections({ db }: Services, caller: Caller): Promise
   return rows.filter(({ name }) => sees(caller, name));
 }
 
-/** A connection that the caller may not use does not exist for it. */
-export async function requireConnection(services: Services, caller: Caller, name: string): Promise<Connection> {
+/** A connection that the caller may not use does not exist for it. With `connector`, it must be of that one. */
+export async function requireConnection(
+  services: Services,
+  caller: Caller,
+  name: string,
+  connector?: string,
+): Promise<Connection> {
   const row = await services.db.select().from(connections).where(eq(connections.name, name)).get();
-  if (row && sees(caller, name)) return row;
+  if (row && sees(caller, name)) {
+    if (!connector || row.connector === connector) return row;
+    const message = `connection: "${name}" is a ${row.connector} connection, not a ${connector} one.`;
+    throw new OperationError("invalid_input", message, `Use the ${row.connector} operations for it.`);
+  }
   const names = (await listConnections(services, caller)).map((each) => each.name);
   throw new OperationError("not_found", `There is no connection "${name}".`, suggest(name, names));
 }

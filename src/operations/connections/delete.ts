@@ -1,5 +1,6 @@
 import { eq } from "drizzle-orm";
 import { z } from "zod";
+import { withdrawProposalsOn } from "../../proposals/voiding.ts";
 import { auditEntry } from "../../state/audit.ts";
 import { requireConnection } from "../../state/connections.ts";
 import { connections } from "../../state/schema/connections.ts";
@@ -16,9 +17,11 @@ export const connectionsDelete = defineOperation({
   output: z.object({ name: z.string() }),
   async handler({ name }, { services, caller }) {
     const { db } = services;
-    const { id, connector } = await requireConnection(services, caller, name);
+    const connection = await requireConnection(services, caller, name);
+    const { id, connector } = connection;
     await db.batch([
       db.delete(connections).where(eq(connections.id, id)),
+      withdrawProposalsOn(services, caller, connection),
       auditEntry(services, caller, "connections.delete", name, connector),
     ]);
     await services.env.CONNECTION.getByName(id).forget();

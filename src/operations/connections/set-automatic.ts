@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { actionOf, withLink } from "../../connectors/open.ts";
+import { voidAutomaticOn } from "../../proposals/voiding.ts";
 import { auditEntry } from "../../state/audit.ts";
 import { changeConnection, requireConnection } from "../../state/connections.ts";
 import { defineOperation } from "../operation.ts";
@@ -19,6 +20,7 @@ export const connectionsSetAutomatic = defineOperation({
     const actions = [...new Set(input.actions)].sort();
     await withLink(services, connection, async (link) => actions.map((action) => actionOf(link, action)));
     await changeConnection(services, connection, { automaticActions: actions }, [
+      voidAutomaticOn(services, caller, connection, actions),
       auditEntry(services, caller, "connections.setAutomatic", name, `Automatic: ${actions.join(", ") || "none"}.`),
     ]);
     return { name, actions };

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { changedConfig, configInput, trialView, tryConfig } from "../../connections/trial.ts";
+import { voidProposalsOn } from "../../proposals/voiding.ts";
 import { auditEntry } from "../../state/audit.ts";
 import { changeConnection, requireConnection } from "../../state/connections.ts";
 import { defineOperation } from "../operation.ts";
@@ -28,7 +29,10 @@ export const connectionsUpdate = defineOperation({
       services,
       connection,
       { sealedConfig, account, accountId, ...(voids && { generation: generation + 1, automaticActions: [] }) },
-      [auditEntry(services, caller, "connections.update", name, detail)],
+      [
+        auditEntry(services, caller, "connections.update", name, detail),
+        ...(voids ? [voidProposalsOn(services, caller, connection)] : []),
+      ],
     );
     return { name, connector, account, warnings, approvalsVoided: voids };
   },

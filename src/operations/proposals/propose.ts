@@ -1,0 +1,34 @@
+import { z } from "zod";
+import type { Connector } from "../../connectors/contract.ts";
+import { propose } from "../../proposals/propose.ts";
+import { viewOf } from "../../proposals/reading.ts";
+import { proposalView } from "../../proposals/views.ts";
+import { requireConnection } from "../../state/connections.ts";
+import { defineOperation } from "../operation.ts";
+
+const input = z.strictObject({
+  connection: z.string(),
+  action: z.string(),
+  input: z.record(z.string(), z.unknown()),
+  reason: z.string().max(1000).optional().describe("Shown to the approver"),
+  requestKey: z.string().min(1).max(200).optional().describe("Makes a retry return the same proposal"),
+});
+
+const output = proposalView.pick({ proposalId: true, status: true, summary: true, approvalUrl: true, next: true });
+
+export function proposeOperation({ id, title }: Connector) {
+  return defineOperation({
+    id: `${id}.propose`,
+    title: `Propose a ${title} write`,
+    description: `Stores a ${title} write for a person to approve; sends nothing. Actions: connections_describe.`,
+    needs: "write",
+    connector: id,
+    hints: { readOnly: false, destructive: false, idempotent: false, openWorld: true },
+    input,
+    output,
+    async handler({ connection: name, ...request }, context) {
+      const connection = await requireConnection(context.services, context.caller, name, id);
+      return output.parse(await viewOf(context, await propose(context, connection, request)));
+    },
+  });
+}

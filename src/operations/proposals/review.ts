@@ -1,0 +1,16 @@
+import { z } from "zod";
+import { review } from "../../proposals/review.ts";
+import { proposalReview } from "../../proposals/views.ts";
+import { defineOperation, readsProvider } from "../operation.ts";
+
+export const proposalsReview = defineOperation({
+  id: "proposals.review",
+  title: "Review a proposal",
+  description: "All that a proposal's page shows: its input, the live current values, the queue ahead and its history.",
+  needs: "read",
+  mcp: false,
+  hints: readsProvider,
+  input: z.strictObject({ proposalId: z.string() }),
+  output: proposalReview,
+  handler: ({ proposalId }, context) => review(context, proposalId),
+});

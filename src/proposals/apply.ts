@@ -1,0 +1,19 @@
+import { OperationError, unwrap } from "../errors.ts";
+import type { Connection } from "../state/connections.ts";
+import type { Asking } from "./reading.ts";
+import type { ApplyView } from "./views.ts";
+
+/** Has the connection's object apply the queue: applies then take turns, and outlive a caller who hangs up. */
+export async function applyOn(
+  { services, caller, origin }: Asking,
+  { id, name, connector }: Connection,
+  upToId?: string,
+): Promise<ApplyView> {
+  const reply = await services.env.CONNECTION.getByName(id)
+    .apply({ caller, origin, connectionId: id, connection: name, upToId })
+    .catch(() => {
+      const next = `Call ${connector}.apply again, which cannot make a write land twice.`;
+      throw new OperationError("internal", "The apply was interrupted.", next);
+    });
+  return JSON.parse(unwrap(reply));
+}

@@ -1,0 +1,120 @@
+// One proposal's way to its provider: check the approval, store the intent, send, store the outcome.
+import { eq, gt, sql } from "drizzle-orm";
+import { actorOf } from "../access/caller.ts";
+import type { Action, ActionResult } from "../connectors/action.ts";
+import { actionOf, type Link } from "../connectors/open.ts";
+import { isFault, ProviderError } from "../connectors/provider-error.ts";
+import { OperationError, parseInput, publicError } from "../errors.ts";
+import { errorFacts } from "../log.ts";
+import type { Connection } from "../state/connections.ts";
+import { type ProposalStatus, proposals } from "../state/schema/proposals.ts";
+import { alteredError, decisionDigest, openContent } from "./content.ts";
+import { type Asking, outcomeOf } from "./reading.ts";
+import { advance, DAY_MS, type Facts, sameAccount, unchanged } from "./states.ts";
+import type { Proposal } from "./store.ts";
+import type { ResultView } from "./views.ts";
+
+/** How long a sender that has gone silent counts as still at work. */
+const HOLD_MS = 15 * 60_000;
+/** A repeat must reach the provider before it forgets the key, not just leave here by then. */
+const KEY_MARGIN_MS = 60_000;
+const REPLY_CHARACTERS = 6_000;
+
+interface Ending {
+  status: ProposalStatus;
+  facts: Facts;
+  reply?: unknown;
+  error?: unknown;
+}
+
+/** Takes an `approved` proposal, or an `applying` one whose sender is done. Undefined if another caller got there first. */
+export async function attempt(
+  { services, caller }: Asking,
+  connection: Connection,
+  link: Link,
+  proposal: Proposal,
+): Promise<ResultView | undefined> {
+  const { id } = proposal;
+  const repeating = proposal.status === "applying";
+
+  async function end(step: number, { status, facts, reply, error }: Ending): Promise<ResultView | undefined> {
+    // That it landed is worth recording even if the attempt has been given up for lost meanwhile.
+    const mine = status === "applied" ? eq(proposals.id, id) : unchanged({ id, step });
+    const written = await advance(services, status, [mine], facts);
+    services.log({ event: "proposal", ids: id, caller: caller.id, status, ...(error ? errorFacts(error) : {}) });
+    if (written.length === 0 && status !== "applied") return undefined;
+    const told = { reply: bounded(reply), error: error ? publicError(error) : undefined };
+    return { proposalId: id, status, ...outcomeOf(facts), ...told };
+  }
+  const refuse = (code: string, error?: unknown) =>
+    end(
+      proposal.step,
+      repeating ? { status: "unknown", facts: { code } } : { status: "failed", facts: { code }, error },
+    );
+
+  const earlierLimit = proposal.latest?.repeatUntil ?? 0;
+  if (repeating && earlierLimit <= services.now()) return refuse(proposal.latest?.code ?? "interrupted");
+  const content = await openContent(services, proposal);
+  const { decision } = proposal;
+  const signed = decision?.status === "approved" && decision.digest === decisionDigest(proposal, connection);
+  if (typeof content === "string" || !signed) {
+    // The approval may be for a newer account than this caller has read: that is a lost race, not tampering.
+    if (!(await services.db.get<{ same: number }>(sql`select ${sameAccount(connection)} as same`)).same)
+      return undefined;
+    return refuse(content === "erased" ? "erased" : "digest_mismatch", alteredError(id));
+  }
+  let action: Action;
+  let input: unknown;
+  try {
+    action = actionOf(link, proposal.action);
+    input = parseInput(action.input, content.input, "input");
+  } catch (error) {
+    return refuse("action_changed", error);
+  }
+
+  const now = services.now();
+  const repeatUntil = repeating ? earlierLimit : repeatLimit(action, proposal, now);
+  const live = repeating ? [] : [gt(proposals.expiresAt, now)];
+  const [intent] = await advance(services, "applying", [unchanged(proposal), sameAccount(connection), ...live], {
+    actor: actorOf(caller),
+    heldUntil: now + HOLD_MS,
+    repeatUntil,
+  });
+  if (!intent) return undefined;
+
+  let ending: Ending;
+  try {
+    ending = landed(await action.run(input, { idempotencyKey: content.nonce }));
+  } catch (error) {
+    ending = faulted(error, repeating, repeatUntil > services.now() ? repeatUntil : undefined);
+  }
+  return end(intent.step, ending);
+}
+
+function repeatLimit({ repeat }: Action, { expiresAt }: Proposal, now: number): number {
+  if (repeat === "never") return 0;
+  return repeat === "always" ? Math.max(expiresAt, now + DAY_MS) : now + repeat.withinMs - KEY_MARGIN_MS;
+}
+
+function landed({ reply, httpStatus, failedPositions }: ActionResult): Ending {
+  const facts = { httpStatus, failedPositions: failedPositions?.length ? failedPositions : undefined };
+  return { status: "applied", facts, reply };
+}
+
+/** Once one answer is lost, no later refusal can show that nothing was done. */
+function faulted(error: unknown, lostBefore: boolean, repeatUntil: number | undefined): Ending {
+  const facts =
+    error instanceof ProviderError
+      ? { code: error.fault.reason, httpStatus: error.fault.status }
+      : { code: publicError(error).code };
+  const lost = isFault(error, "unavailable") || !(error instanceof OperationError);
+  const passing = isFault(error, "throttled", "account");
+  if (!lost && !lostBefore) return { status: passing ? "approved" : "failed", facts, error };
+  if (repeatUntil && (lost || passing)) return { status: "applying", facts: { ...facts, repeatUntil }, error };
+  return { status: "unknown", facts, error };
+}
+
+function bounded(reply: unknown): unknown {
+  const text = JSON.stringify(reply) ?? "";
+  return text.length <= REPLY_CHARACTERS ? reply : { cut: true, start: text.slice(0, REPLY_CHARACTERS / 2) };
+}

@@ -1,0 +1,62 @@
+// What a proposal holds of customer data. All of it is sealed, and erased together.
+import { createHash } from "node:crypto";
+import { eq } from "drizzle-orm";
+import { OperationError } from "../errors.ts";
+import type { Services } from "../services.ts";
+import type { Connection } from "../state/connections.ts";
+import { proposals } from "../state/schema/proposals.ts";
+import type { Proposal } from "./store.ts";
+
+export interface Content {
+  /** A UUID. It is the idempotency key, and it keeps an erased input from being guessed through its digest. */
+  nonce: string;
+  input: unknown;
+}
+
+export interface Words {
+  summary?: string;
+  /** The agent's own. */
+  reason?: string;
+  /** What the person wrote with the latest decision. */
+  note?: string;
+}
+
+type Subject = Pick<Proposal, "id" | "connectionId" | "action">;
+
+export function sha256(...parts: (string | number)[]): string {
+  return createHash("sha256").update(JSON.stringify(parts)).digest("hex");
+}
+
+/** What a decision names: this input, for the address and account that the connection has now. */
+export function decisionDigest(proposal: Pick<Proposal, "digest">, connection: Connection | undefined): string {
+  return sha256(proposal.digest, connection?.generation ?? 0);
+}
+
+export async function sealContent({ sealer }: Services, { id, connectionId, action }: Subject, content: Content) {
+  const text = JSON.stringify(content);
+  return { digest: sha256(id, connectionId, action, text), sealedInput: await sealer.seal(text, id) };
+}
+
+/** The content, checked against the digest. */
+export async function openContent(
+  { db, sealer }: Services,
+  { id, connectionId, action, digest }: Proposal,
+): Promise<Content | "erased" | "altered"> {
+  const row = await db.select({ sealed: proposals.sealedInput }).from(proposals).where(eq(proposals.id, id)).get();
+  if (!row?.sealed) return "erased";
+  const text = await sealer.open(row.sealed, id).catch(() => undefined);
+  return text && sha256(id, connectionId, action, text) === digest ? JSON.parse(text) : "altered";
+}
+
+export function alteredError(id: string): OperationError {
+  const message = `The stored input of ${id} is not the one that was proposed and approved. Nothing was sent.`;
+  return new OperationError("conflict", message, "Propose it again, and find out who can write to the database.");
+}
+
+export function sealWords({ sealer }: Services, id: string, words: Words): Promise<string> {
+  return sealer.seal(JSON.stringify(words), `${id}:words`);
+}
+
+export async function openWords({ sealer }: Services, row: Pick<Proposal, "id" | "sealedWords">): Promise<Words> {
+  return row.sealedWords ? sealer.open(row.sealedWords, `${row.id}:words`).then(JSON.parse, () => ({})) : {};
+}

@@ -1,0 +1,89 @@
+// What people and agents can do to a proposal, short of applying it.
+import { and, eq, gt, isNotNull, type SQL, sql } from "drizzle-orm";
+import { actorOf } from "../access/caller.ts";
+import { OperationError } from "../errors.ts";
+import { type ProposalStatus, proposals } from "../state/schema/proposals.ts";
+import { alteredError, decisionDigest, openContent, openWords, sealWords } from "./content.ts";
+import { type Asking, nextStep } from "./reading.ts";
+import { advance, type Facts, sameAccount, unchanged } from "./states.ts";
+import { connectionOf, type Proposal, requireProposal } from "./store.ts";
+
+interface Change {
+  status: ProposalStatus;
+  from: ProposalStatus[];
+  conditions?: SQL[];
+  facts?: Facts;
+  note?: string;
+}
+
+/** Deciding the same again, as by a double click, changes nothing. */
+export async function decide(
+  asking: Asking,
+  { proposalId, digest, approve, note }: { proposalId: string; digest: string; approve: boolean; note?: string },
+): Promise<Proposal> {
+  const { services, caller } = asking;
+  const proposal = await requireProposal(services, caller, proposalId);
+  const connection = await connectionOf(services, proposal);
+  if (digest !== decisionDigest(proposal, connection)) {
+    const message = "This is no longer what the page showed: the proposal or its connection has changed.";
+    throw new OperationError("conflict", message, "Load the page again, then decide.");
+  }
+  const live = gt(proposals.expiresAt, services.now());
+  const facts = { digest };
+  if (!approve) {
+    return change(asking, proposal, {
+      status: "rejected",
+      from: ["pending", "approved"],
+      conditions: [live],
+      facts,
+      note,
+    });
+  }
+  if (proposal.status === "pending" && typeof (await openContent(services, proposal)) === "string") {
+    throw alteredError(proposalId);
+  }
+  if (!connection) throw new OperationError("conflict", "Its connection has been deleted.", "Reject it.");
+  const conditions = [live, sameAccount(connection)];
+  return change(asking, proposal, { status: "approved", from: ["pending"], conditions, facts, note });
+}
+
+export async function withdraw(asking: Asking, proposalId: string): Promise<Proposal> {
+  const proposal = await requireProposal(asking.services, asking.caller, proposalId);
+  return change(asking, proposal, { status: "withdrawn", from: ["pending", "approved"] });
+}
+
+/** A person has looked at the provider, and says whether an `unknown` write landed. */
+export async function settle(
+  asking: Asking,
+  { proposalId, outcome, note }: { proposalId: string; outcome: "applied" | "failed"; note?: string },
+): Promise<Proposal> {
+  const proposal = await requireProposal(asking.services, asking.caller, proposalId);
+  return change(asking, proposal, { status: outcome, from: ["unknown"], facts: { code: "settled" }, note });
+}
+
+async function change(
+  { services, caller }: Asking,
+  proposal: Proposal,
+  { status, from, conditions = [], facts, note }: Change,
+): Promise<Proposal> {
+  const { db } = services;
+  const { id } = proposal;
+  if (from.includes(proposal.status)) {
+    const event = advance(services, status, [unchanged(proposal), ...conditions], { ...facts, actor: actorOf(caller) });
+    const sealedWords = await sealWords(services, id, {
+      ...(await openWords(services, proposal)),
+      note: note || undefined,
+    });
+    // `changes()` is that of the statement before: the note is kept only if its event was.
+    const kept = and(eq(proposals.id, id), isNotNull(proposals.sealedWords), sql`changes() = 1`);
+    await db.batch([event, db.update(proposals).set({ sealedWords }).where(kept)]);
+  }
+  const after = await requireProposal(services, caller, id);
+  const sent = ["applying", "applied", "failed", "unknown"].includes(after.status);
+  if (after.status === status || (status === "approved" && sent)) return after;
+  if (from.includes(after.status)) {
+    throw new OperationError("conflict", `Proposal ${id} changed meanwhile.`, "Look at it again, then try again.");
+  }
+  const message = `Proposal ${id} is ${after.status}; only one that is ${from.join(" or ")} can become ${status}.`;
+  throw new OperationError("conflict", message, nextStep(after.status, after.connector));
+}

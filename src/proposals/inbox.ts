@@ -1,0 +1,60 @@
+import { and, count } from "drizzle-orm";
+import { connectionLimit } from "../access/caller.ts";
+import { answer, OperationError } from "../errors.ts";
+import { listConnections } from "../state/connections.ts";
+import { inList } from "../state/in-list.ts";
+import { proposals } from "../state/schema/proposals.ts";
+import { decisionDigest } from "./content.ts";
+import { decide } from "./decisions.ts";
+import { type Asking, viewOf } from "./reading.ts";
+import { type Proposal, queued, selectProposals } from "./store.ts";
+
+export const INBOX_SIZE = 100;
+
+function routine({ risk, hazards }: Proposal): boolean {
+  return risk === "low" && hazards.length === 0;
+}
+
+export async function waiting(asking: Asking) {
+  const { services, caller } = asking;
+  const allowed = connectionLimit(caller);
+  const open = and(queued(services.now()), allowed ? inList(proposals.connection, allowed) : undefined);
+  const [rows, total, connections] = await Promise.all([
+    selectProposals(services).where(open).orderBy(proposals.position).limit(INBOX_SIZE),
+    services.db.select({ size: count() }).from(proposals).where(open).get(),
+    listConnections(services, caller),
+  ]);
+  const views = rows.map(async (row) => {
+    const connection = connections.find(({ id }) => id === row.connectionId);
+    return {
+      ...(await viewOf(asking, row)),
+      digest: decisionDigest(row, connection),
+      account: connection?.account,
+      risk: row.risk,
+      hazards: row.hazards,
+      routine: routine(row),
+    };
+  });
+  return { proposals: await Promise.all(views), total: total?.size ?? 0 };
+}
+
+/** One that is not routine refuses the whole approval. One that has moved on meanwhile gets its own error. */
+export async function decideMany(
+  asking: Asking,
+  decisions: { proposalId: string; digest: string }[],
+  approve: boolean,
+) {
+  const ids = decisions.map(({ proposalId }) => proposalId);
+  const rows = approve ? await selectProposals(asking.services).where(inList(proposals.id, ids)) : [];
+  const risky = rows.find((row) => !routine(row));
+  if (risky) {
+    const message = `Proposal ${risky.id} is too risky to approve from a list. Nothing was approved.`;
+    throw new OperationError("forbidden", message, "Approve it on its own page.");
+  }
+  const results = [];
+  for (const { proposalId, digest } of decisions) {
+    const reply = await answer(() => decide(asking, { proposalId, digest, approve }));
+    results.push({ proposalId, ...("error" in reply ? reply : { status: reply.value.status }) });
+  }
+  return results;
+}

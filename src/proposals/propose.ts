@@ -1,0 +1,117 @@
+import { isDeepStrictEqual } from "node:util";
+import { count, eq, sql } from "drizzle-orm";
+import { actorOf } from "../access/caller.ts";
+import { actionOf, withLink } from "../connectors/open.ts";
+import { OperationError, parseInput } from "../errors.ts";
+import type { Services } from "../services.ts";
+import type { Connection } from "../state/connections.ts";
+import { connections } from "../state/schema/connections.ts";
+import { proposals } from "../state/schema/proposals.ts";
+import { announceWaiting } from "./announce.ts";
+import { decisionDigest, openContent, sealContent, sealWords, sha256 } from "./content.ts";
+import type { Asking } from "./reading.ts";
+import { advance, DAY_MS, sameAccount } from "./states.ts";
+import { type Proposal, queuedOn, requireProposal, selectProposals } from "./store.ts";
+
+const LIFE_MS = 7 * DAY_MS;
+const MAX_OPEN = 1_000;
+/** Sealed and in base64, this much stays within D1's 2 MB row. */
+const MAX_INPUT_BYTES = 1_300_000;
+const MAX_DEPTH = 32;
+const SUMMARY_CHARACTERS = 300;
+
+export interface Request {
+  action: string;
+  input: unknown;
+  reason?: string;
+  requestKey?: string;
+}
+
+export async function propose(
+  { services, caller }: Asking,
+  connection: Connection,
+  request: Request,
+): Promise<Proposal> {
+  const { db, now } = services;
+  requireBounded(request.input);
+  const requestKey = request.requestKey && sha256(connection.id, request.requestKey);
+  const earlier = requestKey && (await proposedBefore(services, requestKey, request));
+  if (earlier) return earlier;
+  await requireRoom(services, connection);
+
+  const { summary, risk, hazards } = await withLink(services, connection, async (link) => {
+    const action = actionOf(link, request.action);
+    const input = parseInput(action.input, request.input, "input");
+    await action.check?.(input);
+    const summary = action.summary(input).slice(0, SUMMARY_CHARACTERS);
+    return { summary, risk: action.risk, hazards: action.hazards?.(input) ?? [] };
+  });
+
+  const id = services.newId("prp");
+  const subject = { id, connectionId: connection.id, action: request.action };
+  const content = await sealContent(services, subject, { nonce: crypto.randomUUID(), input: request.input });
+  const insert = db
+    .insert(proposals)
+    .values({
+      ...subject,
+      ...content,
+      connection: connection.name,
+      connector: connection.connector,
+      risk,
+      hazards,
+      requestKey,
+      createdBy: actorOf(caller),
+      createdAt: now(),
+      changedAt: now(),
+      expiresAt: now() + LIFE_MS,
+      sealedWords: await sealWords(services, id, { summary, reason: request.reason }),
+    })
+    .onConflictDoNothing()
+    .returning({ id: proposals.id });
+  // The policy is read inside the statement, so an admin who has just taken it back is obeyed.
+  const automatic = sql`${request.action} in (select value from json_each(${connections.automaticActions}))`;
+  const approve = advance(services, "approved", [eq(proposals.id, id), sameAccount(connection, automatic)], {
+    digest: decisionDigest(content, connection),
+  });
+  const [inserted] = await db.batch(hazards.length === 0 ? [insert, approve] : [insert]);
+  const raced = inserted.length === 0 && requestKey && (await proposedBefore(services, requestKey, request));
+  if (raced) return raced;
+
+  const proposal = await requireProposal(services, caller, id);
+  if (proposal.status === "pending") await announceWaiting(services, id);
+  return proposal;
+}
+
+async function proposedBefore(services: Services, requestKey: string, request: Request): Promise<Proposal | undefined> {
+  const proposal = await selectProposals(services).where(eq(proposals.requestKey, requestKey)).get();
+  if (!proposal) return undefined;
+  const content = await openContent(services, proposal);
+  const sameInput =
+    typeof content === "string" || isDeepStrictEqual(content.input, JSON.parse(JSON.stringify(request.input)));
+  if (proposal.action === request.action && sameInput) return proposal;
+  throw new OperationError(
+    "conflict",
+    `requestKey: it belongs to ${proposal.id}, which has another action or input. Nothing new was proposed.`,
+    "Use a new requestKey for a different write.",
+  );
+}
+
+async function requireRoom({ db, now }: Services, { id, name }: Connection): Promise<void> {
+  const queue = await db.select({ size: count() }).from(proposals).where(queuedOn(id, now())).get();
+  if ((queue?.size ?? 0) < MAX_OPEN) return;
+  const next = "Have them decided and applied, or withdraw some. A sync suits many records better.";
+  throw new OperationError("limit_exceeded", `Connection "${name}" already has ${MAX_OPEN} open proposals.`, next);
+}
+
+function requireBounded(input: unknown): void {
+  const tooDeep = (value: unknown, depth: number): boolean =>
+    typeof value === "object" &&
+    value !== null &&
+    (depth > MAX_DEPTH || Object.values(value).some((item) => tooDeep(item, depth + 1)));
+  if (tooDeep(input, 1)) {
+    throw new OperationError("limit_exceeded", `input: it is nested over ${MAX_DEPTH} deep.`, "Flatten it.");
+  }
+  if (Buffer.byteLength(JSON.stringify(input)) > MAX_INPUT_BYTES) {
+    throw new OperationError("limit_exceeded", "input: it is over 1.3 MB.", "Split it into several proposals.");
+  }
+}

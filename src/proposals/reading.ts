@@ -1,0 +1,109 @@
+import { and, desc, eq, inArray } from "drizzle-orm";
+import { type Actor, type Caller, connectionLimit } from "../access/caller.ts";
+import { parseInput } from "../errors.ts";
+import type { Services } from "../services.ts";
+import { inList } from "../state/in-list.ts";
+import { type ProposalStatus, proposals } from "../state/schema/proposals.ts";
+import { openContent, openWords } from "./content.ts";
+import { UNSENT } from "./states.ts";
+import { type Proposal, type ProposalEvent, requireProposal, selectProposals, statusAt } from "./store.ts";
+import { type OutcomeView, type ProposalView, proposalStatus } from "./views.ts";
+
+/** Who asks, and the origin of the pages that they are sent to. */
+export interface Asking {
+  services: Services;
+  caller: Caller;
+  origin: string;
+}
+
+const SHOWN_POSITIONS = 200;
+const SHOWN_INPUT_CHARACTERS = 8_000;
+
+const iso = (time: number) => new Date(time).toISOString();
+const shown = ({ kind, name, client }: Actor) => ({ kind, name, client });
+
+export function approvalUrl(origin: string, id: string): string {
+  return `${origin}/proposals/${id}`;
+}
+
+export function outcomeOf(
+  event: Partial<Pick<ProposalEvent, "code" | "httpStatus" | "failedPositions">> | null,
+): OutcomeView {
+  return {
+    code: event?.code ?? undefined,
+    httpStatus: event?.httpStatus ?? undefined,
+    failedCount: event?.failedPositions?.length,
+    failedPositions: event?.failedPositions?.slice(0, SHOWN_POSITIONS),
+  };
+}
+
+export function stampOf({ actor, at }: ProposalEvent) {
+  return { by: actor ? shown(actor) : undefined, at: iso(at) };
+}
+
+export function nextStep(status: ProposalStatus, connector: string): string {
+  const steps: Record<ProposalStatus, string> = {
+    pending: `A person must approve it at approvalUrl. Then call ${connector}.apply.`,
+    approved: `Call ${connector}.apply.`,
+    applying: `It was sent and has no answer yet. Call ${connector}.apply again, which cannot make it land twice.`,
+    unknown: "It may or may not have landed. Do not propose it again: a person must settle it at approvalUrl.",
+    applied: "Nothing: it is done.",
+    failed: "It was not done. Correct the cause and propose it again.",
+    rejected: "A person rejected it. Do not propose it again unchanged.",
+    withdrawn: "It was withdrawn, and nothing was sent.",
+    expired: "It expired, and nothing was sent. Propose it again if it is still wanted.",
+  };
+  return steps[status];
+}
+
+export async function viewOf({ services, origin }: Omit<Asking, "caller">, proposal: Proposal): Promise<ProposalView> {
+  const { id, connection, action, status, decision, latest } = proposal;
+  return {
+    proposalId: id,
+    connection,
+    action,
+    status,
+    ...(await openWords(services, proposal)),
+    ...outcomeOf(latest),
+    createdBy: shown(proposal.createdBy),
+    createdAt: iso(proposal.createdAt),
+    expiresAt: UNSENT.includes(status) ? iso(proposal.expiresAt) : undefined,
+    decision: decision ? { approved: decision.status === "approved", ...stampOf(decision) } : undefined,
+    approvalUrl: status === "pending" || status === "unknown" ? approvalUrl(origin, id) : undefined,
+    next: latest?.failedPositions
+      ? "It is done, but for the items at failedPositions. Correct those and propose them again."
+      : nextStep(status, proposal.connector),
+  };
+}
+
+export async function getProposal(asking: Asking, id: string): Promise<ProposalView> {
+  const proposal = await requireProposal(asking.services, asking.caller, id);
+  const content = await openContent(asking.services, proposal);
+  const small = typeof content === "object" && JSON.stringify(content.input).length <= SHOWN_INPUT_CHARACTERS;
+  return { ...(await viewOf(asking, proposal)), input: small ? content.input : undefined };
+}
+
+/** Newest first. Pages count from 1. */
+export async function listProposals(
+  asking: Asking,
+  { connection, status, limit = 20, page = 1 }: { connection?: string; status?: string; limit?: number; page?: number },
+): Promise<{ items: ProposalView[]; nextPage?: number }> {
+  const { services, caller } = asking;
+  const wanted = parseInput(proposalStatus.optional(), status, "status");
+  const allowed = connectionLimit(caller);
+  const rows = await selectProposals(services)
+    .where(
+      and(
+        allowed ? inList(proposals.connection, allowed) : undefined,
+        connection ? eq(proposals.connection, connection) : undefined,
+        // The first of these two is for the index.
+        wanted && inArray(proposals.status, wanted === "expired" ? [wanted, ...UNSENT] : [wanted]),
+        wanted && eq(statusAt(services.now()), wanted),
+      ),
+    )
+    .orderBy(desc(proposals.position))
+    .limit(limit + 1)
+    .offset((page - 1) * limit);
+  const items = await Promise.all(rows.slice(0, limit).map((row) => viewOf(asking, row)));
+  return { items, ...(rows.length > limit && { nextPage: page + 1 }) };
+}

@@ -1,0 +1,78 @@
+import { and, count, desc, eq, lt } from "drizzle-orm";
+import { actionOf, withLink } from "../connectors/open.ts";
+import { parseInput, publicError } from "../errors.ts";
+import type { Services } from "../services.ts";
+import type { Connection } from "../state/connections.ts";
+import { proposalEvents, proposals } from "../state/schema/proposals.ts";
+import { decisionDigest, openContent } from "./content.ts";
+import { type Asking, outcomeOf, stampOf, viewOf } from "./reading.ts";
+import { OPEN } from "./states.ts";
+import { connectionOf, type Proposal, queuedOn, requireProposal, selectProposals } from "./store.ts";
+import type { ProposalReview } from "./views.ts";
+
+const SHOWN_AHEAD = 10;
+const SHOWN_EVENTS = 50;
+
+type Effect = Pick<ProposalReview, "input" | "preview" | "unavailable">;
+
+/** Changes nothing, here or at the provider. */
+export async function review(asking: Asking, id: string): Promise<ProposalReview> {
+  const { services, caller } = asking;
+  const proposal = await requireProposal(services, caller, id);
+  const [connection, content, events, ahead] = await Promise.all([
+    connectionOf(services, proposal),
+    openContent(services, proposal),
+    services.db
+      .select()
+      .from(proposalEvents)
+      .where(eq(proposalEvents.proposalId, id))
+      .orderBy(desc(proposalEvents.step))
+      .limit(SHOWN_EVENTS),
+    aheadOf(asking, proposal),
+  ]);
+  const intact = typeof content === "object";
+  return {
+    proposal: await viewOf(asking, proposal),
+    digest: decisionDigest(proposal, connection),
+    connector: proposal.connector,
+    account: connection?.account,
+    risk: proposal.risk,
+    hazards: proposal.hazards,
+    content: intact ? "intact" : content,
+    ...(intact ? await effectOf(services, connection, proposal, content.input) : {}),
+    ...ahead,
+    history: events.reverse().map((event) => ({ status: event.status, ...stampOf(event), ...outcomeOf(event) })),
+  };
+}
+
+async function effectOf(
+  services: Services,
+  connection: Connection | undefined,
+  proposal: Proposal,
+  stored: unknown,
+): Promise<Effect> {
+  const effect: Effect = { input: stored };
+  if (!connection) return effect;
+  try {
+    await withLink(services, connection, async (link) => {
+      const action = actionOf(link, proposal.action);
+      effect.input = parseInput(action.input, stored, "input");
+      if (OPEN.includes(proposal.status)) effect.preview = await action.preview?.(effect.input);
+    });
+  } catch (error) {
+    effect.unavailable = publicError(error);
+  }
+  return effect;
+}
+
+async function aheadOf(asking: Asking, { status, connectionId, position }: Proposal) {
+  if (!OPEN.includes(status)) return { waitsBehind: [], waitsBehindCount: 0 };
+  const { services } = asking;
+  const ahead = and(queuedOn(connectionId, services.now()), lt(proposals.position, position));
+  const [rows, total] = await Promise.all([
+    selectProposals(services).where(ahead).orderBy(proposals.position).limit(SHOWN_AHEAD),
+    services.db.select({ size: count() }).from(proposals).where(ahead).get(),
+  ]);
+  const waitsBehind = await Promise.all(rows.map((row) => viewOf(asking, row)));
+  return { waitsBehind, waitsBehindCount: total?.size ?? 0 };
+}

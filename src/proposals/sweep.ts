@@ -1,0 +1,49 @@
+import { and, eq, inArray, isNotNull, lte, notInArray, type SQL, sql } from "drizzle-orm";
+import type { Services } from "../services.ts";
+import { proposalEvents, proposals } from "../state/schema/proposals.ts";
+import { announceWaiting } from "./announce.ts";
+import { advance, DAY_MS, eventValue, OPEN } from "./states.ts";
+
+const ERASE_AFTER_MS = 30 * DAY_MS;
+const DISCARD_AFTER_MS = 365 * DAY_MS;
+/** A backlog is worked off over several ticks, so that no statement holds D1 for long. */
+const ROWS_A_SWEEP = 500;
+
+/** For the cron tick. It may be late, repeated or concurrent. */
+export async function sweepProposals(services: Services): Promise<void> {
+  const { db } = services;
+  const now = services.now();
+  const some = (...conditions: SQL[]) =>
+    inArray(
+      proposals.position,
+      db
+        .select({ position: proposals.position })
+        .from(proposals)
+        .where(and(...conditions))
+        .limit(ROWS_A_SWEEP),
+    );
+  const ended = notInArray(proposals.status, OPEN);
+  const stranded = [
+    eq(proposals.status, "applying"),
+    sql`ifnull(${eventValue("held_until")}, 0) <= ${now}`,
+    lte(eventValue("repeat_until"), now),
+  ];
+  await db.batch([
+    advance(services, "expired", [lte(proposals.expiresAt, now)]),
+    advance(services, "unknown", stranded, { code: "no_answer" }),
+    erasure(services, some(isNotNull(proposals.sealedWords), lte(proposals.changedAt, now - ERASE_AFTER_MS), ended)),
+    db.delete(proposals).where(some(lte(proposals.discardAt, now), ended, unsigned())),
+  ]);
+  await announceWaiting(services);
+}
+
+/** A statement that erases what is sealed. What no person had a hand in is deleted altogether a year later. */
+export function erasure({ db, now }: Services, which: SQL) {
+  const discardAt = sql`iif(${unsigned()}, ${now() + DISCARD_AFTER_MS}, null)`;
+  return db.update(proposals).set({ sealedInput: null, sealedWords: null, discardAt }).where(which);
+}
+
+function unsigned(): SQL {
+  return sql`not exists (select 1 from ${proposalEvents} e
+    where e.proposal_id = ${proposals.id} and e.actor ->> 'kind' = 'person')`;
+}

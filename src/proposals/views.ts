@@ -1,0 +1,111 @@
+// What callers see of a proposal. Times are ISO 8601 strings.
+import { z } from "zod";
+import { actorView } from "../engine/views.ts";
+import { proposalStatuses } from "../state/schema/proposals.ts";
+
+const values = z.record(z.string(), z.unknown());
+export const errorView = z.object({ code: z.string(), message: z.string(), next: z.string().optional() });
+
+export const proposalStatus = z.enum(proposalStatuses);
+
+/** Our own facts about an attempt. The provider's words are not among them. */
+const outcomeView = z.object({
+  /** Our own reason code. */
+  code: z.string().optional(),
+  httpStatus: z.number().optional(),
+  /** How many items of the input's list the provider did not take, and the first of their positions, from 0. */
+  failedCount: z.number().optional(),
+  failedPositions: z.array(z.number()).optional(),
+});
+export type OutcomeView = z.infer<typeof outcomeView>;
+
+export const proposalView = outcomeView.extend({
+  proposalId: z.string(),
+  connection: z.string(),
+  action: z.string(),
+  status: proposalStatus,
+  /** One sentence on the effect, without the account. Like `reason` and `input`, it is absent once erased. */
+  summary: z.string().optional(),
+  /** The agent's own words. */
+  reason: z.string().optional(),
+  /** Only where one proposal is asked for, and its input is small. */
+  input: z.unknown().optional(),
+  createdBy: actorView,
+  createdAt: z.string(),
+  /** While it is pending or approved. */
+  expiresAt: z.string().optional(),
+  /** `by` is absent where the action is automatic. */
+  decision: z.object({ approved: z.boolean(), by: actorView.optional(), at: z.string() }).optional(),
+  /** What a person wrote when deciding or settling. */
+  note: z.string().optional(),
+  /** While it waits for a person. */
+  approvalUrl: z.string().optional(),
+  next: z.string(),
+});
+export type ProposalView = z.infer<typeof proposalView>;
+
+const resultView = outcomeView.extend({
+  proposalId: z.string(),
+  status: proposalStatus,
+  /** The provider's reply and error go to the caller of this one apply. */
+  reply: z.unknown().optional(),
+  error: errorView.optional(),
+  note: z.string().optional(),
+});
+export type ResultView = z.infer<typeof resultView>;
+
+export const applyView = z.object({
+  results: z.array(resultView),
+  waitingOn: z.object({ proposalId: z.string(), status: proposalStatus, approvalUrl: z.string() }).optional(),
+  next: z.string().optional(),
+});
+export type ApplyView = z.infer<typeof applyView>;
+
+const stakes = {
+  /** A decision names this. */
+  digest: z.string(),
+  /** Absent once the connection has been deleted. */
+  account: z.string().optional(),
+  risk: z.enum(["low", "medium", "high"]),
+  hazards: z.array(z.enum(["deletes", "merges", "sends_message", "lifts_opt_out", "moves_money"])),
+};
+
+/** `routine`: it may be approved from a list. */
+export const waitingView = proposalView.extend({ ...stakes, routine: z.boolean() });
+export type WaitingView = z.infer<typeof waitingView>;
+
+/** Everything that the page of a proposal shows. */
+export const proposalReview = z.object({
+  proposal: proposalView,
+  ...stakes,
+  connector: z.string(),
+  /** `altered`: the stored input does not match its digest, and cannot be approved. */
+  content: z.enum(["intact", "erased", "altered"]),
+  /** All of it, as it would be sent. */
+  input: z.unknown().optional(),
+  /** Read live, while the proposal is open. */
+  preview: z
+    .object({
+      changes: z.array(z.object({ label: z.string(), before: values.nullable(), after: values.nullable() })).optional(),
+      omitted: z.number().optional(),
+      message: z
+        .object({
+          from: z.string().optional(),
+          to: z.array(z.string()),
+          subject: z.string().optional(),
+          html: z.string().optional(),
+          text: z.string().optional(),
+        })
+        .optional(),
+      notes: z.array(z.string()).optional(),
+    })
+    .optional(),
+  /** Why the current values could not be read. */
+  unavailable: errorView.optional(),
+  /** The first of the open proposals that are applied before this one, and how many there are. */
+  waitsBehind: z.array(proposalView),
+  waitsBehindCount: z.number(),
+  /** The latest decisions and outcomes, oldest first. `by` is absent where a rule acted. */
+  history: z.array(outcomeView.extend({ status: proposalStatus, at: z.string(), by: actorView.optional() })),
+});
+export type ProposalReview = z.infer<typeof proposalReview>;

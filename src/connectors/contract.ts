@@ -6,6 +6,7 @@ import type { Destination } from "./destination.ts";
 import type { Http, HttpProfile } from "./http-client.ts";
 import type { ProviderError, ProviderFault } from "./provider-error.ts";
 import type { Source } from "./source.ts";
+import type { Delivery } from "./webhook.ts";
 
 /** Code for one kind of system. Batching, retries, rate limits, checkpoints and redaction are not its business. */
 export interface Connector<Config = unknown> {
@@ -21,6 +22,8 @@ export interface Connector<Config = unknown> {
   address(config: Config): string;
   /** Does no I/O. A client lives for one request or slice. */
   open(config: Config, host: Host): Client;
+  /** Undefined unless the provider sent it. Otherwise the streams that may have changed; all, if none are named. */
+  verifyWebhook?(config: Config, delivery: Delivery): { streams?: string[] } | undefined;
 }
 
 /** What a client may use of the world. */

@@ -37,9 +37,13 @@ export interface Source {
   scan(selection: Selection, cursor: string, limit: number): Promise<SourcePage>;
   /**
    * The current records for up to 1,000 keys, in any order. A key that is left out counts as deleted or no longer
-   * selected, so throw when in doubt. Without this the engine scans again.
+   * selected, so throw when in doubt, or list it in `unknown` if the doubt will last: such a key is neither delivered
+   * nor deleted. Without this the engine scans again.
    */
-  lookup?(selection: Selection, keys: string[]): Promise<Pick<SourcePage, "records" | "filtered">>;
+  lookup?(
+    selection: Selection,
+    keys: string[],
+  ): Promise<Pick<SourcePage, "records" | "filtered"> & { unknown?: string[] }>;
   /** About how many records are selected, if that is cheap to learn. */
   count?(selection: Selection): Promise<number | undefined>;
 }

@@ -104,7 +104,8 @@ export function createHttp(profile: HttpProfile, around: HttpSurroundings): Http
       const response = await around.fetch(url.href, { method, headers, body, signal, redirect: "manual" }).catch(lost);
       const location = response.status >= 300 && response.status < 400 && response.headers.get("location");
       // Customer data goes only where the connection says, so a write follows no redirect.
-      if (!location || method !== "GET" || hops === MAX_REDIRECTS) return response;
+      const stays = method !== "GET" || hops === MAX_REDIRECTS || request.accept?.includes(response.status);
+      if (!location || stays) return response;
       await response.body?.cancel();
       url = new URL(location, url);
     }

@@ -1,5 +1,7 @@
 import type { Connector } from "./contract.ts";
+import { http } from "./http/connector.ts";
 
 export const connectors: Connector[] = [
   // One line for each connector.
+  http,
 ];

@@ -1,0 +1,37 @@
+import type { Host } from "../contract.ts";
+import type { HttpRequest, Reply } from "../http-client.ts";
+import type { ProviderFault } from "../provider-error.ts";
+import type { HttpConfig } from "./config.ts";
+
+export interface Api {
+  config: HttpConfig;
+  host: Host;
+  send(request: HttpRequest): Promise<Reply>;
+}
+
+export function openApi(config: HttpConfig, host: Host): Api {
+  const rate = config.requestsPerSecond;
+  const limit = rate === undefined ? undefined : { requests: Math.ceil(rate), perMs: (1000 * Math.ceil(rate)) / rate };
+  const http = host.http({
+    baseUrl: config.baseUrl,
+    headers: { accept: "application/json", "user-agent": "Countersign", ...config.headers },
+    bucket: () => ({ name: "default", limit }),
+  });
+  return { config, host, send: (request) => http.send({ ...request, query: { ...request.query, ...config.query } }) };
+}
+
+/** A fault that no retry mends and no record is to blame for: a person must correct the connection. */
+export function misconfigured(reason: string, summary: string, next: string): ProviderFault {
+  return { kind: "account", reason, summary, next };
+}
+
+/** Sign-in pages and single-page apps answer 200 to any request, and do nothing with it. */
+export function isWebPage({ text }: Reply): boolean {
+  return /^\s*<(!doctype html|html)/i.test(text.slice(0, 200));
+}
+
+export const WEB_PAGE = misconfigured(
+  "web_page",
+  "it answered with a web page, such as a sign-in page, and not as an API.",
+  "Check the connection's base address, paths and credentials.",
+);

@@ -1,0 +1,70 @@
+import type { Connector, Stream, TestResult } from "../contract.ts";
+import { isFault } from "../provider-error.ts";
+import { httpAction } from "./actions.ts";
+import { type Api, openApi } from "./api.ts";
+import { type HttpConfig, httpConfig } from "./config.ts";
+import { httpDestination } from "./destination.ts";
+import { fetchPage } from "./pages.ts";
+import { readPage } from "./read.ts";
+import { httpSource } from "./source.ts";
+
+export const http: Connector<HttpConfig> = {
+  id: "http",
+  title: "HTTP API",
+  config: httpConfig,
+  setup: [
+    "Create a key for the API with only the permissions that your streams and actions need.",
+    "Find its base address and the header that carries the key.",
+    "Declare each stream's read, write and delete paths. A write path must create or update by the matched field.",
+  ],
+  hasActions: true,
+  address: ({ baseUrl }) => baseUrl.replace(/\/$/, ""),
+  open(config, host) {
+    const api = openApi(config, host);
+    return {
+      test: () => test(api),
+      streams: async () => Object.fromEntries(Object.keys(config.streams).map((name) => [name, streamOf(api, name)])),
+      actions: Object.fromEntries(
+        Object.entries(config.actions ?? {}).map(([name, declared]) => [name, httpAction(api, declared)]),
+      ),
+    };
+  },
+};
+
+function streamOf(api: Api, name: string): Stream {
+  const { description, read, write, delete: removal } = api.config.streams[name] ?? {};
+  return {
+    description,
+    fields: async () => (read?.fields ? Object.entries(read.fields).map(([name, type]) => ({ name, type })) : null),
+    ...(read && {
+      idField: read.idField,
+      maxPageSize: read.paging?.size,
+      read: (request) => readPage({ api, name, read }, request),
+      source: httpSource({ api, name, read }),
+    }),
+    ...(write && { destination: httpDestination(api, name, write, removal?.path) }),
+  };
+}
+
+/** Sends only GET. Each read path must work; with none, any answer but a 401 shows that the API is there. */
+async function test(api: Api): Promise<TestResult> {
+  const account = new URL(api.config.baseUrl).host;
+  const listings = Object.entries(api.config.streams).flatMap(([name, { read }]) =>
+    read ? [{ api, name, read }] : [],
+  );
+  const warnings: string[] = [];
+  for (const listing of listings) {
+    try {
+      await fetchPage(listing, {});
+    } catch (error) {
+      if (!isFault(error, "account") || error.fault.status !== 403 || warnings.length === listings.length - 1)
+        throw error;
+      warnings.push(`The credentials may not read "${listing.name}" (HTTP 403). Give the key that permission.`);
+    }
+  }
+  if (listings.length > 0) return { account, warnings };
+  const anyAnswer = Array.from({ length: 300 }, (_, index) => 300 + index).filter((status) => status !== 401);
+  const { status } = await api.send({ path: "", accept: anyAnswer });
+  const doubt = `The base address answered HTTP ${status}. Only the first write will show whether the credentials work.`;
+  return { account, warnings: status === 403 || status >= 500 ? [doubt] : [] };
+}

@@ -1,7 +1,9 @@
 import type { Connector } from "./contract.ts";
+import { csv } from "./csv/connector.ts";
 import { http } from "./http/connector.ts";
 
 export const connectors: Connector[] = [
   // One line for each connector.
   http,
+  csv,
 ];

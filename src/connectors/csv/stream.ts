@@ -1,0 +1,105 @@
+import { OperationError } from "../../errors.ts";
+import type { DataRecord } from "../../records/values.ts";
+import { compileWhere } from "../../records/where.ts";
+import type { Host, ReadPage, ReadRequest, Stream } from "../contract.ts";
+import type { ProviderFault } from "../provider-error.ts";
+import type { Source } from "../source.ts";
+import type { Column } from "./columns.ts";
+import { faults } from "./faults.ts";
+import { type CsvFile, type Place, TOP } from "./file.ts";
+
+const MAX_PAGE = 5000;
+const MAX_CHARACTERS = 2_000_000;
+
+const spell = ({ row, keys }: Place) => `${row}:${keys}`;
+
+export function rowsStream(file: CsvFile, host: Host): Stream {
+  return {
+    description: "The file's rows. Column names are in lower case, with _ for spaces and hyphens.",
+    fields: async () => (await file.columns()).map(({ name, type, description }) => ({ name, type, description })),
+    maxPageSize: MAX_PAGE,
+    read: (request) => read(file, host, request),
+    source: rowsSource(file, host),
+  };
+}
+
+/** Checked on every page, since the file can change at any time and a lost column would look like lost values. */
+function faultIn(columns: Column[], used: string[]): ProviderFault | undefined {
+  for (const name of used) {
+    const [column, twin] = columns.filter((each) => each.name === name);
+    if (!column) return faults.noColumn(name);
+    if (twin) return faults.sameName(name);
+    if (column.doubt === "number") return faults.ambiguousNumber(name);
+  }
+  return undefined;
+}
+
+export function dateWarnings(columns: Column[]): string[] {
+  const remedy = "Set the connection's dateOrder to DMY or MDY, and write years with four digits.";
+  const doubtful = columns.filter(({ doubt }) => doubt === "date");
+  return doubtful.map(({ name }) => `Column "${name}" has ambiguous dates, like 01/02/2024. ${remedy}`);
+}
+
+function rowsSource(file: CsvFile, host: Host): Source {
+  return {
+    incremental: () => false,
+    async check({ fields, cursorField, since, where }) {
+      if (since !== undefined) {
+        const message = "startFrom: a file does not say when a row changed.";
+        throw new OperationError("invalid_input", message, "Leave it out, or select rows with source.where.");
+      }
+      const columns = await file.columns();
+      const fault = faultIn(columns, fields);
+      if (fault) throw new OperationError("invalid_input", `source: ${fault.summary}`, fault.next);
+      const [misleading] = dateWarnings(columns.filter(({ name }) => where.some(({ field }) => field === name)));
+      if (misleading) throw new OperationError("invalid_input", "source.where: it compares unclear dates.", misleading);
+      const unused = cursorField === undefined ? [] : ["cursorField has no effect: every run reads the whole file."];
+      return [...unused, ...dateWarnings(columns.filter(({ name }) => fields.includes(name)))];
+    },
+    start: () => spell(TOP),
+    async scan({ key, fields }, cursor, limit) {
+      const [row = 0, keys = 0] = cursor.split(":").map(Number);
+      const { columns, records, after, ended } = await file.read({ row, keys }, Math.min(limit, MAX_PAGE), key);
+      const fault = faultIn(columns, [key, ...fields]);
+      if (fault) throw host.error(fault);
+      return {
+        records,
+        cursor: spell(ended ? TOP : after(records.length)),
+        done: ended,
+        cursorAfter: (index) => spell(after(index + 1)),
+      };
+    },
+  };
+}
+
+/** The download is one request however far it goes, so a read looks through the file until its page is full. */
+async function read(
+  file: CsvFile,
+  host: Host,
+  { id, where, fields = [], limit, page }: ReadRequest,
+): Promise<ReadPage> {
+  if (id !== undefined) throw new OperationError("invalid_input", "id: a file's rows have no id.", "Use where.");
+  if (page !== undefined && !/^\d{1,9}$/.test(page)) {
+    throw new OperationError("invalid_input", "page: this is not a page of this file.", "Read again without page.");
+  }
+  const found: DataRecord[] = [];
+  let characters = 0;
+  let place: Place = { row: Number(page ?? 0), keys: 0 };
+  for (;;) {
+    const { columns, records, after, ended } = await file.read(place, where.length > 0 ? MAX_PAGE : limit);
+    const fault = faultIn(columns, [...fields, ...where.map(({ field }) => field)]);
+    if (fault) throw host.error(fault);
+    const matches = compileWhere(where, columns);
+    for (const [index, record] of records.entries()) {
+      if (!matches(record)) continue;
+      if (found.length === limit) return { records: found, nextPage: String(after(index).row), filtered: true };
+      found.push(record);
+      if (where.length > 0) characters += JSON.stringify(record).length;
+    }
+    place = after(records.length);
+    if (ended) return { records: found, filtered: true };
+    if (found.length > 0 && (where.length === 0 || found.length === limit || characters > MAX_CHARACTERS)) {
+      return { records: found, nextPage: String(place.row), filtered: true };
+    }
+  }
+}

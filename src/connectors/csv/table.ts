@@ -1,0 +1,152 @@
+import Papa from "papaparse";
+import type { DataRecord } from "../../records/values.ts";
+import type { Host } from "../contract.ts";
+import { type Column, describeColumns } from "./columns.ts";
+import type { CsvConfig } from "./config.ts";
+import { columnName, type Dialect, dialectOf, headerIndex, isBlank } from "./dialect.ts";
+import { download } from "./download.ts";
+import { faults } from "./faults.ts";
+
+/** The layout is judged from exactly this much text, so it does not depend on how the network divides the file. */
+const SAMPLE_CHARACTERS = 262_144;
+const MAX_ROW_CHARACTERS = 1_048_576;
+const MAX_COLUMNS = 2000;
+/** A page ends early at about this many cells or characters. */
+const PAGE_CELLS = 200_000;
+const PAGE_CHARACTERS = 4_194_304;
+
+/** One download of the file, read from top to bottom. */
+export interface Table {
+  columns: Column[];
+  /** The next rows of data, at least one unless the file has ended. */
+  take(limit: number): Promise<string[][]>;
+  ended(): boolean;
+  /** A blank cell is null, and a cell that a short row lacks is missing. */
+  recordOf(row: string[]): DataRecord;
+  /** Each row's cell in one column, as it is written. All undefined if there is no such column. */
+  cellsOf(rows: string[][], name: string | undefined): (string | undefined)[];
+  close(): Promise<void>;
+}
+
+/** Rows as a spreadsheet numbers them: `first` is the number of `rows[0]`. */
+interface Batch {
+  rows: string[][];
+  first: number;
+  characters: number;
+  /** Its one row is the file's last, with no line break after it. */
+  unterminated?: boolean;
+}
+
+export async function openTable(config: CsvConfig, host: Host): Promise<Table> {
+  const text = download(config, host);
+  try {
+    return await tableOf(text, config, host);
+  } catch (error) {
+    await text.return(undefined);
+    throw error;
+  }
+}
+
+async function tableOf(text: AsyncGenerator<string>, config: CsvConfig, host: Host): Promise<Table> {
+  let start = "";
+  while (start.length <= SAMPLE_CHARACTERS) {
+    const piece = await text.next();
+    if (piece.done) break;
+    start += piece.value;
+  }
+  const sample = start.slice(0, SAMPLE_CHARACTERS);
+  if (/^\s*<[!?a-z][^<>]*>\s*(<|[^,;\t|\s])/i.test(sample.slice(0, 4096))) throw host.error(faults.webPage);
+  if (/^\s*(\{\s*"|\[\s*[{[\]])/.test(sample.slice(0, 4096))) throw host.error(faults.notCsv("JSON"));
+  if (sample.includes("\0")) throw host.error(faults.undecodable(config.encoding ?? "utf-8"));
+
+  const dialect = dialectOf(sample, config.delimiter);
+  const top = trimmed(new Papa.Parser(dialect).parse(sample, 0, sample.length < start.length).data);
+  const headerAt = config.headerRow === undefined ? headerIndex(top) : config.headerRow - 1;
+  const header = top[headerAt] ?? [];
+  if (isBlank(header)) throw host.error(faults.empty);
+  if (header.length > MAX_COLUMNS) throw host.error(faults.tooLarge(`the file has over ${MAX_COLUMNS} columns`));
+  const repeatsHeader = (row: string[]) => header.every((cell, index) => cell === row[index]);
+  const isData = (row: string[]) => !isBlank(row) && !repeatsHeader(row);
+  const body = top.slice(headerAt + 1).filter(isData);
+  const described = describeColumns(header.map(columnName), body, dialect.delimiter, config);
+  const kept = [...described.entries()].filter(([index]) => header[index] || body.some((row) => row[index]));
+  const width = header.findLastIndex((cell) => cell !== "") + 1;
+
+  const batches = parse(start, text, dialect, host);
+  let waiting: string[][] = [];
+  let finished = false;
+  let hasShortRows = false;
+
+  function admit({ rows, first, unterminated }: Batch): void {
+    for (const [index, row] of rows.entries()) {
+      if (first + index <= headerAt + 1 || !isData(row)) continue;
+      if (row.length > header.length && !isBlank(row.slice(header.length)))
+        throw host.error(faults.tooWide(first + index));
+      if (row.length < width && unterminated && !hasShortRows) throw host.error(faults.cutOff);
+      hasShortRows ||= row.length < width;
+      waiting.push(row);
+    }
+  }
+
+  return {
+    columns: kept.map(([, column]) => column),
+    async take(limit) {
+      const wanted = Math.min(limit, Math.ceil(PAGE_CELLS / header.length));
+      for (let characters = 0; !finished && waiting.length <= wanted; ) {
+        if (characters > PAGE_CHARACTERS && waiting.length > 0) break;
+        const batch = await batches.next();
+        if (batch.done) finished = true;
+        else admit(batch.value);
+        characters += batch.value?.characters ?? 0;
+      }
+      const rows = waiting.slice(0, wanted);
+      waiting = waiting.slice(wanted);
+      return rows;
+    },
+    ended: () => finished && waiting.length === 0,
+    recordOf(row) {
+      const record: DataRecord = {};
+      for (const [index, { name, respell }] of kept) {
+        const cell = row[index];
+        if (cell !== undefined) record[name] = cell === "" ? null : (respell?.(cell) ?? cell);
+      }
+      return record;
+    },
+    cellsOf(rows, name) {
+      const [index] = kept.find(([, column]) => column.name === name) ?? [];
+      return rows.map((row) => (index === undefined ? undefined : (row[index] ?? "")));
+    },
+    close: async () => void (await text.return(undefined)),
+  };
+}
+
+/** Holds back each piece's last row until the rest of it has come. */
+async function* parse(
+  start: string,
+  text: AsyncGenerator<string>,
+  dialect: Dialect,
+  host: Host,
+): AsyncGenerator<Batch, undefined> {
+  let pending = start;
+  let first = 1;
+  for (let last = false; ; ) {
+    const { data, errors, meta } = new Papa.Parser(dialect).parse(pending, 0, !last) as Papa.ParseResult<string[]>;
+    const broken = errors.find(({ row = 0 }) => row < data.length);
+    if (broken) throw host.error(faults.badQuotes(first + (broken.row ?? 0)));
+    yield { rows: trimmed(data), first, characters: meta.cursor, unterminated: last };
+    if (last) return;
+    first += data.length;
+    pending = pending.slice(meta.cursor);
+    if (pending.length > MAX_ROW_CHARACTERS) {
+      throw host.error(pending.includes('"') ? faults.badQuotes(first) : faults.tooLarge(`row ${first} is over 1 MB`));
+    }
+    const piece = await text.next();
+    if (piece.done) last = true;
+    else pending += piece.value;
+  }
+}
+
+function trimmed(rows: string[][]): string[][] {
+  for (const row of rows) for (let index = 0; index < row.length; index++) row[index] = (row[index] as string).trim();
+  return rows;
+}

@@ -1,14 +1,20 @@
 import { Hono } from "hono";
-import { Heading, Layout } from "./design/layout.tsx";
+import { OperationError, publicError } from "../errors.ts";
+import { errorFacts } from "../log.ts";
+import { connectionRoutes } from "./connections/routes.tsx";
+import { proposalRoutes } from "./proposal/routes.tsx";
+import { showFault } from "./respond.tsx";
 import type { PageEnv } from "./visit.ts";
 
 /** The pages of a signed-in person. They are mounted behind the security headers and the sign-in middleware. */
-export const pages = new Hono<PageEnv>();
-
-pages.get("/", (c) =>
-  c.html(
-    <Layout title="Inbox" section="Inbox" person={c.var.context.caller.name}>
-      <Heading title="Inbox" />
-    </Layout>,
-  ),
-);
+export const pages = new Hono<PageEnv>()
+  .get("/", (c) => c.redirect("/connections"))
+  .route("/proposals", proposalRoutes)
+  .route("/connections", connectionRoutes)
+  .all("*", () => {
+    throw new OperationError("not_found", "There is no page at this address.");
+  })
+  .onError((error, c) => {
+    if (!(error instanceof OperationError)) c.var.context.services.log({ event: "page", ...errorFacts(error) });
+    return showFault(c, publicError(error));
+  });

@@ -4,6 +4,7 @@ import approval from "./assets/approval.css";
 import base from "./assets/base.css";
 import forms from "./assets/forms.css";
 import layout from "./assets/layout.css";
+import lists from "./assets/lists.css";
 import script from "./assets/page.browser.js";
 import parts from "./assets/parts.css";
 import { iconPaths } from "./design/icon.tsx";
@@ -14,7 +15,7 @@ function asset(extension: string, type: string, text: string) {
   return { path: `/assets/${version}.${extension}`, type: `${type}; charset=utf-8`, text };
 }
 
-export const stylesheet = asset("css", "text/css", [base, layout, forms, parts, approval].join("\n"));
+export const stylesheet = asset("css", "text/css", [base, layout, forms, parts, approval, lists].join("\n"));
 export const pageScript = asset("js", "text/javascript", script);
 export const favicon = asset(
   "svg",

@@ -33,3 +33,14 @@ export const securityHeaders: MiddlewareHandler = async (c, next) => {
     if (!c.res.headers.has(name)) c.header(name, value);
   }
 };
+
+/**
+ * For an email that an agent wrote. It keeps its own styles, and has no origin, script, form or network, also when
+ * its address is opened outside the frame.
+ */
+export const messageHeaders = {
+  "Content-Security-Policy":
+    "sandbox; default-src 'none'; style-src 'unsafe-inline'; img-src data:; form-action 'none'; base-uri 'none'; frame-ancestors 'self'",
+  "X-Frame-Options": "SAMEORIGIN",
+  "X-DNS-Prefetch-Control": "off",
+};

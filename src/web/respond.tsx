@@ -1,14 +1,25 @@
 import type { Child } from "hono/jsx";
 import { errorStatus, OperationError, type PublicError } from "../errors.ts";
-import { Layout, type Section } from "./design/layout.tsx";
-import { ErrorNotice } from "./design/parts.tsx";
-import { CurrentVisit, type Visit } from "./visit.ts";
+import { Heading, Layout, type Section } from "./design/layout.tsx";
+import { ErrorNotice, Notice } from "./design/parts.tsx";
+import { CurrentVisit, type FormWork, type Visit } from "./visit.ts";
 
 /** What came of the form that was just posted. */
 export interface Outcome {
   error?: PublicError;
   notice?: Child;
 }
+
+/** An address names one of these and never holds the words, so a link cannot make a page say anything else. */
+const confirmations = new Map([
+  ["saved", "Saved."],
+  ["deleted", "Deleted."],
+  ["removed", "Removed."],
+  ["revoked", "Revoked. It no longer works."],
+  ["retry_rejected", "The rejected records will be tried again on the next run."],
+  ["reset_cursor", "The next run reads the source from the start."],
+  ["resend", "It will be sent again on the next run."],
+]);
 
 export function showFragment(c: Visit, content: Child, error?: PublicError) {
   const fragment = <CurrentVisit.Provider value={c}>{content}</CurrentVisit.Provider>;
@@ -20,10 +31,12 @@ export function showPage(
   { title, section, error, notice }: { title: string; section?: Section } & Outcome,
   content: Child,
 ) {
+  const done = c.req.method === "GET" && confirmations.get(c.req.query("done") ?? "");
   const page = (
     <Layout title={title} section={section} person={c.var.context.caller.name}>
       <ErrorNotice error={error} />
       {notice}
+      {done && <Notice tone="good" title={done} />}
       {content}
     </Layout>
   );
@@ -42,12 +55,33 @@ export async function attempt<T>(
   }
 }
 
-/** Runs a form's work, which gives the address to go to. If it is refused, the page is shown again with the cause. */
-export async function submit(
-  c: Visit,
-  again: (outcome: Outcome) => Promise<Response> | Response,
-  work: () => Promise<string>,
-) {
-  const { value, error } = await attempt(work());
-  return error ? again({ error }) : c.redirect(value, 303);
+/** Runs a form's work. After a refusal, `again` shows the form with the cause. */
+export async function submit(c: Visit, again: (outcome: Outcome) => Promise<Response>, work: FormWork) {
+  const { value, error } = await attempt(Promise.try(work));
+  if (error) return again({ error });
+  return typeof value === "string" ? c.redirect(value, 303) : value;
+}
+
+const faultTitles: Partial<Record<PublicError["code"], string>> = {
+  not_found: "This was not found",
+  forbidden: "This page is for another role",
+};
+
+/** A page that could not be made at all. */
+export function showFault(c: Visit, error: PublicError) {
+  const title = faultTitles[error.code] ?? "This page could not be shown";
+  const page = (
+    <Layout title={title} person={c.var.context.caller.name}>
+      <Heading
+        title={title}
+        lead={
+          error.code === "forbidden"
+            ? "Ask an admin if you need it."
+            : `${error.message} ${error.code === "not_found" ? "" : (error.next ?? "")}`
+        }
+      />
+      <a href="/">Go to the inbox</a>
+    </Layout>
+  );
+  return showFragment(c, page, error);
 }

@@ -1,7 +1,10 @@
 import type { Context as HonoContext } from "hono";
 import { createContext, useContext } from "hono/jsx";
+import { z } from "zod";
 import { may, type Permission } from "../access/caller.ts";
-import type { Context } from "../operations/operation.ts";
+import { parseInput } from "../errors.ts";
+import { type Context, invoke, type Operation } from "../operations/operation.ts";
+import { readForm } from "./access/forms.tsx";
 
 /** What the sign-in middleware leaves for a page: the context of the person who is signed in. */
 export interface PageEnv {
@@ -29,11 +32,32 @@ export function pageNumber(c: Visit): number {
   return Number.isSafeInteger(page) && page > 1 ? page : 1;
 }
 
+export type ResultOf<Called extends Operation> = z.output<Called["output"]>;
+
+/** Calls an operation as the person who is signed in. */
+export function call<Input extends z.ZodObject, Output extends z.ZodObject>(
+  c: Visit,
+  operation: Operation<Input, Output>,
+  input: { [Name in keyof z.input<Input>]?: unknown } = {},
+) {
+  return invoke(operation, input, c.var.context);
+}
+
+/** What a form does. It gives a page, or the address of one. */
+export type FormWork = () => Promise<string | Response>;
+
 /** A posted form. A field that is empty counts as not given. */
 export async function postedForm(c: Visit) {
-  const body = await c.req.parseBody({ all: true });
-  const all = (name: string) =>
-    [body[name]].flat().filter((value) => typeof value === "string" && value !== "") as string[];
-  return { all, one: (name: string) => all(name)[0] };
+  const { all, text } = await readForm(c);
+  const one = (name: string) => text(name) || undefined;
+  return {
+    all,
+    one,
+    /** Runs the one of `choices` that a field names. */
+    choose(name: string, choices: Record<string, FormWork>) {
+      const chosen = parseInput(z.enum(Object.keys(choices)), one(name), name);
+      return (choices[chosen] as FormWork)();
+    },
+  };
 }
 export type PostedForm = Awaited<ReturnType<typeof postedForm>>;

@@ -20,7 +20,14 @@ export const connectionsGet = defineOperation({
     config: configInput,
     /** The names of the secret fields that are set. */
     secrets: z.array(z.string()),
-    actions: z.array(z.object({ name: z.string(), description: z.string(), risk: z.string(), automatic: z.boolean() })),
+    actions: z.array(
+      z.object({
+        name: z.string(),
+        description: z.string(),
+        risk: z.enum(["low", "medium", "high"]),
+        automatic: z.boolean(),
+      }),
+    ),
   }),
   async handler({ name }, { services, caller }) {
     const connection = await requireConnection(services, caller, name);

@@ -25,10 +25,20 @@ export function OpSymbol({ op }: { op: Op }) {
 }
 
 /** With `link`, a tile that counts anything leads to its records. */
-export function CountTiles({ counts, link, current }: { counts: PlanCounts; link?: (op: Op) => string; current?: Op }) {
+export function CountTiles({
+  counts,
+  link,
+  current,
+  only = opNames,
+}: {
+  counts: PlanCounts;
+  link?: (op: Op) => string;
+  current?: Op;
+  only?: Op[];
+}) {
   return (
-    <ul class="counts" aria-label="Records by kind of change">
-      {opNames.map((op) => {
+    <ul class={only.length > 4 ? "counts many" : "counts"} aria-label="Records by kind of change">
+      {only.map((op) => {
         const content = (
           <>
             <strong>{number(counts[op])}</strong>

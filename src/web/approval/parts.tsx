@@ -1,4 +1,5 @@
 import type { Child, PropsWithChildren } from "hono/jsx";
+import type { Action } from "../../connectors/action.ts";
 import { Button, Form, TextArea } from "../design/forms.tsx";
 import { Icon } from "../design/icon.tsx";
 import { Card, Notice, type Tone } from "../design/parts.tsx";
@@ -70,7 +71,9 @@ export function Risks({ title, risks }: { title: string; risks: Risk[] }) {
               <strong>
                 <Text text={title} />
               </strong>{" "}
-              <span class="muted">{detail}</span>
+              <span class={title ? "muted" : undefined}>
+                <Text text={detail ?? ""} />
+              </span>
             </p>
           </li>
         ))}
@@ -159,20 +162,8 @@ export function SkipToDecision() {
   );
 }
 
-const FIRST_RECORDS = 4;
-
-/** The first few are in view and the rest one press away, which keeps the decision within reach on a phone. */
-export function Records({ items, unfolded }: { items: Child[]; unfolded?: boolean }) {
-  const shown = unfolded ? items.length : FIRST_RECORDS;
-  return (
-    <div>
-      <ul class="records">{items.slice(0, shown)}</ul>
-      {items.length > shown && (
-        <details class="rest">
-          <summary>Show {items.length - shown} more</summary>
-          <ul class="records">{items.slice(shown)}</ul>
-        </details>
-      )}
-    </div>
-  );
-}
+export const riskLevels: Record<Action["risk"], [Tone, string]> = {
+  low: ["good", "Low risk"],
+  medium: ["warn", "Medium risk"],
+  high: ["danger", "High risk"],
+};

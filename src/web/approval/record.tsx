@@ -18,3 +18,21 @@ export function RecordItem({ op, label, mark, children }: PropsWithChildren<{ op
     </li>
   );
 }
+
+const FIRST_RECORDS = 4;
+
+/** The first few are in view and the rest one press away, which keeps the decision within reach on a phone. */
+export function Records({ items, unfolded }: { items: Child[]; unfolded?: boolean }) {
+  const shown = unfolded ? items.length : FIRST_RECORDS;
+  return (
+    <div>
+      <ul class="records">{items.slice(0, shown)}</ul>
+      {items.length > shown && (
+        <details class="rest">
+          <summary>Show {items.length - shown} more</summary>
+          <ul class="records">{items.slice(shown)}</ul>
+        </details>
+      )}
+    </div>
+  );
+}

@@ -86,3 +86,29 @@ export function Choice({ label, hint, ...rest }: Labelled & JSX.IntrinsicElement
     </label>
   );
 }
+
+/** A button behind a fold that first says what it does, for what cannot be taken back. */
+export function Confirm({ opener, button, children, ...form }: FormProps & { opener: string; button: string }) {
+  return (
+    <details>
+      <summary>{opener}</summary>
+      <Form {...form}>
+        <p>{children}</p>
+        <Button look="danger">{button}</Button>
+      </Form>
+    </details>
+  );
+}
+
+/** A form that is one button. */
+export function ActionButton({
+  action,
+  values,
+  ...button
+}: Omit<FormProps, "class"> & Look & { "aria-label"?: string }) {
+  return (
+    <Form action={action} values={values} class="row">
+      <Button {...button} />
+    </Form>
+  );
+}

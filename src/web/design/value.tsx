@@ -57,12 +57,17 @@ export function Replaced({ before, after }: { before: unknown; after: unknown })
   );
 }
 
-const same = (left: unknown, right: unknown) => JSON.stringify(left ?? "") === JSON.stringify(right ?? "");
+const comparable = (value: unknown) => JSON.stringify(value ?? "");
+
+export const changedFields = (before: DataRecord, after: DataRecord) =>
+  Object.entries(after).filter(
+    ([name, value]) => value !== undefined && comparable(before[name]) !== comparable(value),
+  );
 
 /** With both sides, the fields that change. With one, its fields as they are. */
 export function FieldChanges({ before, after }: { before?: DataRecord | null; after?: DataRecord | null }) {
   const fields = Object.entries(after ?? before ?? {}).filter(([, value]) => value !== undefined);
-  const shown = before && after ? fields.filter(([name, value]) => !same(before[name], value)) : fields;
+  const shown = before && after ? changedFields(before, after) : fields;
   return (
     <>
       {shown.length > 0 && (

@@ -2,6 +2,7 @@ import type { Child } from "hono/jsx";
 import type { PlanView, ReviewView } from "../../engine/views.ts";
 import { CountTiles } from "../approval/counts.tsx";
 import { Asked, Decision, Risks, SkipToDecision, Unavailable } from "../approval/parts.tsx";
+import { type RecordQuery, SearchForm } from "../approval/search.tsx";
 import { Button, Form } from "../design/forms.tsx";
 import { Heading } from "../design/layout.tsx";
 import { useLink } from "../design/paging.tsx";
@@ -11,7 +12,7 @@ import { Text } from "../design/value.tsx";
 import { DefinitionCards, Differences } from "../syncs/definition.tsx";
 import { LiveProgress, runStatuses } from "../syncs/progress.tsx";
 import { useMay } from "../visit.ts";
-import { type ChangeQuery, Changes } from "./changes.tsx";
+import { Changes } from "./changes.tsx";
 import { Receipt } from "./receipt.tsx";
 import { effectOf, headline, planRisks, planStatuses } from "./summary.ts";
 
@@ -68,7 +69,7 @@ function Standing({ review: { plan, unavailable } }: { review: ReviewView }) {
 
 interface PlanPageProps {
   review: ReviewView;
-  query: ChangeQuery;
+  query: RecordQuery;
   /** The note of a decision that was refused, so that it is not lost. */
   note?: string;
   rejected?: Child;
@@ -130,11 +131,7 @@ export function PlanPage({ review, query, note, rejected }: PlanPageProps) {
           }
         />
       )}
-      {readable && (
-        <form id="search" action="#records" hidden>
-          {query.op && <input type="hidden" name="op" value={query.op} />}
-        </form>
-      )}
+      {readable && <SearchForm query={query} />}
     </>
   );
 }

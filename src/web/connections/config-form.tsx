@@ -1,0 +1,127 @@
+import { z } from "zod";
+import type { Connector } from "../../connectors/contract.ts";
+import { secretFields } from "../../connectors/open.ts";
+import { OperationError } from "../../errors.ts";
+import { Choice, Field, Select, TextArea } from "../design/forms.tsx";
+import type { PostedForm } from "../visit.ts";
+import { spelledOut } from "../words.ts";
+
+interface ConfigField {
+  key: string;
+  name: string;
+  label: string;
+  hint?: string;
+  required: boolean;
+  secret: boolean;
+  /** Anything but text is typed as JSON. */
+  json: boolean;
+  options?: string[];
+  example?: unknown;
+}
+
+function configFields(connector: Connector): ConfigField[] {
+  const { properties = {}, required = [] } = z.toJSONSchema(connector.config, { io: "input", unrepresentable: "any" });
+  const secrets = secretFields(connector);
+  return Object.entries(properties).map(([key, schema]) => {
+    const {
+      title,
+      description,
+      type,
+      enum: options,
+      examples,
+      default: usual,
+    } = typeof schema === "object" ? schema : ({} as z.core.JSONSchema.JSONSchema);
+    return {
+      key,
+      name: `config.${key}`,
+      label: title ?? spelledOut(key),
+      hint: description,
+      required: required.includes(key),
+      secret: secrets.includes(key),
+      json: type !== "string",
+      options: type === "string" ? options?.map(String) : undefined,
+      example: examples?.[0] ?? usual,
+    };
+  });
+}
+
+const typed = (field: ConfigField, value: unknown) =>
+  value === undefined ? undefined : field.json ? JSON.stringify(value, null, 2) : String(value);
+
+interface ConfigFieldsProps {
+  connector: Connector;
+  /** What is stored, for a connection that exists. */
+  stored?: { config: Record<string, unknown>; secrets: string[] };
+  /** A form that was refused. Its secrets are never sent back. */
+  posted?: PostedForm;
+}
+
+export function ConfigFields({ connector, stored, posted }: ConfigFieldsProps) {
+  const control = (field: ConfigField) => {
+    const { key, name, secret, options } = field;
+    const kept = stored?.secrets.includes(key);
+    const value = secret ? undefined : posted ? posted.one(name) : typed(field, stored?.config[key]);
+    const hint = [field.hint, field.json && "Written as JSON.", kept && "Leave it empty to keep the stored one."]
+      .filter(Boolean)
+      .join(" ");
+    const label = field.required ? field.label : `${field.label} (optional)`;
+    if (options) {
+      const choices = Object.fromEntries(options.map((option) => [option, option]));
+      return (
+        <Select
+          name={name}
+          label={label}
+          hint={hint}
+          value={value}
+          options={field.required ? choices : { "": "Default", ...choices }}
+        />
+      );
+    }
+    const placeholder = kept ? "Stored, and never shown" : typed(field, field.example);
+    const shared = {
+      name,
+      label,
+      hint,
+      placeholder,
+      required: field.required && !kept,
+      spellcheck: false,
+      autocapitalize: "off" as const,
+    };
+    return (
+      <div>
+        {field.json ? (
+          <TextArea {...shared} class="code" rows={4} autocomplete="off">
+            {value}
+          </TextArea>
+        ) : (
+          <Field
+            {...shared}
+            type={secret ? "password" : "text"}
+            value={value}
+            autocomplete={secret ? "new-password" : "off"}
+          />
+        )}
+        {kept && !field.required && <Choice name="remove" value={key} label={`Remove the stored ${field.label}`} />}
+      </div>
+    );
+  };
+  return <>{configFields(connector).map(control)}</>;
+}
+
+function parseJson({ label }: ConfigField, text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    throw new OperationError("invalid_input", `${label} is not valid JSON.`, "Check its quotes, commas and brackets.");
+  }
+}
+
+/** In a change, null removes a field, and a secret that was left empty stays as it is. */
+export function postedConfig(connector: Connector, form: PostedForm, purpose: "create" | "change") {
+  const entries = configFields(connector).flatMap((field) => {
+    const text = form.one(field.name)?.trim();
+    if (text) return [[field.key, field.json ? parseJson(field, text) : text]];
+    return purpose === "change" && (!field.secret || form.all("remove").includes(field.key)) ? [[field.key, null]] : [];
+  });
+  return Object.fromEntries(entries);
+}

@@ -1,0 +1,180 @@
+import type { Connector } from "../../connectors/contract.ts";
+import type { connectionsGet } from "../../operations/connections/get.ts";
+import type { connectionsList } from "../../operations/connections/list.ts";
+import { riskLevels } from "../approval/parts.tsx";
+import { Button, Choice, Confirm, Field, Form } from "../design/forms.tsx";
+import { Heading } from "../design/layout.tsx";
+import { Badge, Card, Empty, Facts, Table } from "../design/parts.tsx";
+import { Text } from "../design/value.tsx";
+import { type PostedForm, type ResultOf, useMay, useVisit } from "../visit.ts";
+import { connectorTitle, spelledOut } from "../words.ts";
+import { ConfigFields } from "./config-form.tsx";
+
+const back = (
+  <a class="back" href="/connections">
+    ← Connections
+  </a>
+);
+
+export function ConnectorChoices() {
+  return (
+    <ul class="tiles">
+      {useVisit().var.context.services.connectors.map(({ id, title }) => (
+        <li>
+          <a href={`/connections/new/${id}`}>
+            <span class="initial" aria-hidden="true">
+              {title[0]}
+            </span>
+            {title}
+          </a>
+        </li>
+      ))}
+    </ul>
+  );
+}
+
+export function ConnectionList({ connections }: ResultOf<typeof connectionsList>) {
+  const admin = useMay("admin");
+  return (
+    <>
+      <Heading
+        title="Connections"
+        lead="The systems that agents can read and ask to change. They never see the credentials."
+      />
+      <Card>
+        {connections.length === 0 ? (
+          <Empty icon="plug" title="Nothing is connected yet">
+            A sync needs two connections: where the records are, and where they should go.
+          </Empty>
+        ) : (
+          <Table
+            rows={connections}
+            columns={{
+              Name: ({ name }) => (admin ? <a href={`/connections/${name}`}>{name}</a> : name),
+              System: ({ connector }) => connectorTitle(connector),
+              Account: ({ account }) => <Text text={account} />,
+            }}
+          />
+        )}
+      </Card>
+      {admin && (
+        <Card title="Add a connection">
+          <ConnectorChoices />
+        </Card>
+      )}
+    </>
+  );
+}
+
+export function NewConnection({ connector, posted }: { connector: Connector; posted?: PostedForm }) {
+  return (
+    <>
+      <Heading above={back} title={`Connect ${connector.title}`} />
+      <div class="columns top">
+        <Card title="Before you start">
+          <ol class="stack tight">
+            {connector.setup.map((step) => (
+              <li>{step}</li>
+            ))}
+          </ol>
+        </Card>
+        <Card title="Details" lead="They are tested first, and stored encrypted only if they work.">
+          <Form>
+            <Field
+              name="name"
+              label="Name"
+              hint="What agents and syncs will call it. Letters, digits, - and _."
+              value={posted?.one("name") ?? connector.id}
+              required
+              maxlength={64}
+              autocomplete="off"
+              autocapitalize="off"
+            />
+            <ConfigFields connector={connector} posted={posted} />
+            <Button look="primary">Test and save</Button>
+          </Form>
+        </Card>
+      </div>
+    </>
+  );
+}
+
+type Connection = ResultOf<typeof connectionsGet>;
+
+function AutomaticActions({ name, actions }: Connection) {
+  return (
+    <Card
+      title="Automatic actions"
+      lead="An agent may do what is ticked without asking. Anything that would delete, merge, send a message or lift an opt-out still waits for a person."
+    >
+      <Form action={`/connections/${name}`} values={{ intent: "automatic" }}>
+        <div class="columns">
+          {actions.map(({ name, description, risk, automatic }) => (
+            <Choice
+              name="actions"
+              value={name}
+              checked={automatic}
+              hint={description}
+              label={
+                <>
+                  {spelledOut(name)} <Badge tone={riskLevels[risk][0]}>{riskLevels[risk][1]}</Badge>
+                </>
+              }
+            />
+          ))}
+        </div>
+        <Button>Save automatic actions</Button>
+      </Form>
+    </Card>
+  );
+}
+
+export function ConnectionPage({
+  connection,
+  connector,
+  posted,
+}: {
+  connection: Connection;
+  connector: Connector;
+  posted?: PostedForm;
+}) {
+  const { name, account, address, actions } = connection;
+  return (
+    <>
+      <Heading
+        above={back}
+        title={name}
+        actions={
+          <Form action={`/connections/${name}`} values={{ intent: "test" }}>
+            <Button>Test the connection</Button>
+          </Form>
+        }
+      />
+      <Card>
+        <Facts
+          facts={{ System: connector.title, Account: <Text text={account} />, Address: <Text text={address} /> }}
+        />
+      </Card>
+      {actions.length > 0 && <AutomaticActions {...connection} />}
+      <Card
+        title="Details"
+        lead="A new address or account needs the secret again, and cancels what was approved for the old one."
+      >
+        <Form action={`/connections/${name}`} values={{ intent: "update" }} class="stack narrow">
+          <ConfigFields connector={connector} stored={connection} posted={posted} />
+          <Button>Test and save</Button>
+        </Form>
+      </Card>
+      <Card>
+        <Confirm
+          action={`/connections/${name}`}
+          values={{ intent: "delete" }}
+          opener="Delete this connection"
+          button={`Delete ${name}`}
+        >
+          Its credentials are erased and its open proposals are withdrawn. Nothing changes in {connector.title}.
+        </Confirm>
+      </Card>
+    </>
+  );
+}

@@ -1,0 +1,181 @@
+import type { Child, PropsWithChildren } from "hono/jsx";
+import type { PlanView, SyncSummary } from "../../engine/views.ts";
+import type { WaitingView } from "../../proposals/views.ts";
+import { CountLine } from "../approval/counts.tsx";
+import { Asked, riskLevels } from "../approval/parts.tsx";
+import { Button, Form } from "../design/forms.tsx";
+import { Icon } from "../design/icon.tsx";
+import { Heading } from "../design/layout.tsx";
+import { Badge, Card, Empty } from "../design/parts.tsx";
+import { Time } from "../design/time.tsx";
+import { Text } from "../design/value.tsx";
+import { draftSize } from "../plan/summary.ts";
+import { hazards, proposalStatuses, summaryOf } from "../proposal/summary.ts";
+import { Health, Route } from "../syncs/list.tsx";
+import { useMay } from "../visit.ts";
+import { number, plural } from "../words.ts";
+
+function Item({ href, title, tick, children }: PropsWithChildren<{ href: string; title: string; tick?: Child }>) {
+  return (
+    <li>
+      {tick}
+      <div class="stack tight">
+        <a href={href}>
+          <Text text={title} />
+        </a>
+        {children}
+      </div>
+      <Icon name="next" />
+    </li>
+  );
+}
+
+function PlanItem({ plan }: { plan: PlanView }) {
+  const deletes = plan.kind === "deletes";
+  const title = deletes
+    ? `Delete ${plural(plan.counts.delete, "record")} held back by the sync “${plan.sync}”`
+    : `Turn on the sync “${plan.sync}”, for ${draftSize(plan)}`;
+  return (
+    <Item href={`/plans/${plan.planId}`} title={title}>
+      <div class="row">
+        {plan.counts.delete > 0 && <Badge tone="danger">Deletes</Badge>}
+        {!deletes && <Badge tone="warn">Allows later runs</Badge>}
+        <CountLine counts={plan.counts} tense="planned" />
+      </div>
+      <p class="muted small">
+        <Asked actor={plan.createdBy} at={plan.createdAt} />. Expires <Time at={plan.expiresAt} />.
+      </p>
+    </Item>
+  );
+}
+
+function ProposalItem({ proposal, ticks }: { proposal: WaitingView; ticks: boolean }) {
+  const { proposalId, digest, status, risk } = proposal;
+  const title = summaryOf(proposal);
+  const tick = isRoutine(proposal) ? (
+    <label>
+      <input type="checkbox" name="proposal" value={`${proposalId}:${digest}`} aria-label={`Select: ${title}`} />
+    </label>
+  ) : (
+    <span class="no-tick" />
+  );
+  return (
+    <Item href={`/proposals/${proposalId}`} title={title} tick={ticks && tick}>
+      <div class="row">
+        {status !== "pending" && (
+          <Badge tone={proposalStatuses[status][0]}>
+            {status === "approved" ? "Approved, not applied yet" : proposalStatuses[status][1]}
+          </Badge>
+        )}
+        {proposal.hazards.length === 0 && <Badge tone={riskLevels[risk][0]}>{riskLevels[risk][1]}</Badge>}
+        {proposal.hazards.map((hazard) => (
+          <Badge tone="danger">{hazards[hazard].badge}</Badge>
+        ))}
+        <span class="muted small">
+          <Asked actor={proposal.createdBy} at={proposal.createdAt} />
+        </span>
+      </div>
+    </Item>
+  );
+}
+
+const isRoutine = ({ routine, status }: WaitingView) => routine && status === "pending";
+
+function Queue({ connection, proposals }: { connection: string; proposals: WaitingView[] }) {
+  const ticks = useMay("decide") && proposals.filter(isRoutine).length > 1;
+  const account = proposals[0]?.account;
+  return (
+    <Card
+      title={<Text text={`Proposals for ${connection}${account ? ` (${account})` : ""}`} />}
+      lead={
+        ticks
+          ? "Applied in this order. Tick low-risk ones to decide them together."
+          : proposals.length > 1 && "Applied in this order."
+      }
+    >
+      <Form action="/">
+        <ol class="queue">
+          {proposals.map((proposal) => (
+            <ProposalItem proposal={proposal} ticks={ticks} />
+          ))}
+        </ol>
+        {ticks && (
+          <div class="row">
+            <Button name="decision" value="approve" look="primary">
+              Approve ticked
+            </Button>
+            <Button name="decision" value="reject" look="danger">
+              Reject ticked
+            </Button>
+          </div>
+        )}
+      </Form>
+    </Card>
+  );
+}
+
+export interface Waiting {
+  plans: PlanView[];
+  proposals: WaitingView[];
+  /** How many proposals are open, shown or not. */
+  total: number;
+  syncs: SyncSummary[];
+}
+
+export function Inbox({ plans, proposals, total, syncs }: Waiting) {
+  const planned = new Set(plans.map((plan) => plan.sync));
+  const troubled = syncs.filter(
+    ({ name, status, planId }) =>
+      status === "failing" || status === "stalled" || (status === "waiting" && !planId && !planned.has(name)),
+  );
+  const decisions =
+    plans.length + proposals.filter(({ status }) => status === "pending" || status === "unknown").length;
+  const hidden = total - proposals.length;
+  return (
+    <>
+      <Heading
+        title="Inbox"
+        lead={
+          decisions > 0 &&
+          `${hidden > 0 ? "At least " : ""}${plural(decisions, "thing waits", "things wait")} for a decision.`
+        }
+      />
+      {decisions === 0 && hidden === 0 && (
+        <Card>
+          <Empty icon="good" title="Nothing waits for a decision">
+            When an agent asks to change something, it appears here. <a href="/start">Connect an agent</a>
+          </Empty>
+        </Card>
+      )}
+      {plans.length > 0 && (
+        <Card title="Plans">
+          <ol class="queue">
+            {plans.map((plan) => (
+              <PlanItem plan={plan} />
+            ))}
+          </ol>
+        </Card>
+      )}
+      {[...Map.groupBy(proposals, ({ connection }) => connection)].map(([connection, queue]) => (
+        <Queue connection={connection} proposals={queue} />
+      ))}
+      {hidden > 0 && <p class="muted">{number(hidden)} later proposals appear as these are decided and applied.</p>}
+      {troubled.length > 0 && (
+        <Card title="Syncs that need attention">
+          <ul class="queue">
+            {troubled.map((sync) => (
+              <Item href={`/syncs/${sync.name}`} title={sync.name}>
+                <div class="row">
+                  <Health sync={sync} />
+                  <span class="muted small">
+                    <Route sync={sync} />
+                  </span>
+                </div>
+              </Item>
+            ))}
+          </ul>
+        </Card>
+      )}
+    </>
+  );
+}

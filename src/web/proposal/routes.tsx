@@ -1,0 +1,51 @@
+import { Hono } from "hono";
+import { proposalsDecide } from "../../operations/proposals/decide.ts";
+import { proposalsReview } from "../../operations/proposals/review.ts";
+import { proposalsSettle } from "../../operations/proposals/settle.ts";
+import { recordQuery } from "../approval/search.tsx";
+import { ErrorNotice } from "../design/parts.tsx";
+import { messageHeaders } from "../headers.ts";
+import { type Outcome, showPage, submit } from "../respond.tsx";
+import { call, type PageEnv, postedForm, type Visit } from "../visit.ts";
+import { ProposalPage } from "./page.tsx";
+
+async function showProposal(c: Visit, proposalId: string, outcome?: Outcome, note?: string) {
+  const review = await call(c, proposalsReview, { proposalId });
+  // Browsers keep titles in their history, so this one holds no customer's name.
+  const page = { title: `Proposal for ${review.proposal.connection}`, section: "Inbox" as const, ...outcome };
+  return showPage(c, page, <ProposalPage review={review} query={recordQuery(c)} note={note} />);
+}
+
+export const proposalRoutes = new Hono<PageEnv>()
+  .get("/:id", (c) => showProposal(c, c.req.param("id")))
+  .get("/:id/message", async (c) => {
+    const { preview } = await call(c, proposalsReview, { proposalId: c.req.param("id") });
+    return c.html(preview?.message?.html ?? "The message could not be read. Load the page again.", 200, messageHeaders);
+  })
+  .post("/:id", async (c) => {
+    const [proposalId, form] = [c.req.param("id"), await postedForm(c)];
+    const [digest, decision, note] = ["digest", "decision", "note"].map(form.one);
+    const receipt = `/proposals/${proposalId}`;
+    const settle = (outcome: string) => async () => {
+      await call(c, proposalsSettle, { proposalId, outcome, note });
+      return receipt;
+    };
+    const decide = async () => {
+      const { apply } = await call(c, proposalsDecide, { proposalId, digest, decision, note });
+      // The provider's own words are never stored, so this answer is the one chance to show them.
+      const error = apply?.results.find((result) => result.error)?.error;
+      return error ? showProposal(c, proposalId, { notice: <ErrorNotice error={error} /> }) : receipt;
+    };
+    return submit(
+      c,
+      (outcome) => showProposal(c, proposalId, outcome, note),
+      () =>
+        form.choose("decision", {
+          approve: decide,
+          approve_and_apply: decide,
+          reject: decide,
+          landed: settle("applied"),
+          lost: settle("failed"),
+        }),
+    );
+  });

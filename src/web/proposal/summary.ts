@@ -1,0 +1,76 @@
+import type { Hazard } from "../../connectors/action.ts";
+import type { ProposalReview, ProposalView } from "../../proposals/views.ts";
+import type { Risk } from "../approval/parts.tsx";
+import type { Tone } from "../design/parts.tsx";
+import { accountName, connectorTitle, spelledOut } from "../words.ts";
+
+export const proposalStatuses: Record<ProposalView["status"], [Tone, string]> = {
+  pending: ["warn", "Waiting for approval"],
+  approved: ["good", "Approved"],
+  rejected: ["danger", "Rejected"],
+  withdrawn: ["neutral", "Withdrawn"],
+  expired: ["neutral", "Expired"],
+  applying: ["info", "Being sent"],
+  applied: ["good", "Applied"],
+  failed: ["danger", "Failed"],
+  unknown: ["danger", "Outcome unknown"],
+};
+
+export const hazards: Record<Hazard, { badge: string; verb: string; title: string; detail: string }> = {
+  deletes: { badge: "Deletes", verb: "delete", title: "It deletes data.", detail: "This cannot be undone." },
+  merges: { badge: "Merges", verb: "merge", title: "It merges records.", detail: "They cannot be separated again." },
+  sends_message: {
+    badge: "Sends a message",
+    verb: "send",
+    title: "It sends a message, or can set one off.",
+    detail: "A message cannot be called back.",
+  },
+  lifts_opt_out: {
+    badge: "Lifts an opt-out",
+    verb: "lift the opt-out",
+    title: "It lifts an opt-out.",
+    detail: "Approve only if this person has asked to hear from you again.",
+  },
+  moves_money: {
+    badge: "Moves money",
+    verb: "move the money",
+    title: "It moves money.",
+    detail: "This cannot be undone.",
+  },
+};
+
+/** The summary is erased with the input, and the action's name then stands in. */
+export const summaryOf = ({ summary, action }: ProposalView) => summary?.replace(/\.$/, "") ?? spelledOut(action);
+
+export function headline({ proposal, connector, account = proposal.connection }: ProposalReview): string {
+  return `${summaryOf(proposal)}, in ${accountName({ connector, account })}`;
+}
+
+export function effectOf(review: ProposalReview): string {
+  const [hazard] = review.hazards;
+  const plain = hazard === undefined || (hazard === "sends_message" && !review.preview?.message);
+  return plain ? `Approve and write to ${connectorTitle(review.connector)}` : `Approve and ${hazards[hazard].verb} now`;
+}
+
+export function proposalRisks(review: ProposalReview): Risk[] {
+  const { changes = [], notes = [] } = review.preview ?? {};
+  const cleared = changes.flatMap(({ before, after }) =>
+    Object.keys(after ?? {}).filter((name) => after?.[name] === null && before?.[name] != null),
+  );
+  const risks: Risk[] = [
+    ...review.hazards.map((hazard): Risk => ({ tone: "danger", ...hazards[hazard] })),
+    ...notes.map((note): Risk => ({ tone: "info", title: "", detail: note })),
+  ];
+  if (cleared.length > 0)
+    risks.push({
+      tone: "warn",
+      title: `It clears ${[...new Set(cleared)].join(", ")}.`,
+      detail: "Countersign keeps no copy of the old values.",
+    });
+  if (review.hazards.length === 0)
+    risks.push({ tone: "good", title: "It deletes no record and sends no message of its own." });
+  return [
+    ...risks,
+    { tone: "good", title: "Approval covers this one write.", detail: "It lands once, and allows nothing later." },
+  ];
+}

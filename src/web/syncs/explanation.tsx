@@ -1,0 +1,119 @@
+import type { Explanation } from "../../engine/views.ts";
+import { RecordItem, Records } from "../approval/record.tsx";
+import { ActionButton, LinkButton } from "../design/forms.tsx";
+import { SearchBox } from "../design/paging.tsx";
+import { Badge, Card, type Tone } from "../design/parts.tsx";
+import { FieldChanges, Text, Value } from "../design/value.tsx";
+import { useMay } from "../visit.ts";
+import { number, plural } from "../words.ts";
+
+const states: Record<Explanation["state"], [Tone, string]> = {
+  delivered: ["good", "Delivered"],
+  pending: ["info", "Waiting for the next run"],
+  rejected: ["warn", "Rejected"],
+  skipped: ["neutral", "Skipped"],
+  superseded: ["neutral", "Replaced by another record"],
+  filtered_out: ["neutral", "Filtered out"],
+  not_in_source: ["neutral", "Not in the source"],
+  delete_held: ["warn", "Delete held"],
+  erased: ["neutral", "Erased"],
+  unknown: ["neutral", "Not known"],
+};
+
+function Explained({ record, asked }: { record: Explanation; asked: string }) {
+  const { sync, key, match, state, why, mapped, destination } = record;
+  const differs = useMay("write") && key !== undefined && state === "delivered";
+  return (
+    <div class="stack tight">
+      <div class="row">
+        <h3>
+          <Value value={match ?? key ?? asked} />
+        </h3>
+        <Badge tone={states[state][0]}>{states[state][1]}</Badge>
+      </div>
+      <p>
+        <Text text={why} />
+      </p>
+      {mapped && <FieldChanges before={destination} after={mapped} />}
+      {differs && (
+        <ActionButton small action={`/syncs/${sync}`} values={{ intent: "resend", key }}>
+          Send this record again
+        </ActionButton>
+      )}
+    </div>
+  );
+}
+
+export interface Inquiry {
+  who: string;
+  records: Explanation[];
+  fault?: string;
+}
+
+export function WhyNotThere({ inquiry }: { inquiry?: Inquiry }) {
+  return (
+    <Card id="why" title="Why is this person not there?" lead="Looks one record up in both systems, as they are now.">
+      <form id="inquiry" action="#why">
+        <SearchBox
+          form="inquiry"
+          name="who"
+          label="Email address or source key"
+          value={inquiry?.who}
+          button="Explain"
+        />
+      </form>
+      {inquiry?.fault && (
+        <p class="danger toned">
+          <Text text={inquiry.fault} />
+        </p>
+      )}
+      {inquiry?.records.map((record) => (
+        <Explained record={record} asked={inquiry.who} />
+      ))}
+    </Card>
+  );
+}
+
+const LISTED = 50;
+
+export function RejectedRecords({
+  sync,
+  records,
+  total,
+  title,
+}: {
+  sync: string;
+  records: Explanation[];
+  total: number;
+  title: string;
+}) {
+  const shown = records.slice(0, LISTED);
+  return (
+    <Card
+      id="rejected"
+      title={title}
+      lead={`${plural(total, "record is", "records are")} set aside. Each is tried again when it changes in the source.`}
+    >
+      <Records
+        items={shown.map(({ key, match, why }) => (
+          <RecordItem op="rejected" label={match ?? `Record ${key}`}>
+            <p>
+              <Text text={why} />
+            </p>
+          </RecordItem>
+        ))}
+      />
+      <div class="row">
+        <LinkButton small href={`/syncs/${sync}/rejected.csv`}>
+          Download CSV
+        </LinkButton>
+        {useMay("write") && (
+          <ActionButton small action={`/syncs/${sync}`} values={{ intent: "retry_rejected" }}>
+            Try them again
+          </ActionButton>
+        )}
+        {total > shown.length && <span class="muted small">{number(total - shown.length)} more are in the CSV.</span>}
+      </div>
+    </Card>
+  );
+}

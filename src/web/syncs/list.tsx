@@ -1,0 +1,70 @@
+import type { SyncStatus, SyncSummary } from "../../engine/views.ts";
+import { Heading } from "../design/layout.tsx";
+import { Badge, Card, Empty, Table, type Tone } from "../design/parts.tsx";
+import { Time } from "../design/time.tsx";
+import { Text } from "../design/value.tsx";
+
+const statuses: Record<SyncStatus, [Tone, string]> = {
+  healthy: ["good", "Healthy"],
+  running: ["info", "Running"],
+  waiting: ["warn", "Waiting"],
+  paused: ["neutral", "Paused"],
+  failing: ["danger", "Failing"],
+  stalled: ["danger", "Stalled"],
+};
+
+export function Health({ sync }: { sync: SyncSummary }) {
+  const [tone, label] = statuses[sync.status];
+  return (
+    <span class="row">
+      <Badge tone={tone}>{label}</Badge>
+      {sync.draft && <Badge>Draft</Badge>}
+    </span>
+  );
+}
+
+export const Route = ({ sync }: { sync: SyncSummary }) => <Text text={`${sync.source} → ${sync.destination}`} />;
+
+export const Lag = ({ sync }: { sync: SyncSummary }) =>
+  sync.syncedAt ? <Time at={sync.syncedAt} /> : <span class="muted">Not yet</span>;
+
+export function NextRun({ sync }: { sync: SyncSummary }) {
+  if (sync.nextRunAt && sync.status !== "paused") return <Time at={sync.nextRunAt} />;
+  return (
+    <span class="muted">
+      {sync.status === "paused" ? "When resumed" : sync.draft && sync.schedule ? "Once approved" : "When started"}
+    </span>
+  );
+}
+
+export function SyncList({ syncs }: { syncs: SyncSummary[] }) {
+  return (
+    <>
+      <Heading title="Syncs" lead="Each keeps one system up to date from another." />
+      <Card>
+        {syncs.length === 0 ? (
+          <Empty icon="sync" title="No syncs yet">
+            Ask your agent to draft one, and approve its plan here. <a href="/start">See the three steps</a>
+          </Empty>
+        ) : (
+          <Table
+            rows={syncs}
+            columns={{
+              Sync: (sync) => (
+                <>
+                  <a href={`/syncs/${sync.name}`}>{sync.name}</a>
+                  <p class="muted small regular">
+                    <Route sync={sync} />
+                  </p>
+                </>
+              ),
+              Health: (sync) => <Health sync={sync} />,
+              "Up to date as of": (sync) => <Lag sync={sync} />,
+              "Next run": (sync) => <NextRun sync={sync} />,
+            }}
+          />
+        )}
+      </Card>
+    </>
+  );
+}

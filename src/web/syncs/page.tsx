@@ -1,0 +1,244 @@
+import type { Child } from "hono/jsx";
+import type { RunView, SyncView } from "../../engine/views.ts";
+import { Who } from "../approval/parts.tsx";
+import { ActionButton, Confirm, LinkButton } from "../design/forms.tsx";
+import { Heading } from "../design/layout.tsx";
+import { Card, Facts, Notice } from "../design/parts.tsx";
+import { Time } from "../design/time.tsx";
+import { Text, Value } from "../design/value.tsx";
+import { useMay } from "../visit.ts";
+import { number, plural } from "../words.ts";
+import { DefinitionCards, Differences } from "./definition.tsx";
+import { type Inquiry, WhyNotThere } from "./explanation.tsx";
+import { Health, Lag, NextRun, Route } from "./list.tsx";
+import { LiveProgress } from "./progress.tsx";
+import { RunChart, RunTable } from "./runs.tsx";
+
+const isLive = (sync: SyncView) => !sync.draft || sync.live !== undefined;
+
+function Control({
+  sync,
+  intent,
+  main,
+  children,
+}: {
+  sync: SyncView;
+  intent: string;
+  main?: boolean;
+  children: string;
+}) {
+  if (!useMay("write")) return null;
+  return (
+    <ActionButton action={`/syncs/${sync.name}`} values={{ intent }} look={main ? "primary" : "plain"}>
+      {children}
+    </ActionButton>
+  );
+}
+
+function Controls({ sync }: { sync: SyncView }) {
+  if (!isLive(sync)) return null;
+  const offered: [string, string][] =
+    sync.status === "paused"
+      ? [["resume", "Resume"]]
+      : sync.lastRun?.status === "running"
+        ? [
+            ["cancel", "Cancel the run"],
+            ["pause", "Pause"],
+          ]
+        : [
+            ["run", "Run now"],
+            ["plan", "Preview"],
+            ["pause", "Pause"],
+          ];
+  return (
+    <>
+      {offered.map(([intent, label]) => (
+        <Control sync={sync} intent={intent} main={intent === "run" || intent === "resume"}>
+          {label}
+        </Control>
+      ))}
+    </>
+  );
+}
+
+function Attention({ sync }: { sync: SyncView }) {
+  const { draft, planId, heldDeletes, pausedBy, lastRun, status } = sync;
+  const review = (intent: string, label: string, planned: boolean) =>
+    planned ? (
+      <LinkButton look="primary" href={`/plans/${planId}`}>
+        Review the plan
+      </LinkButton>
+    ) : (
+      <Control sync={sync} intent={intent} main>
+        {label}
+      </Control>
+    );
+  return (
+    <>
+      {(lastRun?.error || status === "stalled") && (
+        <Notice tone="danger" title={status === "stalled" ? "The last runs made no progress." : "The last run failed."}>
+          <Text text={[lastRun?.error?.message, lastRun?.error?.next].filter(Boolean).join(" ")} />
+        </Notice>
+      )}
+      {pausedBy && (
+        <Notice tone="neutral">
+          Paused by <Who actor={pausedBy} />. Nothing is sent until it is resumed.
+        </Notice>
+      )}
+      {draft && (
+        <Notice tone="warn" title={isLive(sync) ? "A new version is drafted." : "This sync is not on yet."}>
+          <div class="row spread">
+            <p>
+              {isLive(sync)
+                ? "The live version keeps running until a plan of the draft is approved and applied."
+                : "Nothing is written until a person approves its plan."}
+            </p>
+            {review("plan", "Make a plan", planId !== undefined)}
+          </div>
+        </Notice>
+      )}
+      {heldDeletes > 0 && (
+        <Notice tone="warn" title={`${plural(heldDeletes, "delete is", "deletes are")} held.`}>
+          <div class="row spread">
+            <p>So many at once need a person. Other changes go on.</p>
+            {review("plan_deletes", "Review the deletes", planId !== undefined && !draft)}
+          </div>
+        </Notice>
+      )}
+    </>
+  );
+}
+
+function Internals({ sync: { cursors, lease } }: { sync: SyncView }) {
+  const places = cursors.map(({ scope, value, movedAt }) => [
+    cursors.length > 1 || scope !== "default" ? `Cursor of ${scope}` : "Cursor",
+    <>
+      <p>
+        Moved <Time at={movedAt} />
+      </p>
+      <code class="muted">
+        <Value value={value} />
+      </code>
+    </>,
+  ]);
+  const held = lease.held && lease.expiresAt && (
+    <>
+      Held by <Text text={lease.holder ?? "a run"} />. It expires <Time at={lease.expiresAt} /> unless renewed.
+    </>
+  );
+  return (
+    <Card title="Where it stands" lead="A cursor is how far it has read. The lease lets one run work at a time.">
+      <Facts
+        facts={{
+          ...(places.length ? Object.fromEntries(places) : { Cursor: "Nothing read yet" }),
+          Lease: held || "Free",
+        }}
+      />
+    </Card>
+  );
+}
+
+function Repairs({ sync }: { sync: SyncView }) {
+  const [live, admin] = [isLive(sync), useMay("admin")];
+  if (!useMay("write") || (!live && !admin)) return null;
+  const repairs: [boolean, string, string, string, string][] = [
+    [
+      live,
+      "full",
+      "Check every record now",
+      "Start a full pass",
+      "Reads the whole source and sends whatever differs from what was last sent.",
+    ],
+    [
+      live,
+      "reset_cursor",
+      "Read from the start",
+      "Reset the cursor",
+      "The next run reads the source from the start. What has not changed is not sent again.",
+    ],
+    [
+      live,
+      "resend",
+      "Send everything again",
+      "Send everything again",
+      "The next run writes every record, changed or not, over any edits made to the mapped fields in the destination.",
+    ],
+    [
+      admin,
+      "delete",
+      "Delete this sync",
+      `Delete ${sync.name}`,
+      "It stops for good and forgets what it sent. Records stay as they are in both systems.",
+    ],
+  ];
+  return (
+    <Card title="More controls">
+      <div class="stack tight">
+        {repairs
+          .filter(([offered]) => offered)
+          .map(([, intent, opener, button, effect]) => (
+            <Confirm action={`/syncs/${sync.name}`} values={{ intent }} opener={opener} button={button}>
+              {effect}
+            </Confirm>
+          ))}
+      </div>
+    </Card>
+  );
+}
+
+export function SyncPage({
+  sync,
+  runs,
+  inquiry,
+  rejected,
+}: {
+  sync: SyncView;
+  runs: RunView[];
+  inquiry?: Inquiry;
+  rejected: Child;
+}) {
+  const figures = {
+    Health: <Health sync={sync} />,
+    "Up to date as of": <Lag sync={sync} />,
+    "Next run": <NextRun sync={sync} />,
+    "Set aside": `${number(sync.rejected)} rejected${sync.deferred ? `, ${number(sync.deferred)} for the next run` : ""}`,
+  };
+  return (
+    <>
+      <Heading
+        above={
+          <a class="back" href="/syncs">
+            ← Syncs
+          </a>
+        }
+        title={sync.name}
+        lead={<Route sync={sync} />}
+        actions={<Controls sync={sync} />}
+      />
+      <Attention sync={sync} />
+      {sync.lastRun?.status === "running" && <LiveProgress run={sync.lastRun} page={`/syncs/${sync.name}`} />}
+      <dl class="card vitals">
+        {Object.entries(figures).map(([name, value]) => (
+          <div>
+            <dt>{name}</dt>
+            <dd>{value}</dd>
+          </div>
+        ))}
+      </dl>
+      {runs.length > 0 && (
+        <Card title="Recent runs" actions={<a href={`/syncs/${sync.name}/runs`}>All runs</a>}>
+          <RunChart runs={runs} />
+          <RunTable runs={runs.slice(0, 3)} />
+        </Card>
+      )}
+      {rejected}
+      {isLive(sync) && <WhyNotThere inquiry={inquiry} />}
+      {sync.live && <Differences live={sync.live} draft={sync.definition} />}
+      <DefinitionCards definition={sync.live ?? sync.definition} />
+      <div class="columns">
+        <Internals sync={sync} />
+        <Repairs sync={sync} />
+      </div>
+    </>
+  );
+}

@@ -15,3 +15,7 @@ CREATE TRIGGER proposal_events_advance AFTER INSERT ON proposal_events BEGIN UPD
 CREATE TRIGGER proposals_keep BEFORE DELETE ON proposals WHEN OLD.discard_at IS NULL OR EXISTS (SELECT 1 FROM proposal_events WHERE proposal_id = OLD.id AND actor ->> 'kind' = 'person') BEGIN SELECT RAISE(ABORT, 'decisions and outcomes are append-only'); END;
 --> statement-breakpoint
 CREATE TRIGGER proposals_discard_events AFTER DELETE ON proposals BEGIN DELETE FROM proposal_events WHERE proposal_id = OLD.id; END;
+--> statement-breakpoint
+CREATE TRIGGER people_keep_admin_role AFTER UPDATE OF role ON people WHEN NOT EXISTS (SELECT 1 FROM people WHERE role = 'admin') BEGIN SELECT RAISE(ABORT, 'the last admin stays'); END;
+--> statement-breakpoint
+CREATE TRIGGER people_keep_admin AFTER DELETE ON people WHEN NOT EXISTS (SELECT 1 FROM people WHERE role = 'admin') BEGIN SELECT RAISE(ABORT, 'the last admin stays'); END;

@@ -13,7 +13,9 @@ const app = new Hono<DoorEnv>({ strict: false });
 
 app.use(provideServices, admit, limitBody);
 app.all("/mcp", checkOrigin, async (c) => (await import("./mcp/door.ts")).serveMcp(c));
+app.get("/api/openapi.json", async (c) => (await import("./api/openapi.ts")).serveOpenApi(c));
 app.all("/api/*", checkOrigin, async (c) => (await import("./api/door.ts")).serveApi(c));
+app.on("ALL", ["/oauth/*", "/.well-known/*"], async (c) => (await import("./api/oauth.ts")).serveOAuth(c));
 app.post("/local/provision", async (c) => (await import("./api/provision.ts")).provision(c));
 app.all("*", async (c) => (await import("./web/door.tsx")).site.fetch(c.req.raw, c.env, c.executionCtx));
 

@@ -6,7 +6,7 @@ import { auditEntry } from "../state/audit.ts";
 import { invitations, passkeys, people, spentKeys } from "../state/schema/access.ts";
 import { clearAttempts } from "./attempts.ts";
 import type { Caller, Role } from "./caller.ts";
-import { enrolment, findPerson, type Person, personOf } from "./passwords.ts";
+import { enrolment, findPerson, type Person, passwordChange, personOf } from "./passwords.ts";
 import { hashSecret, isSetupKey, newSecret } from "./secrets.ts";
 
 const INVITATION_MS = 7 * 86_400_000;
@@ -94,7 +94,9 @@ async function admit(services: Services, { key, used, action, person, password }
   const hash = hashSecret(key);
   const statements: [BatchItem<"sqlite">, ...BatchItem<"sqlite">[]] = [
     db.insert(spentKeys).values({ hash }),
-    ...(await enrolment(services, person, password)),
+    // A reset must not bring back a role, or a person, that was taken away meanwhile.
+    ...(action === "people.setPassword" ? [] : [enrolment(services, person)]),
+    ...(await passwordChange(services, person.id, password)),
     db.delete(passkeys).where(eq(passkeys.userId, person.id)),
     db.delete(invitations).where(eq(invitations.email, person.name)),
     clearAttempts(services, "account", person.name),

@@ -83,3 +83,11 @@ export async function findGrant(
   const scope = highestOf(scopesUpTo(bearer.caller.scope).filter((each) => asked.includes(each))) ?? "read";
   return { ...bearer, caller: { ...bearer.caller, scope } };
 }
+
+/** Clients add a slash to the resource, or name the bare origin. The provider compares exactly. */
+export function canonicalResource(parameters: URLSearchParams, origin: string): URLSearchParams {
+  const canonical = (resource: string) => (resource.replace(/\/$/, "") === origin ? `${origin}/mcp` : resource);
+  return new URLSearchParams(
+    [...parameters].map(([name, value]) => [name, name === "resource" ? canonical(value).replace(/\/$/, "") : value]),
+  );
+}

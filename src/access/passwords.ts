@@ -23,22 +23,25 @@ export function findPerson({ db }: Services, email: string) {
   return db.select().from(people).where(eq(people.email, email)).get();
 }
 
-/** The statements that give a person, who may be new, this role and password, and end their sessions. */
-export async function enrolment({ db, now }: Services, { id, name, role }: Person, given: string) {
+/** The statements that give a person this password, and end their sessions. */
+export async function passwordChange({ db, now }: Services, id: string, given: string) {
   const { hashPassword } = await import("better-auth/crypto");
-  const password = await hashPassword(given);
-  const dates = { createdAt: new Date(now()), updatedAt: new Date(now()) };
+  const change = { password: await hashPassword(given), updatedAt: new Date(now()) };
   return [
     db
-      .insert(people)
-      .values({ id, name, email: name, role, ...dates })
-      .onConflictDoUpdate({ target: people.id, set: { role } }),
-    db
       .insert(credentials)
-      .values({ id, userId: id, accountId: id, providerId: "credential", password, ...dates })
-      .onConflictDoUpdate({ target: credentials.id, set: { password, updatedAt: dates.updatedAt } }),
+      .values({ id, userId: id, accountId: id, providerId: "credential", createdAt: change.updatedAt, ...change })
+      .onConflictDoUpdate({ target: credentials.id, set: change }),
     db.delete(sessions).where(eq(sessions.userId, id)),
   ] as const;
+}
+
+/** The statement that adds a person, or gives a known one this role. */
+export function enrolment({ db, now }: Services, { id, name, role }: Person) {
+  return db
+    .insert(people)
+    .values({ id, name, email: name, role, createdAt: new Date(now()), updatedAt: new Date(now()) })
+    .onConflictDoUpdate({ target: people.id, set: { role } });
 }
 
 export async function isPasswordOf({ db }: Services, personId: string, password: string): Promise<boolean> {

@@ -4,11 +4,12 @@ import { APIError, isAPIError } from "better-auth/api";
 import { betterAuth } from "better-auth/minimal";
 import { OperationError } from "../errors.ts";
 import type { Services } from "../services.ts";
+import { auditEntry } from "../state/audit.ts";
 import { challenges, credentials, passkeys, people, sessions } from "../state/schema/access.ts";
 import { clearAttempts, countAttempt, refundAttempt } from "./attempts.ts";
 import type { Role } from "./caller.ts";
 import { addressOf } from "./limits.ts";
-import { type Person, personOf } from "./passwords.ts";
+import { isPasswordOf, type Person, passwordChange, personOf } from "./passwords.ts";
 import { hashSecret, sealingKeys } from "./secrets.ts";
 
 const SESSION_SECONDS = 14 * 86_400;
@@ -80,6 +81,26 @@ export async function signIn(services: Services, request: Request, given: string
     const next = "Try again, or ask an admin for a link that resets your password.";
     throw new OperationError("unauthenticated", "The address or the password is wrong.", next);
   }
+}
+
+/** Ends every session of the person, and gives the headers of a new one. */
+export async function changePassword(
+  services: Services,
+  request: Request,
+  person: Person,
+  current: string,
+  password: string,
+): Promise<Headers> {
+  await countAttempt(services, "account", person.name);
+  if (!(await isPasswordOf(services, person.id, current))) {
+    throw new OperationError("forbidden", "That is not your current password.", "Try again.");
+  }
+  await services.db.batch([
+    clearAttempts(services, "account", person.name),
+    ...(await passwordChange(services, person.id, password)),
+    auditEntry(services, person, "people.setPassword", person.name),
+  ]);
+  return signIn(services, request, person.name, password);
 }
 
 /** Gives the headers that clear the cookie. */

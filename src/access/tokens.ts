@@ -94,3 +94,8 @@ export async function findBearer(
     }),
   };
 }
+
+/** A client's name for itself, short enough to show. */
+export function clientLabel(name: unknown): string | undefined {
+  return (typeof name === "string" && name.replace(/\p{C}/gu, "").trim().slice(0, 60)) || undefined;
+}

@@ -42,8 +42,3 @@ export function challenge(c: DoorContext, resource: Resource, scope: TokenScope,
   ];
   return { "www-authenticate": `Bearer ${parts.join(", ")}` };
 }
-
-/** A client's name for itself, short enough to show. */
-export function clientLabel(name: unknown): string | undefined {
-  return (typeof name === "string" && name.replace(/\p{C}/gu, "").trim().slice(0, 60)) || undefined;
-}

@@ -1,8 +1,9 @@
 import { parseJson } from "../access/limits.ts";
+import { clientLabel } from "../access/tokens.ts";
 import { OperationError, suggest } from "../errors.ts";
 import { operationsOf, reachesTokens } from "../operations/catalogue.ts";
 import { invoke } from "../operations/operation.ts";
-import { authenticate, clientLabel } from "./bearer.ts";
+import { authenticate } from "./bearer.ts";
 import { type DoorContext, errorResponse } from "./request.ts";
 
 /** `POST /api/<id>`: the operation's input and result as JSON. */

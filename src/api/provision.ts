@@ -1,7 +1,8 @@
 import { z } from "zod";
+import { describeReach } from "../access/bearers.ts";
 import type { TokenScope } from "../access/caller.ts";
 import { parseJson } from "../access/limits.ts";
-import { enrolment, findPerson, isPasswordOf, personOf } from "../access/passwords.ts";
+import { enrolment, findPerson, isPasswordOf, passwordChange, personOf } from "../access/passwords.ts";
 import { hashSecret, isSetupKey, newSecret } from "../access/secrets.ts";
 import { findBearer, newToken } from "../access/tokens.ts";
 import { OperationError, parseInput } from "../errors.ts";
@@ -27,13 +28,17 @@ export async function provision(c: DoorContext): Promise<Response> {
   if (!ownerPassword || found?.role !== "admin" || !(await isPasswordOf(services, owner.id, ownerPassword))) {
     ownerPassword = newSecret().replace(/[-_]/g, "").slice(0, 20);
     const entry = auditEntry(services, owner, "people.setUp", ownerEmail, "by local mode");
-    await services.db.batch([entry, ...(await enrolment(services, owner, ownerPassword))]);
+    await services.db.batch([
+      enrolment(services, owner),
+      ...(await passwordChange(services, owner.id, ownerPassword)),
+      entry,
+    ]);
   }
 
   const token = async (name: string, scope: TokenScope, last: string | undefined) => {
     if (last && (await findBearer(services, "hash", hashSecret(last)))) return last;
     const made = newToken(services, { personId: owner.id, name, scope });
-    await services.db.batch([made.insert, auditEntry(services, owner, "tokens.create", name, `${scope} scope`)]);
+    await services.db.batch([made.insert, auditEntry(services, owner, "tokens.create", name, describeReach(scope))]);
     return made.token;
   };
   const agentToken = await token("Local agent", "write", kept.agentToken);

@@ -8,8 +8,8 @@ import {
 } from "@modelcontextprotocol/server";
 import { may, type TokenScope } from "../access/caller.ts";
 import { parseJson } from "../access/limits.ts";
-import { type Bearer, scopesOfRole, TOKEN_PREFIX } from "../access/tokens.ts";
-import { authenticate, bearerToken, challenge, clientLabel } from "../api/bearer.ts";
+import { type Bearer, clientLabel, scopesOfRole, TOKEN_PREFIX } from "../access/tokens.ts";
+import { authenticate, bearerToken, challenge } from "../api/bearer.ts";
 import { type DoorContext, errorResponse } from "../api/request.ts";
 import { errorStatus, OperationError, publicError } from "../errors.ts";
 import { createServer } from "./server.ts";

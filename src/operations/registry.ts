@@ -1,4 +1,17 @@
 import { connectors } from "../connectors/registry.ts";
+import { auditList } from "./access/audit-list.ts";
+import { clientsList } from "./access/clients-list.ts";
+import { clientsRevoke } from "./access/clients-revoke.ts";
+import { peopleCancelInvitation } from "./access/people-cancel-invitation.ts";
+import { peopleInvite } from "./access/people-invite.ts";
+import { peopleList } from "./access/people-list.ts";
+import { peopleRemove } from "./access/people-remove.ts";
+import { peopleResetPassword } from "./access/people-reset-password.ts";
+import { peopleSetRole } from "./access/people-set-role.ts";
+import { sealingRotate } from "./access/sealing-rotate.ts";
+import { tokensCreate } from "./access/tokens-create.ts";
+import { tokensList } from "./access/tokens-list.ts";
+import { tokensRevoke } from "./access/tokens-revoke.ts";
 import { connectionsCreate } from "./connections/create.ts";
 import { connectionsDelete } from "./connections/delete.ts";
 import { connectionsDescribe } from "./connections/describe.ts";
@@ -44,6 +57,19 @@ export const operations: Operation[] = [
   // Syncs
   // State
   // Access and settings
+  peopleList,
+  peopleInvite,
+  peopleCancelInvitation,
+  peopleSetRole,
+  peopleResetPassword,
+  peopleRemove,
+  tokensList,
+  tokensCreate,
+  tokensRevoke,
+  clientsList,
+  clientsRevoke,
+  auditList,
+  sealingRotate,
   notificationsGet,
   notificationsSet,
 ];

@@ -2,6 +2,8 @@ import { Hono } from "hono";
 import { provideServices } from "../api/request.ts";
 import { errorStatus, OperationError, publicError } from "../errors.ts";
 import { errorFacts } from "../log.ts";
+import { accountPages } from "./access/account.tsx";
+import { consentPages } from "./access/consent.tsx";
 import type { AccountEnv } from "./access/forms.tsx";
 import { refuseOtherSites, requirePerson } from "./access/gate.ts";
 import { invitationPages } from "./access/invitation.tsx";
@@ -23,6 +25,8 @@ export const site = new Hono<AccountEnv>()
   .route("/", invitationPages)
   .use(requirePerson)
   .route("/", passkeyEnrolment)
+  .route("/", accountPages)
+  .route("/", consentPages)
   .route("/", pages);
 
 site.onError((error, c) => {

@@ -1,14 +1,14 @@
 import type { Context as HonoContext } from "hono";
 import type { JSX } from "hono/jsx/jsx-runtime";
 import { RateLimited } from "../../access/limits.ts";
-import { LONGEST_PASSWORD, SHORTEST_PASSWORD } from "../../access/passwords.ts";
+import { LONGEST_PASSWORD, type Person, SHORTEST_PASSWORD } from "../../access/passwords.ts";
 import type { DoorEnv } from "../../api/request.ts";
 import { errorStatus, OperationError } from "../../errors.ts";
 import { Field } from "../design/forms.tsx";
 import type { PageEnv } from "../visit.ts";
 
 /** For pages behind the sign-in gate that also need the request's bindings. */
-export type AccountEnv = DoorEnv & PageEnv;
+export type AccountEnv = DoorEnv & PageEnv & { Variables: { person: Person } };
 
 /** A form's text fields. One that is absent, or is a file, reads as empty. */
 export async function readForm(c: HonoContext) {

@@ -25,6 +25,7 @@ export const requirePerson: MiddlewareHandler<AccountEnv> = async (c, next) => {
   if (writes && c.req.header("origin") !== origin) throw foreignPost();
   const caller = await signedInPerson(services, c.req.raw);
   if (caller) {
+    c.set("person", caller);
     c.set("context", { services, origin, caller });
     return next();
   }

@@ -1,0 +1,82 @@
+import {
+  AuthorizationError,
+  type AuthRequest,
+  authorizationErrorRedirect,
+  CimdFetchError,
+  type ConsentDescription,
+} from "@cloudflare/workers-oauth-provider";
+import { OperationError } from "../errors.ts";
+import type { Services } from "../services.ts";
+import { auditEntry } from "../state/audit.ts";
+import { tokens } from "../state/schema/access.ts";
+import { describeReach, requireConnectionNames } from "./bearers.ts";
+import type { TokenScope } from "./caller.ts";
+import { canonicalResource, createOAuth, type GrantProps } from "./oauth.ts";
+import type { Person } from "./passwords.ts";
+import { clientLabel, scopesOfRole, scopesUpTo } from "./tokens.ts";
+
+/** As long as the provider's authorization code lives. Redeeming the code extends it. */
+const UNREDEEMED_MS = 10 * 60_000;
+
+/** `back` tells the client what was wrong. It is there only if the client and its redirect address are known. */
+export class BadAuthorization extends OperationError {
+  readonly back: string | undefined;
+
+  constructor(cause: string, back?: string) {
+    super("invalid_input", `This app's request cannot be used: ${cause}`, "Start connecting again from the app.");
+    this.back = back;
+  }
+}
+
+export interface Consent {
+  client: ConsentDescription;
+  /** Each gives the address at which the client hears the answer. */
+  deny(): string;
+  allow(person: Person, scope: TokenScope, connections: string[] | null): Promise<string>;
+}
+
+/** The request is read from the address both when the page is shown and when it is sent, so nothing waits on KV. */
+export async function readConsent(services: Services, address: string): Promise<Consent> {
+  const url = new URL(address);
+  url.search = canonicalResource(url.searchParams, url.origin).toString();
+  const { server, env } = createOAuth(services, url.origin);
+  const provider = server.getOAuthApi(env);
+  let request: AuthRequest;
+  let client: ConsentDescription;
+  try {
+    request = await provider.parseAuthRequest(new Request(url));
+    client = await provider.describeConsent(request);
+  } catch (error) {
+    if (error instanceof AuthorizationError) throw new BadAuthorization(error.description, error.redirectTo);
+    if (error instanceof CimdFetchError) throw new BadAuthorization("its metadata document could not be read.");
+    throw error;
+  }
+  if (!request.codeChallenge) {
+    throw new BadAuthorization("it does not use PKCE.", authorizationErrorRedirect(request, "invalid_request"));
+  }
+  const name = clientLabel(client.clientName) ?? "Unnamed app";
+
+  return {
+    client: { ...client, clientName: name },
+    deny: () => authorizationErrorRedirect(request, "access_denied"),
+    async allow(person, scope, connections) {
+      if (!scopesOfRole(person.role).includes(scope)) {
+        throw new OperationError("forbidden", `The ${person.role} role cannot give the ${scope} scope.`, "Give less.");
+      }
+      if (connections) await requireConnectionNames(services, person, connections);
+      const { db, now, newId } = services;
+      const props: GrantProps = { tokenId: newId("tok") };
+      const { redirectHost } = client;
+      const times = { createdAt: now(), expiresAt: now() + UNREDEEMED_MS };
+      const detail = `${describeReach(scope, connections)}, through ${redirectHost}`;
+      await db.batch([
+        db
+          .insert(tokens)
+          .values({ id: props.tokenId, personId: person.id, name, scope, connections, redirectHost, ...times }),
+        auditEntry(services, person, "clients.allow", name, detail),
+      ]);
+      const grant = { request, userId: person.id, metadata: {}, scope: scopesUpTo(scope), props };
+      return (await provider.completeAuthorization(grant)).redirectTo;
+    },
+  };
+}

@@ -1,0 +1,42 @@
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { startLocal } from "../support/local.ts";
+import { connectV1, connectV2 } from "../support/mcp-clients.ts";
+
+let local;
+beforeAll(async () => {
+  local = await startLocal();
+});
+afterAll(() => local?.stop());
+
+describe.each([
+  ["version 1", connectV1],
+  ["version 2", connectV2],
+])("the SDK's client of %s", (_, connect) => {
+  test("learns the flow, lists tools and calls one, with no session", async () => {
+    const client = await connect(local);
+    expect(client.getInstructions()).toContain("syncs_dry_run");
+    expect((await client.listTools()).tools.map(({ name }) => name)).toContain("connections_list");
+    expect(await client.call("connections_list")).toMatchObject({ connections: [] });
+    expect(client.transport.sessionId).toBeUndefined();
+    await client.close();
+  });
+
+  test("is given an error that it can act on", async () => {
+    const client = await connect(local);
+    await expect(client.call("connections_describe", { connection: "nope" })).rejects.toMatchObject({
+      code: "not_found",
+    });
+    await expect(client.call("connections_lisst")).rejects.toThrow(/Did you mean "connections_list"/);
+    await client.close();
+  });
+});
+
+test("local mode keeps its tokens and its owner's password over a restart", async () => {
+  const { agentToken, adminToken, ownerEmail, ownerPassword } = local;
+  await local.restart();
+  expect(local).toMatchObject({ agentToken, adminToken, ownerPassword });
+  const body = new URLSearchParams({ email: ownerEmail, password: ownerPassword });
+  const signedIn = await fetch(`${local.url}/sign-in`, { method: "POST", body, redirect: "manual" });
+  const cookie = signedIn.headers.getSetCookie()[0].split(";")[0];
+  expect((await fetch(local.url, { headers: { cookie }, redirect: "manual" })).status).toBe(200);
+});

@@ -4,6 +4,7 @@ import { errorFacts } from "../log.ts";
 import { connectionRoutes } from "./connections/routes.tsx";
 import { proposalRoutes } from "./proposal/routes.tsx";
 import { showFault } from "./respond.tsx";
+import { settingsRoutes } from "./settings/routes.ts";
 import type { PageEnv } from "./visit.ts";
 
 /** The pages of a signed-in person. They are mounted behind the security headers and the sign-in middleware. */
@@ -11,6 +12,7 @@ export const pages = new Hono<PageEnv>()
   .get("/", (c) => c.redirect("/connections"))
   .route("/proposals", proposalRoutes)
   .route("/connections", connectionRoutes)
+  .route("/", settingsRoutes)
   .all("*", () => {
     throw new OperationError("not_found", "There is no page at this address.");
   })

@@ -15,6 +15,7 @@ interface ConfigField {
   secret: boolean;
   /** Anything but text is typed as JSON. */
   json: boolean;
+  numeric: boolean;
   options?: string[];
   example?: unknown;
 }
@@ -39,6 +40,7 @@ function configFields(connector: Connector): ConfigField[] {
       required: required.includes(key),
       secret: secrets.includes(key),
       json: type !== "string",
+      numeric: type === "number" || type === "integer",
       options: type === "string" ? options?.map(String) : undefined,
       example: examples?.[0] ?? usual,
     };
@@ -59,9 +61,14 @@ interface ConfigFieldsProps {
 export function ConfigFields({ connector, stored, posted }: ConfigFieldsProps) {
   const control = (field: ConfigField) => {
     const { key, name, secret, options } = field;
+    const long = field.json && !field.numeric;
     const kept = stored?.secrets.includes(key);
     const value = secret ? undefined : posted ? posted.one(name) : typed(field, stored?.config[key]);
-    const hint = [field.hint, field.json && "Written as JSON.", kept && "Leave it empty to keep the stored one."]
+    const hint = [
+      field.hint?.replace(/(?<![.}])$/, "."),
+      long && "Written as JSON.",
+      kept && "Leave it empty to keep the stored one.",
+    ]
       .filter(Boolean)
       .join(" ");
     const label = field.required ? field.label : `${field.label} (optional)`;
@@ -89,7 +96,7 @@ export function ConfigFields({ connector, stored, posted }: ConfigFieldsProps) {
     };
     return (
       <div>
-        {field.json ? (
+        {long ? (
           <TextArea {...shared} class="code" rows={4} autocomplete="off">
             {value}
           </TextArea>
@@ -98,6 +105,7 @@ export function ConfigFields({ connector, stored, posted }: ConfigFieldsProps) {
             {...shared}
             type={secret ? "password" : "text"}
             value={value}
+            inputmode={field.numeric ? "decimal" : undefined}
             autocomplete={secret ? "new-password" : "off"}
           />
         )}
@@ -105,14 +113,32 @@ export function ConfigFields({ connector, stored, posted }: ConfigFieldsProps) {
       </div>
     );
   };
-  return <>{configFields(connector).map(control)}</>;
+  // Connectors list their credentials first. What follows them is seldom needed.
+  const fields = configFields(connector);
+  const rare = fields.splice(fields.findLastIndex(({ required, secret }) => required || secret) + 1);
+  const used = rare.some(({ key, name }) => posted?.one(name) ?? stored?.config[key] !== undefined);
+  return (
+    <>
+      {fields.map(control)}
+      {rare.length > 0 && (
+        <details open={used}>
+          <summary>More: {rare.map(({ label }) => label).join(", ")}</summary>
+          <div class="stack">{rare.map(control)}</div>
+        </details>
+      )}
+    </>
+  );
 }
 
-function parseJson({ label }: ConfigField, text: string): unknown {
+function parseJson({ label, numeric }: ConfigField, text: string): unknown {
   try {
     return JSON.parse(text);
   } catch {
-    throw new OperationError("invalid_input", `${label} is not valid JSON.`, "Check its quotes, commas and brackets.");
+    throw new OperationError(
+      "invalid_input",
+      `${label} is not ${numeric ? "a number" : "valid JSON"}.`,
+      "Correct it and send the form again.",
+    );
   }
 }
 

@@ -63,7 +63,7 @@ export function Layout({ title, person, section, script, children }: LayoutProps
           <Brand />
           <Tabs label="Main" links={sections} current={section} />
           <div class="account">
-            <span>{person}</span>
+            <a href="/account">{person}</a>
             <Button look="quiet" small form="sign-out">
               Sign out
             </Button>

@@ -4,6 +4,9 @@ import { Card, type Tone } from "../design/parts.tsx";
 import { Time } from "../design/time.tsx";
 import { number, plural } from "../words.ts";
 
+/** Long enough for a small run to end, so that its receipt comes at once. */
+export const WAIT_SECONDS = 2;
+
 export const runStatuses: Record<RunView["status"], [Tone, string]> = {
   running: ["info", "Running"],
   succeeded: ["good", "Succeeded"],

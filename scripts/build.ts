@@ -3,11 +3,22 @@ import { execFile } from "node:child_process";
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { pathToFileURL } from "node:url";
 import { promisify } from "node:util";
-import { dist, packageRoot, workerDirectory, workerOptionsFile } from "../src/cli/paths.ts";
+import type { BuildOptions, Plugin } from "esbuild";
+import { catalogueFile, dist, packageRoot, workerDirectory, workerOptionsFile } from "../src/cli/paths.ts";
 import { quietWrangler, wranglerScript } from "../src/cli/wrangler.ts";
 
 const config = join(packageRoot, "wrangler.toml");
+
+const forNode: BuildOptions = {
+  absWorkingDir: packageRoot,
+  bundle: true,
+  format: "esm",
+  platform: "node",
+  packages: "external",
+  logLevel: "silent",
+};
 
 async function buildWorker(): Promise<void> {
   rmSync(workerDirectory, { recursive: true, force: true });
@@ -28,17 +39,27 @@ async function saveWorkerOptions(): Promise<void> {
 async function buildCommand(): Promise<void> {
   const esbuild = await import("esbuild");
   rmSync(join(dist, "cli"), { recursive: true, force: true });
-  await esbuild.build({
-    absWorkingDir: packageRoot,
-    entryPoints: ["src/cli/main.ts"],
-    outdir: join(dist, "cli"),
-    splitting: true,
-    bundle: true,
-    format: "esm",
-    platform: "node",
-    packages: "external",
-    logLevel: "silent",
-  });
+  await esbuild.build({ ...forNode, entryPoints: ["src/cli/main.ts"], outdir: join(dist, "cli"), splitting: true });
+}
+
+/** The registry is only described here, never run, so what exists in workerd alone can be left hollow. */
+async function buildCatalogue(): Promise<void> {
+  const esbuild = await import("esbuild");
+  const outfile = join(dist, `.catalogue-${process.pid}.js`);
+  const hollow: Plugin = {
+    name: "hollow",
+    setup(bundler) {
+      const filter = /^cloudflare:|\.(sql|css|wasm|browser\.js)$/;
+      bundler.onResolve({ filter }, ({ path }) => ({ path, namespace: "hollow" }));
+      bundler.onResolve({ filter: /./ }, ({ path, kind }) =>
+        kind === "dynamic-import" ? { path, external: true } : null,
+      );
+      bundler.onLoad({ filter, namespace: "hollow" }, () => ({ contents: "exports.DurableObject = class {};" }));
+    },
+  };
+  await esbuild.build({ ...forNode, entryPoints: ["scripts/catalogue.ts"], outfile, plugins: [hollow] });
+  const { catalogue } = await import(pathToFileURL(outfile).href).finally(() => rmSync(outfile));
+  writeFileSync(catalogueFile, JSON.stringify(catalogue));
 }
 
 /** Every file under `path`, with its size and the time of its last change. */
@@ -59,13 +80,14 @@ async function whenChanged(part: string, inputs: string[], make: () => Promise<v
 
 export async function build(): Promise<void> {
   mkdirSync(dist, { recursive: true });
-  const sources = ["src", "scripts", "package-lock.json", "tsconfig.json"].flatMap(stamps);
+  const sources = ["src", "scripts", "package.json", "package-lock.json", "tsconfig.json"].flatMap(stamps);
   const worker = [
     ...sources.filter((stamp) => !stamp.startsWith("src/cli/")),
     ...["migrations", "wrangler.toml"].flatMap(stamps),
   ];
   await Promise.all([
     whenChanged("worker", worker, buildWorker),
+    whenChanged("catalogue", worker, buildCatalogue),
     whenChanged("command", [...sources, ...stamps("simulators")], buildCommand),
   ]);
 }

@@ -2,6 +2,7 @@ import { mkdirSync, rmSync } from "node:fs";
 import { resolve } from "node:path";
 import { post } from "../client.ts";
 import { writePrivate } from "../private-file.ts";
+import { rememberLocal } from "../target.ts";
 import { startCron } from "./cron.ts";
 import { accessFile, type Credentials, type LocalAccess, localSecrets, secretsFile, workerStorage } from "./files.ts";
 import { lockState } from "./lock.ts";
@@ -36,6 +37,7 @@ export async function startLocal(options: LocalOptions): Promise<void> {
 
   startCron(miniflare);
   writePrivate(accessFile(directory), access);
+  rememberLocal(directory);
   console.log(`Countersign is running at ${access.url}`);
   process.send?.({ ready: true });
 }

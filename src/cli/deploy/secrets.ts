@@ -1,0 +1,52 @@
+import { z } from "zod";
+import { Failure } from "../failure.ts";
+import { newSecret } from "../new-secret.ts";
+import { configFile } from "../paths.ts";
+import { writePrivate } from "../private-file.ts";
+import type { Wrangler } from "./session.ts";
+
+const again = "The Worker is deployed, and no secret was replaced. Run this command again.";
+
+/** A list that cannot be read is never taken for an empty one: a new sealing key would lose every credential. */
+function secretNames(wrangler: Wrangler): string[] {
+  const output = wrangler(["secret", "list", "--format", "json"], { capture: true, next: again });
+  try {
+    return z
+      .array(z.object({ name: z.string() }))
+      .parse(JSON.parse(output))
+      .map(({ name }) => name);
+  } catch {
+    throw new Failure("wrangler_failed", "wrangler's list of secrets could not be read.", again);
+  }
+}
+
+export interface AddedSecrets {
+  SEALING_KEY?: string;
+  SETUP_KEY?: string;
+  /** The file that holds a copy. */
+  copy?: string;
+}
+
+/** Stores the secrets that the Worker lacks, and gives those. */
+export function addSecrets(wrangler: Wrangler, worker: string, replaceSetupKey: boolean): AddedSecrets {
+  const names = secretNames(wrangler);
+  const added = {
+    // After a rotation the key is SEALING_KEY_2 or later.
+    ...(!names.some((name) => /^SEALING_KEY(_\d+)?$/.test(name)) && { SEALING_KEY: newSecret() }),
+    ...((replaceSetupKey || !names.includes("SETUP_KEY")) && { SETUP_KEY: newSecret() }),
+  };
+  if (Object.keys(added).length === 0) return {};
+  if (process.env.CI || process.env.WORKERS_CI) {
+    throw new Failure(
+      "conflict",
+      `The Worker is deployed, but ${Object.keys(added).join(" and ")} cannot be made here: others can read a CI log.`,
+      "Run this command once on your own machine, or add the secrets in Cloudflare's dashboard.",
+    );
+  }
+  // Cloudflare never shows a secret again, so the copy is written first, and never over an earlier one.
+  const copy = configFile(`keys/${worker}-${new Date().toISOString().replace(/[:.]/g, "-")}.json`);
+  writePrivate(copy, added);
+  const next = `Run this command again. If it then prints no set-up link, the key is in ${copy}.`;
+  wrangler(["secret", "bulk"], { stdin: JSON.stringify(added), next });
+  return { ...added, copy };
+}

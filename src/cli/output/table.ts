@@ -1,0 +1,54 @@
+import stringWidth from "string-width";
+import { paint, plain, plainValue } from "./terminal.ts";
+
+type Fields = Record<string, unknown>;
+
+const isFields = (value: unknown): value is Fields =>
+  typeof value === "object" && value !== null && !Array.isArray(value);
+const isRows = (value: unknown): value is Fields[] => Array.isArray(value) && value.length > 0 && value.every(isFields);
+const isNested = (value: unknown) => isRows(value) || (isFields(value) && Object.keys(value).length > 0);
+const pad = (text: string, width: number) => text + " ".repeat(width - stringWidth(text));
+const widest = (texts: string[]) => texts.reduce((most, text) => Math.max(most, stringWidth(text)), 0);
+
+/** An object of a few plain values fits one cell as `name=value`. */
+function cell(value: unknown): string {
+  if (!isFields(value) || Object.values(value).some((item) => typeof item === "object" && item))
+    return plainValue(value);
+  return Object.entries(value)
+    .map(([name, item]) => `${plain(name)}=${plainValue(item)}`)
+    .join(" ");
+}
+
+/** Nothing is cut off: rows that are too wide for a table, or hold tables themselves, become blocks. */
+function rowLines(rows: Fields[], width: number): string[] {
+  const names = [...new Set(rows.flatMap(Object.keys))];
+  const columns = names.map((name) => [
+    plain(name),
+    ...rows.map((row) => cell(Object.hasOwn(row, name) ? row[name] : undefined)),
+  ]);
+  const widths = columns.map(widest);
+  const fits = widths.reduce((sum, each) => sum + each + 2, -2) <= width;
+  if (!fits || rows.some((row) => Object.values(row).some(isRows))) {
+    return rows.flatMap((row) => ["", ...fieldLines(row, width)]).slice(1);
+  }
+  const line = (index: number) =>
+    columns
+      .map((column, at) => pad(column[index] ?? "", widths[at] ?? 0))
+      .join("  ")
+      .trimEnd();
+  return [paint("bold", line(0)), ...rows.map((_, index) => line(index + 1))];
+}
+
+/** Any result, for a person: names beside values, and lists of objects as tables. */
+export function fieldLines(fields: Fields, width: number): string[] {
+  const entries = Object.entries(fields).filter(([, value]) => value !== undefined);
+  const nameWidth = widest(entries.flatMap(([name, value]) => (isNested(value) ? [] : [plain(name)])));
+  return entries.flatMap(([name, value]) => {
+    if (!isNested(value)) {
+      const text = Array.isArray(value) && value.length === 0 ? "none" : plainValue(value);
+      return [`${paint("dim", pad(plain(name), nameWidth))}  ${text}`];
+    }
+    const inner = isRows(value) ? rowLines(value, width - 2) : fieldLines(value as Fields, width - 2);
+    return [paint("dim", plain(name)), ...inner.map((line) => line && `  ${line}`)];
+  });
+}

@@ -16,4 +16,7 @@ export interface Env {
   REQUESTS_PER_MINUTE?: string;
   /** "true" in local mode, which allows loopback addresses and plain HTTP. */
   LOCAL_MODE?: string;
+  /** `code.run` exists only while both are "true". */
+  CODE_RUNNER_ENABLED?: string;
+  CODE_RUNNER_ALLOW_PRODUCTION?: string;
 }

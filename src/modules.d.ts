@@ -12,3 +12,8 @@ declare module "*.browser.js" {
   const text: string;
   export default text;
 }
+
+declare module "*.wasm" {
+  const module: WebAssembly.Module;
+  export default module;
+}

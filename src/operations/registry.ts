@@ -12,6 +12,7 @@ import { sealingRotate } from "./access/sealing-rotate.ts";
 import { tokensCreate } from "./access/tokens-create.ts";
 import { tokensList } from "./access/tokens-list.ts";
 import { tokensRevoke } from "./access/tokens-revoke.ts";
+import { codeRunOperation } from "./code-run.ts";
 import { connectionsCreate } from "./connections/create.ts";
 import { connectionsDelete } from "./connections/delete.ts";
 import { connectionsDescribe } from "./connections/describe.ts";
@@ -44,6 +45,7 @@ export const operations: Operation[] = [
   connectionsDelete,
   connectionsSetAutomatic,
   // Reading
+  codeRunOperation(() => operations),
   // Proposals
   ...connectors
     .filter(({ hasActions }) => hasActions)

@@ -1,3 +1,5 @@
+import type { Action } from "../connectors/action.ts";
+import { storedInput } from "./input.ts";
 import { isDeepStrictEqual } from "node:util";
 import { count, eq, sql } from "drizzle-orm";
 import { actorOf } from "../access/caller.ts";
@@ -15,9 +17,6 @@ import { type Proposal, queuedOn, requireProposal, selectProposals } from "./sto
 
 const LIFE_MS = 7 * DAY_MS;
 const MAX_OPEN = 1_000;
-/** Sealed and in base64, this much stays within D1's 2 MB row. */
-const MAX_INPUT_BYTES = 1_300_000;
-const MAX_DEPTH = 32;
 const SUMMARY_CHARACTERS = 300;
 
 export interface Request {
@@ -27,25 +26,23 @@ export interface Request {
   requestKey?: string;
 }
 
-export async function propose(
-  { services, caller }: Asking,
-  connection: Connection,
-  request: Request,
-): Promise<Proposal> {
+export function propose(asking: Asking, connection: Connection, given: Request): Promise<Proposal> {
+  return withLink(asking.services, connection, (link) => {
+    const action = actionOf(link, given.action);
+    const requestKey = given.requestKey && sha256(connection.id, given.requestKey);
+    return store(asking, connection, action, { ...given, requestKey, input: storedInput(action, given.input) });
+  });
+}
+
+async function store({ services, caller }: Asking, connection: Connection, action: Action, request: Request): Promise<Proposal> {
   const { db, now } = services;
-  requireBounded(request.input);
-  const requestKey = request.requestKey && sha256(connection.id, request.requestKey);
-  const earlier = requestKey && (await proposedBefore(services, requestKey, request));
+  const input = parseInput(action.input, request.input, "input");
+  const earlier = await proposedBefore(services, request);
   if (earlier) return earlier;
   await requireRoom(services, connection);
-
-  const { summary, risk, hazards } = await withLink(services, connection, async (link) => {
-    const action = actionOf(link, request.action);
-    const input = parseInput(action.input, request.input, "input");
-    await action.check?.(input);
-    const summary = action.summary(input).slice(0, SUMMARY_CHARACTERS);
-    return { summary, risk: action.risk, hazards: action.hazards?.(input) ?? [] };
-  });
+  await action.check?.(input);
+  const summary = action.summary(input).slice(0, SUMMARY_CHARACTERS);
+  const hazards = action.hazards?.(input) ?? [];
 
   const id = services.newId("prp");
   const subject = { id, connectionId: connection.id, action: request.action };
@@ -57,9 +54,9 @@ export async function propose(
       ...content,
       connection: connection.name,
       connector: connection.connector,
-      risk,
+      risk: action.risk,
       hazards,
-      requestKey,
+      requestKey: request.requestKey,
       createdBy: actorOf(caller),
       createdAt: now(),
       changedAt: now(),
@@ -74,7 +71,7 @@ export async function propose(
     digest: decisionDigest(content, connection),
   });
   const [inserted] = await db.batch(hazards.length === 0 ? [insert, approve] : [insert]);
-  const raced = inserted.length === 0 && requestKey && (await proposedBefore(services, requestKey, request));
+  const raced = inserted.length === 0 && (await proposedBefore(services, request));
   if (raced) return raced;
 
   const proposal = await requireProposal(services, caller, id);
@@ -82,12 +79,13 @@ export async function propose(
   return proposal;
 }
 
-async function proposedBefore(services: Services, requestKey: string, request: Request): Promise<Proposal | undefined> {
-  const proposal = await selectProposals(services).where(eq(proposals.requestKey, requestKey)).get();
+async function proposedBefore(services: Services, request: Request): Promise<Proposal | undefined> {
+ if (!request.requestKey) return undefined;
+  const proposal = await selectProposals(services).where(eq(proposals.requestKey, request.requestKey)).get();
   if (!proposal) return undefined;
   const content = await openContent(services, proposal);
   const sameInput =
-    typeof content === "string" || isDeepStrictEqual(content.input, JSON.parse(JSON.stringify(request.input)));
+    typeof content === "string" || isDeepStrictEqual(content.input, request.input);
   if (proposal.action === request.action && sameInput) return proposal;
   throw new OperationError(
     "conflict",
@@ -101,17 +99,4 @@ async function requireRoom({ db, now }: Services, { id, name }: Connection): Pro
   if ((queue?.size ?? 0) < MAX_OPEN) return;
   const next = "Have them decided and applied, or withdraw some. A sync suits many records better.";
   throw new OperationError("limit_exceeded", `Connection "${name}" already has ${MAX_OPEN} open proposals.`, next);
-}
-
-function requireBounded(input: unknown): void {
-  const tooDeep = (value: unknown, depth: number): boolean =>
-    typeof value === "object" &&
-    value !== null &&
-    (depth > MAX_DEPTH || Object.values(value).some((item) => tooDeep(item, depth + 1)));
-  if (tooDeep(input, 1)) {
-    throw new OperationError("limit_exceeded", `input: it is nested over ${MAX_DEPTH} deep.`, "Flatten it.");
-  }
-  if (Buffer.byteLength(JSON.stringify(input)) > MAX_INPUT_BYTES) {
-    throw new OperationError("limit_exceeded", "input: it is over 1.3 MB.", "Split it into several proposals.");
-  }
 }

@@ -1,3 +1,5 @@
+import { syncsUsing } from "../../state/syncs.ts";
+import { OperationError } from "../../errors.ts";
 import { eq } from "drizzle-orm";
 import { z } from "zod";
 import { withdrawProposalsOn } from "../../proposals/voiding.ts";
@@ -19,6 +21,11 @@ export const connectionsDelete = defineOperation({
     const { db } = services;
     const connection = await requireConnection(services, caller, name);
     const { id, connector } = connection;
+    const syncs = await syncsUsing(services, name);
+    if (syncs.length > 0) {
+      const message = `Connection "${name}" is used by the syncs ${syncs.join(", ")}.`;
+      throw new OperationError("conflict", message, "Delete those with syncs.delete first.");
+    }
     await db.batch([
       db.delete(connections).where(eq(connections.id, id)),
       withdrawProposalsOn(services, caller, connection),

@@ -1,3 +1,4 @@
+import { voidSyncsOn } from "../../state/syncs.ts";
 import { z } from "zod";
 import { changedConfig, configInput, trialView, tryConfig } from "../../connections/trial.ts";
 import { voidProposalsOn } from "../../proposals/voiding.ts";
@@ -31,7 +32,7 @@ export const connectionsUpdate = defineOperation({
       { sealedConfig, account, accountId, ...(voids && { generation: generation + 1, automaticActions: [] }) },
       [
         auditEntry(services, caller, "connections.update", name, detail),
-        ...(voids ? [voidProposalsOn(services, caller, connection)] : []),
+        ...(voids ? [voidProposalsOn(services, caller, connection), voidSyncsOn(services, name)] : []),
       ],
     );
     return { name, connector, account, warnings, approvalsVoided: voids };

@@ -1,3 +1,4 @@
+import { parseJson } from "../../access/limits.ts";
 import { z } from "zod";
 import type { Connector } from "../../connectors/contract.ts";
 import { propose } from "../../proposals/propose.ts";
@@ -9,7 +10,7 @@ import { defineOperation } from "../operation.ts";
 const input = z.strictObject({
   connection: z.string(),
   action: z.string(),
-  input: z.record(z.string(), z.unknown()),
+  input: z.preprocess((value) => (typeof value === "string" ? parseJson(value, "input") : value), z.record(z.string(), z.unknown())),
   reason: z.string().max(1000).optional().describe("Shown to the approver"),
   requestKey: z.string().min(1).max(200).optional().describe("Makes a retry return the same proposal"),
 });

@@ -18,7 +18,9 @@ export function storedInput(action: Action, given: unknown): unknown {
   for (const issue of action.input.safeParse(input).error?.issues ?? []) {
     const name = issue.path.at(-1);
     if (issue.code !== "invalid_type" || name === undefined) continue;
-    const holder = issue.path.slice(0, -1).reduce((value, step) => value?.[step] as Holder, input as Holder | undefined);
+    const holder = issue.path
+      .slice(0, -1)
+      .reduce((value, step) => value?.[step] as Holder, input as Holder | undefined);
     const value = holder?.[name];
     if (holder && typeof value === "string" && /^\s*[[{]/.test(value)) {
       holder[name] = parseJson(value, `input.${issue.path.join(".")}`);

@@ -1,8 +1,7 @@
-import type { Action } from "../connectors/action.ts";
-import { storedInput } from "./input.ts";
 import { isDeepStrictEqual } from "node:util";
 import { count, eq, sql } from "drizzle-orm";
 import { actorOf } from "../access/caller.ts";
+import type { Action } from "../connectors/action.ts";
 import { actionOf, withLink } from "../connectors/open.ts";
 import { OperationError, parseInput } from "../errors.ts";
 import type { Services } from "../services.ts";
@@ -11,6 +10,7 @@ import { connections } from "../state/schema/connections.ts";
 import { proposals } from "../state/schema/proposals.ts";
 import { announceWaiting } from "./announce.ts";
 import { decisionDigest, openContent, sealContent, sealWords, sha256 } from "./content.ts";
+import { storedInput } from "./input.ts";
 import type { Asking } from "./reading.ts";
 import { advance, DAY_MS, sameAccount } from "./states.ts";
 import { type Proposal, queuedOn, requireProposal, selectProposals } from "./store.ts";
@@ -34,7 +34,12 @@ export function propose(asking: Asking, connection: Connection, given: Request):
   });
 }
 
-async function store({ services, caller }: Asking, connection: Connection, action: Action, request: Request): Promise<Proposal> {
+async function store(
+  { services, caller }: Asking,
+  connection: Connection,
+  action: Action,
+  request: Request,
+): Promise<Proposal> {
   const { db, now } = services;
   const input = parseInput(action.input, request.input, "input");
   const earlier = await proposedBefore(services, request);
@@ -80,12 +85,11 @@ async function store({ services, caller }: Asking, connection: Connection, actio
 }
 
 async function proposedBefore(services: Services, request: Request): Promise<Proposal | undefined> {
- if (!request.requestKey) return undefined;
+  if (!request.requestKey) return undefined;
   const proposal = await selectProposals(services).where(eq(proposals.requestKey, request.requestKey)).get();
   if (!proposal) return undefined;
   const content = await openContent(services, proposal);
-  const sameInput =
-    typeof content === "string" || isDeepStrictEqual(content.input, request.input);
+  const sameInput = typeof content === "string" || isDeepStrictEqual(content.input, request.input);
   if (proposal.action === request.action && sameInput) return proposal;
   throw new OperationError(
     "conflict",

@@ -44,7 +44,9 @@ test("calls are made as the caller, with its connections", async () => {
 
 test("nothing outlives a call, and there is no network or host", async () => {
   await run("globalThis.kept = 1; Array.prototype.marked = 1");
-  const { value } = await run("return [typeof kept, typeof [].marked, typeof fetch, typeof process, typeof setTimeout]");
+  const { value } = await run(
+    "return [typeof kept, typeof [].marked, typeof fetch, typeof process, typeof setTimeout]",
+  );
   expect(new Set(value)).toEqual(new Set(["undefined"]));
   await expect(run('return import("node:fs")')).rejects.toMatchObject({ code: "invalid_input" });
 });
@@ -52,14 +54,19 @@ test("nothing outlives a call, and there is no network or host", async () => {
 test.each(["proposals.withdraw", "connections.delete", "connections.test", "code.run"])(
   "calling %s is forbidden",
   async (id) => {
-    await expect(run(`await call("${id}", { name: "first" })`)).rejects.toMatchObject(refusal("forbidden", /only read/));
+    await expect(run(`await call("${id}", { name: "first" })`)).rejects.toMatchObject(
+      refusal("forbidden", /only read/),
+    );
   },
 );
 
 test("a call's error can be caught by its code, and ends the run if it is not", async () => {
   const bad = 'call("connections.describe", { connection: "frist" })';
   expect((await run(`return ${bad}.catch((error) => error.code)`)).value).toBe("not_found");
-  await expect(run(`await ${bad}`)).rejects.toMatchObject({ code: "not_found", next: expect.stringContaining("first") });
+  await expect(run(`await ${bad}`)).rejects.toMatchObject({
+    code: "not_found",
+    next: expect.stringContaining("first"),
+  });
 });
 
 test.each([
@@ -77,9 +84,13 @@ describe("with a clock that stands still", () => {
 
   test.each([
     ["an endless loop that catches everything", "for (;;) try { for (;;); } catch {}", /two seconds/],
-    ["a loop over a costly built-in", "const a = Array(1e6).fill(0); for (;;) try { a.includes(1) } catch {}", /two seconds/],
+    [
+      "a loop over a costly built-in",
+      "const a = Array(1e6).fill(0); for (;;) try { a.includes(1) } catch {}",
+      /two seconds/,
+    ],
     ["a regular expression that explodes", 'return /(a+)+$/.test("a".repeat(60) + "b")', /two seconds/],
-    ["a memory hog", 'const a = []; for (;;) try { a.push(new ArrayBuffer(1e6)) } catch {}', /48 MB/],
+    ["a memory hog", "const a = []; for (;;) try { a.push(new ArrayBuffer(1e6)) } catch {}", /48 MB/],
     ["one huge text", 'return "x".repeat(2e8).length', /48 MB/],
     ["endless calls", 'for (;;) await call("any")', /400 calls/],
     ["a huge value", 'return "x".repeat(20000)', /returned more/],

@@ -1,11 +1,11 @@
-import { syncsUsing } from "../../state/syncs.ts";
-import { OperationError } from "../../errors.ts";
 import { eq } from "drizzle-orm";
 import { z } from "zod";
+import { OperationError } from "../../errors.ts";
 import { withdrawProposalsOn } from "../../proposals/voiding.ts";
 import { auditEntry } from "../../state/audit.ts";
 import { requireConnection } from "../../state/connections.ts";
 import { connections } from "../../state/schema/connections.ts";
+import { syncsUsing } from "../../state/syncs.ts";
 import { defineOperation } from "../operation.ts";
 
 export const connectionsDelete = defineOperation({

@@ -1,9 +1,9 @@
-import { voidSyncsOn } from "../../state/syncs.ts";
 import { z } from "zod";
 import { changedConfig, configInput, trialView, tryConfig } from "../../connections/trial.ts";
 import { voidProposalsOn } from "../../proposals/voiding.ts";
 import { auditEntry } from "../../state/audit.ts";
 import { changeConnection, requireConnection } from "../../state/connections.ts";
+import { voidSyncsOn } from "../../state/syncs.ts";
 import { defineOperation } from "../operation.ts";
 
 export const connectionsUpdate = defineOperation({

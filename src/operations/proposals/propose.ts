@@ -1,5 +1,5 @@
-import { parseJson } from "../../access/limits.ts";
 import { z } from "zod";
+import { parseJson } from "../../access/limits.ts";
 import type { Connector } from "../../connectors/contract.ts";
 import { propose } from "../../proposals/propose.ts";
 import { viewOf } from "../../proposals/reading.ts";
@@ -10,7 +10,10 @@ import { defineOperation } from "../operation.ts";
 const input = z.strictObject({
   connection: z.string(),
   action: z.string(),
-  input: z.preprocess((value) => (typeof value === "string" ? parseJson(value, "input") : value), z.record(z.string(), z.unknown())),
+  input: z.preprocess(
+    (value) => (typeof value === "string" ? parseJson(value, "input") : value),
+    z.record(z.string(), z.unknown()),
+  ),
   reason: z.string().max(1000).optional().describe("Shown to the approver"),
   requestKey: z.string().min(1).max(200).optional().describe("Makes a retry return the same proposal"),
 });

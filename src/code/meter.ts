@@ -2,11 +2,11 @@ import { OperationError } from "../errors.ts";
 
 const WORK_MS = 2_000;
 /**
- * Cloudflare's clock stands still while code computes, so work is also counted. The engine reports a tick for every
- * 10,000 jumps and calls; ordinary code spends this many in about two seconds.
+ * Cloudflare's clock stands still while code computes, so there work is counted instead. The engine reports a tick
+ * for every 10,000 jumps and calls, which takes ordinary code about a millisecond.
  */
-const MAX_TICKS = 12_000;
-const ITEMS_A_TICK = 10_000;
+const MAX_TICKS = 2_000;
+const ITEMS_A_TICK = 100_000;
 
 const PAGE_BYTES = 65_536;
 const START_MB = 16;
@@ -66,7 +66,7 @@ export class Meter {
 
   #spent(): boolean {
     const ms = this.#workedMs + (this.#since === undefined ? 0 : this.#now() - this.#since);
-    return this.#memorySpent || this.#ticks > MAX_TICKS || ms > WORK_MS;
+    return this.#memorySpent || (ms > 0 ? ms > WORK_MS : this.#ticks > MAX_TICKS);
   }
 }
 

@@ -16,6 +16,8 @@ const MAX_VALUE_CHARACTERS = 19_000;
 const MAX_LOG_CHARACTERS = 4_000;
 const STACK_BYTES = 128 * 1024;
 const JOBS_A_TURN = 1_000;
+/** What settling one promise costs, in the meter's items. */
+const ITEMS_A_JOB = 50;
 
 export interface Bindings {
   now(): number;
@@ -65,7 +67,10 @@ export async function runCode(code: string, bindings: Bindings): Promise<{ value
     try {
       meter.run(work);
       while (ending === undefined && runtime.hasPendingJob() && made <= MAX_CALLS) {
-        meter.run(() => runtime.executePendingJobs(JOBS_A_TURN));
+        meter.run(() => {
+          const ran = runtime.executePendingJobs(JOBS_A_TURN);
+          meter.spend(ITEMS_A_JOB * (ran.error ? 1 : ran.value));
+        });
       }
     } catch (error) {
       // The engine's frames can use up the Worker's own stack before the engine notices.

@@ -90,6 +90,7 @@ describe("with a clock that stands still", () => {
       /two seconds/,
     ],
     ["a regular expression that explodes", 'return /(a+)+$/.test("a".repeat(60) + "b")', /two seconds/],
+    ["an endless chain of promises", "for (;;) await null", /two seconds/],
     ["a memory hog", "const a = []; for (;;) try { a.push(new ArrayBuffer(1e6)) } catch {}", /48 MB/],
     ["one huge text", 'return "x".repeat(2e8).length', /48 MB/],
     ["endless calls", 'for (;;) await call("any")', /400 calls/],
@@ -114,11 +115,17 @@ describe("with a clock that stands still", () => {
   });
 });
 
-test("a running clock stops an endless chain of promises after two seconds", async () => {
-  let time = 0;
-  const chain = runCode("const f = () => { Promise.resolve().then(f, f) }; f(); await new Promise(() => {})", {
-    now: () => time++ * 100,
-    call: async () => ({ value: 1 }),
-  });
-  await expect(chain).rejects.toMatchObject(refusal("limit_exceeded", /two seconds/));
+test("where the clock runs, it is the clock that decides", async () => {
+  const loop = "for (let i = 0; i < 2e7; i++); return 1";
+  const withClock = (msATick) => {
+    let time = 0;
+    const now = () => {
+      time += msATick;
+      return time;
+    };
+    return runCode(loop, { now, call: async () => ({ value: 1 }) });
+  };
+  await expect(withClock(0)).rejects.toMatchObject(refusal("limit_exceeded", /two seconds/));
+  await expect(withClock(100)).rejects.toMatchObject(refusal("limit_exceeded", /two seconds/));
+  expect((await withClock(0.01)).value).toBe(1);
 });

@@ -1,4 +1,4 @@
-import { ProtocolError, ProtocolErrorCode, Server } from "@modelcontextprotocol/server";
+import { ProtocolError, ProtocolErrorCode, ResourceNotFoundError, Server } from "@modelcontextprotocol/server";
 import { version } from "../../package.json";
 import type { Bearer } from "../access/tokens.ts";
 import { publicError, suggest } from "../errors.ts";
@@ -17,7 +17,7 @@ const identity = { name: "countersign", title: "Countersign", version };
 
 /** The list depends on the token, and changes when a connection is added. */
 const options = {
-  capabilities: { tools: {} },
+  capabilities: { tools: {}, resources: {}, prompts: {}, completions: {}, logging: {} },
   instructions,
   cacheHints: { "tools/list": { ttlMs: 60_000, cacheScope: "private" } },
 } as const;
@@ -40,5 +40,20 @@ export function createServer(bearer: Bearer, context: Context): Server {
       return toolResult({ error: publicError(error) }, true);
     }
   });
+  answerEmptily(server);
   return server;
+}
+
+/** Everything is a tool here. A client that asks for resources or prompts gets an empty list instead of an error. */
+function answerEmptily(server: Server): void {
+  server.setRequestHandler("resources/list", () => ({ resources: [] }));
+  server.setRequestHandler("resources/templates/list", () => ({ resourceTemplates: [] }));
+  server.setRequestHandler("resources/read", ({ params }) => {
+    throw new ResourceNotFoundError(params.uri);
+  });
+  server.setRequestHandler("prompts/list", () => ({ prompts: [] }));
+  server.setRequestHandler("completion/complete", () => ({ completion: { values: [] } }));
+  server.setRequestHandler("prompts/get", () => {
+    throw new ProtocolError(ProtocolErrorCode.InvalidParams, "There are no prompts.");
+  });
 }

@@ -38,5 +38,5 @@ test("local mode keeps its tokens and its owner's password over a restart", asyn
   const body = new URLSearchParams({ email: ownerEmail, password: ownerPassword });
   const signedIn = await fetch(`${local.url}/sign-in`, { method: "POST", body, redirect: "manual" });
   const cookie = signedIn.headers.getSetCookie()[0].split(";")[0];
-  expect((await fetch(local.url, { headers: { cookie }, redirect: "manual" })).status).toBe(200);
+  expect((await fetch(`${local.url}/account`, { headers: { cookie }, redirect: "manual" })).status).toBe(200);
 });

@@ -1,3 +1,4 @@
+import ipaddr from "ipaddr.js";
 import type { Env } from "../env.ts";
 import { OperationError } from "../errors.ts";
 
@@ -18,9 +19,10 @@ export class RateLimited extends OperationError {
   }
 }
 
-/** Cloudflare sets this header, and a client cannot. */
+/** Cloudflare sets this header, and a client cannot. One IPv6 customer has a whole /64, so that is one address. */
 export function addressOf(request: Request): string {
-  return request.headers.get("cf-connecting-ip") ?? "unknown";
+  const address = request.headers.get("cf-connecting-ip") ?? "unknown";
+  return ipaddr.IPv6.isValid(address) ? ipaddr.IPv6.parse(address).parts.slice(0, 4).join(":") : address;
 }
 
 let minute = { until: 0, counts: new Map<string, number>() };

@@ -7,6 +7,7 @@ import { type Bearer, findBearer, highestOf, isLive, scopesUpTo, tokenScopes } f
 
 /** A grant ends when its client has not refreshed it for this long. */
 const IDLE_SECONDS = 30 * 86_400;
+const LONGEST_KV_KEY = 512;
 
 /** All that the provider keeps for us. KV lags, so what a grant may do, and whether it still may, is read from D1. */
 export interface GrantProps {
@@ -51,7 +52,9 @@ async function extendGrant({ db, now }: Services, { tokenId }: GrantProps, grant
 function mirrorRevocations({ env, db, now }: Services): KVNamespace {
   const kv = env.OAUTH_KV;
   const mirrored: Pick<KVNamespace, "get" | "put" | "list" | "delete"> = {
-    get: kv.get.bind(kv),
+    // Keys are built from what clients send, and KV throws on one that is too long to exist.
+    get: (async (key: string, options: KVNamespaceGetOptions<"json">) =>
+      Buffer.byteLength(key) > LONGEST_KV_KEY ? null : kv.get(key, options)) as KVNamespace["get"],
     put: kv.put.bind(kv),
     list: kv.list.bind(kv),
     async delete(key) {
@@ -73,8 +76,6 @@ export async function findGrant(
   resource: string,
   token: string,
 ): Promise<Bearer | undefined> {
-  // The provider builds a KV key from the token, and KV throws on a long key.
-  if (token.length > 200) return undefined;
   const { server, env } = createOAuth(services, origin);
   const valid = await server.validateToken<GrantProps>(origin + resource, token, env);
   const bearer = valid && (await findBearer(services, "id", valid.props.tokenId));

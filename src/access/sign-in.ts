@@ -2,10 +2,11 @@ import { passkey } from "@better-auth/passkey";
 import { drizzleAdapter } from "better-auth/adapters/drizzle";
 import { APIError, isAPIError } from "better-auth/api";
 import { betterAuth } from "better-auth/minimal";
+import { lt } from "drizzle-orm";
 import { OperationError } from "../errors.ts";
 import type { Services } from "../services.ts";
 import { auditEntry } from "../state/audit.ts";
-import { challenges, credentials, passkeys, people, sessions } from "../state/schema/access.ts";
+import { challenges, credentials, invitations, passkeys, people, sessions } from "../state/schema/access.ts";
 import { clearAttempts, countAttempt, refundAttempt } from "./attempts.ts";
 import type { Role } from "./caller.ts";
 import { addressOf } from "./limits.ts";
@@ -74,13 +75,26 @@ export async function signIn(services: Services, request: Request, given: string
   try {
     const { api } = authOf(services, new URL(request.url).origin);
     const { headers } = await api.signInEmail({ body: { email, password }, returnHeaders: true });
-    await services.db.batch([refundAttempt(services, "address", address), clearAttempts(services, "account", email)]);
+    await services.db.batch([
+      refundAttempt(services, "address", address),
+      clearAttempts(services, "account", email),
+      ...sweep(services),
+    ]);
     return headers;
   } catch (error) {
     if (!isAPIError(error) || error.statusCode >= 500) throw error;
     const next = "Try again, or ask an admin for a link that resets your password.";
     throw new OperationError("unauthenticated", "The address or the password is wrong.", next);
   }
+}
+
+/** These rows come only from people signing in, so that is also when the lapsed ones go. */
+function sweep({ db, now }: Services) {
+  return [
+    db.delete(sessions).where(lt(sessions.expiresAt, new Date(now()))),
+    db.delete(challenges).where(lt(challenges.expiresAt, new Date(now()))),
+    db.delete(invitations).where(lt(invitations.expiresAt, now())),
+  ];
 }
 
 /** Ends every session of the person, and gives the headers of a new one. */

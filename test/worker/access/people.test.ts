@@ -20,7 +20,11 @@ describe("first run", () => {
       expect((await submit("/setup", { key, email: "stranger@example.test", password })).status).toBe(401);
     }
     const body = JSON.stringify({ name: "x", email: "stranger@example.test", password });
-    await send("/auth/sign-up/email", { method: "POST", body, headers: { origin, "content-type": "application/json" } });
+    await send("/auth/sign-up/email", {
+      method: "POST",
+      body,
+      headers: { origin, "content-type": "application/json" },
+    });
     expect(await env.DB.prepare("select count(*) as n from people").first("n")).toBe(0);
   });
 
@@ -68,7 +72,11 @@ describe("signing in", () => {
   test("the cookie is closed to scripts and other sites, and signing out ends the session", async () => {
     const { name: email } = await signedIn("viewer");
     const body = new URLSearchParams({ email, password });
-    const deployed = await send("https://app.example.test/sign-in", { method: "POST", body, bindings: { LOCAL_MODE: "" } });
+    const deployed = await send("https://app.example.test/sign-in", {
+      method: "POST",
+      body,
+      bindings: { LOCAL_MODE: "" },
+    });
     expect(deployed.headers.get("set-cookie")).toMatch(/^__Secure-.*HttpOnly; Secure; SameSite=Lax/);
 
     const cookie = cookieOf(await signIn(email, password));
@@ -92,11 +100,11 @@ describe("signing in", () => {
   test("an address takes thirty guesses at all accounts together, whatever succeeds between them", async () => {
     const { name: email } = await signedIn("viewer");
     for (let guess = 0; guess < 30; guess++) {
-      expect((await signIn(`not an address ${guess}`, "wrong", "203.0.113.7")).status).toBe(401);
-      if (guess === 20) expect((await signIn(email, password, "203.0.113.7")).status).toBe(303);
+      expect((await signIn(`not an address ${guess}`, "wrong", `2001:db8::${guess}`)).status).toBe(401);
+      if (guess === 20) expect((await signIn(email, password, "2001:db8::7")).status).toBe(303);
     }
-    expect((await signIn(email, password, "203.0.113.7")).status).toBe(429);
-    expect((await signIn(email, password, "203.0.113.8")).status).toBe(303);
+    expect((await signIn(email, password, "2001:db8::7")).status).toBe(429);
+    expect((await signIn(email, password, "2001:db8:0:1::7")).status).toBe(303);
   });
 
   test("a new password needs the current one, and ends the other sessions", async () => {
@@ -117,7 +125,9 @@ describe("a team", () => {
     expect(await opens(cookieOf(await submit("/invitation", fields)))).toBe(true);
     expect((await submit("/invitation", fields)).status).toBe(404);
     const { people, invitations } = await call("people.list", {}, admin);
-    expect(people).toContainEqual(expect.objectContaining({ email: "new@example.test", role: "approver", passkeys: 0 }));
+    expect(people).toContainEqual(
+      expect.objectContaining({ email: "new@example.test", role: "approver", passkeys: 0 }),
+    );
     expect(invitations).toEqual([]);
     await expect(call("people.invite", { email: "new@example.test", role: "admin" }, admin)).rejects.toMatchObject({
       code: "conflict",

@@ -12,8 +12,11 @@ export function readNumber(text: string, mark: DecimalMark): string | undefined 
   if (mark === "." && PLAIN.test(text)) return text;
   if (text.length > 400) return undefined;
   const bare = text.trim().replace(/\s/g, " ").replace(CURRENCY, "");
-  const signed = /^\((.*)\)$|^[-−](.*)$/.exec(bare);
-  const magnitude = (signed ? (signed[1] ?? signed[2] ?? "") : bare.replace(/^\+/, "")).replace(CURRENCY, "");
+  const signed = /^\((.*)\)$|^[-−](.*)$|^(.*)-$/.exec(bare);
+  const magnitude = (signed ? (signed[1] ?? signed[2] ?? signed[3] ?? "") : bare.replace(/^\+/, "")).replace(
+    CURRENCY,
+    "",
+  );
   const [, whole, fraction, exponent = ""] = SPELLINGS[mark].exec(magnitude) ?? [];
   if (!whole && !fraction) return undefined;
   return `${signed ? "-" : ""}${whole?.replace(/\D/g, "") || "0"}${fraction ? `.${fraction}` : ""}${exponent}`;

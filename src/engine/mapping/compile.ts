@@ -2,6 +2,7 @@ import { suggest } from "../../errors.ts";
 import type { DataRecord, Field } from "../../records/values.ts";
 import { invalid, parseEntry } from "./entry.ts";
 import { compileField, type Input, type Read, reader, type Slot } from "./field.ts";
+import { keepingOptOuts } from "./opt-outs.ts";
 import { Rejection } from "./rejection.ts";
 import { zoneOf } from "./zone.ts";
 
@@ -16,6 +17,8 @@ export interface Mapper {
   sourceFields: string[];
   /** The top-level fields that it writes. */
   targetFields: string[];
+  /** Whether another time zone could give another result. */
+  usesTimezone: boolean;
   /** Gives a new object, and the same one for the same record whenever it is called. */
   map(record: DataRecord): DataRecord | Rejection;
 }
@@ -25,6 +28,8 @@ export interface Sides {
   source: Field[] | null;
   destination: Field[] | null;
   timezone: string;
+  /** The destination field that identifies a record. With it, a rejection carries the record's opt-outs. */
+  matchOn?: string;
 }
 
 /** The object that a mapping builds: for each key, how its value is read or the object nested there. */
@@ -41,7 +46,15 @@ export async function compileMapping(mapping: Record<string, unknown>, sides: Si
     const next = `Map a source field to it.${names?.length ? ` ${suggest(unmapped.name, names)}` : ""}`;
     throw invalid(`mapping.${unmapped.name}`, "the destination requires this field, and nothing maps to it.", next);
   }
-  return { sourceFields: [...input.used], targetFields: [...shape.keys()], map: builder(shape) };
+  const only = (name: string | undefined) => builder(new Map([...shape].filter(([key]) => key === name)));
+  const optOuts = (sides.destination ?? []).filter(({ name, optOut }) => optOut && shape.has(name));
+  const readOptOuts = optOuts.map(({ name }) => only(name));
+  return {
+    sourceFields: [...input.used],
+    targetFields: [...shape.keys()],
+    usesTimezone: input.zone.used === true,
+    map: optOuts.length > 0 ? keepingOptOuts(builder(shape), only(sides.matchOn), readOptOuts) : builder(shape),
+  };
 }
 
 interface Level {

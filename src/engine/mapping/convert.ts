@@ -14,7 +14,7 @@ const SHORT_NUMBER = /^-?\d+(?:\.\d+)?$/;
 /** A double keeps any decimal of this many digits. */
 const SAFE_DIGITS = 15;
 
-/** The last five of each are how spreadsheets spell them in other languages. */
+/** The later words are how spreadsheets spell them in other languages. */
 const TRUTHS = new Map([
   ..."true 1 yes y t on wahr vrai verdadero vero waar".split(" ").map((word) => [word, true] as const),
   ..."false 0 no n f off falsch faux falso onwaar".split(" ").map((word) => [word, false] as const),
@@ -53,9 +53,9 @@ function toNumber(value: unknown, decimal: Entry["decimal"], refuse: Refuse): un
   if (decimal !== "," && value.length <= SAFE_DIGITS && SHORT_NUMBER.test(value)) return Number(value);
   if (value.trim() === "") return null;
   const stated = readNumber(value, decimal ?? ".");
-  // 1.234 is how databases and JSON spell a fraction, so only 1,234 is in doubt.
-  const withComma = decimal === undefined && value.includes(",") ? readNumber(value, ",") : undefined;
-  if (stated !== undefined && withComma !== undefined) return refuse("ambiguous_number");
+  // A bare 1.234 is how databases and JSON spell a fraction. 1,234 and €1.234 were written for people.
+  const withComma = decimal === undefined && stated !== value.trim() ? readNumber(value, ",") : undefined;
+  if (stated !== undefined && withComma !== undefined && stated !== withComma) return refuse("ambiguous_number");
   const plain = stated ?? withComma;
   if (plain === undefined || !Number.isFinite(Number(plain))) return refuse("invalid_number");
   const shortest = plain.replace(/^(-?)0+(?=\d)/, "$1").replace(/\.0+$|(\.\d*[1-9])0+$/, "$1");

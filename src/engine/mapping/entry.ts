@@ -12,7 +12,7 @@ const entry = z.strictObject({
   each: z.union([fieldName, z.record(z.string(), z.unknown())], "give an item's field, or a mapping").optional(),
   map: z.record(z.string(), z.unknown()).optional(),
   as: z.enum(CONVERSIONS).optional(),
-  format: z.enum(["DMY", "MDY", "unix", "unix_ms"]).optional(),
+  format: z.enum(["DMY", "MDY", "unix", "unix_ms", "excel"]).optional(),
   decimal: z.enum([".", ","]).optional(),
   country: z.string().max(200).optional(),
   countryFrom: fieldName.optional(),

@@ -2,6 +2,7 @@ import { suggest } from "../../errors.ts";
 import { type DataRecord, type Field, type FieldType, valueAt } from "../../records/values.ts";
 import { converter, mapItems, oneOf, toText } from "./convert.ts";
 import { type Entry, invalid } from "./entry.ts";
+import { onlyTrue } from "./opt-outs.ts";
 import { explainReason } from "./reasons.ts";
 import { type Refuse, Rejection } from "./rejection.ts";
 import type { Zone } from "./zone.ts";
@@ -33,6 +34,7 @@ export async function compileField(entry: Entry, slot: Slot, input: Input, mapIt
   const { type, options } = slot.declared ?? {};
   checkHints(entry, slot);
   const stepTo = async (wanted: FieldType): Promise<Step> => {
+    if (wanted === "date" || wanted === "datetime") input.zone.used = true;
     if (wanted !== "phone") return converter(wanted, entry, input.zone, refuse);
     const { toPhone } = await import("./phone.ts");
     const countryOf = entry.countryFrom === undefined ? undefined : reader(entry.countryFrom, slot.path, input);
@@ -61,6 +63,7 @@ export async function compileField(entry: Entry, slot: Slot, input: Input, mapIt
     const next = result.reason.startsWith("invalid_option") ? suggest(toText(value), options ?? []) : undefined;
     throw invalid(slot.path, `${JSON.stringify(value)} does not fit this field.`, next ?? explainReason(result.reason));
   }
+  if (slot.declared?.optOut) return onlyTrue(read);
   return slot.declared?.required ? required(read, refuse("missing_required")) : read;
 }
 
@@ -109,6 +112,7 @@ async function origin(entry: Entry, { path }: Slot, input: Input, refuse: Refuse
   if (entry.template === undefined) return () => copy(entry.value);
   const { compileTemplate } = await import("./template.ts");
   const { variables, render } = compileTemplate(entry.template, path, input.zone, refuse);
+  if (/\|\s*date\b/.test(entry.template)) input.zone.used = true;
   for (const name of variables) reader(name, path, input);
   return render;
 }

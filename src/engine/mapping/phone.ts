@@ -1,6 +1,7 @@
 import { isSupportedCountry, parsePhoneNumberFromString } from "libphonenumber-js/min";
 import type { DataRecord } from "../../records/values.ts";
 import { invalid } from "./entry.ts";
+import { ordinaryPhone } from "./phone-plans.ts";
 import type { Refuse } from "./rejection.ts";
 
 /**
@@ -32,11 +33,14 @@ export function toPhone(
 }
 
 function countryCode(value: unknown) {
-  const code = String(value).trim().toUpperCase().replace(/^UK$/, "GB");
+  const given = String(value).trim().toUpperCase();
+  const code = given === "UK" ? "GB" : given;
   return isSupportedCountry(code) ? code : undefined;
 }
 
 function parse(text: string, defaultCountry?: ReturnType<typeof countryCode>): string | undefined {
+  const ordinary = ordinaryPhone(text, defaultCountry);
+  if (ordinary) return ordinary;
   const phone = parsePhoneNumberFromString(text, { defaultCountry, extract: false });
   return phone?.isPossible() && !phone.ext ? phone.number : undefined;
 }

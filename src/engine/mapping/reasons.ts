@@ -9,7 +9,7 @@ const sentences: Record<string, string> = {
   invalid_date: `The value for % is not a date that exists. ${CORRECT}`,
   ambiguous_date:
     'The date for % has more than one reading. Give it a four-digit year, and set "format" in its mapping entry to ' +
-    "DMY, MDY, unix or unix_ms.",
+    "DMY, MDY, unix, unix_ms or excel.",
   invalid_email: `The value for % is not an email address. ${CORRECT}`,
   invalid_phone: `The value for % is not a possible phone number, or has an extension. ${CORRECT}`,
   phone_needs_country:

@@ -1,9 +1,15 @@
+import type { DataRecord } from "../../records/values.ts";
+
 /** A record that the mapping refuses. `reason` is our own code and the target field, never a value. */
 export class Rejection {
   readonly reason: string;
 
-  constructor(reason: string) {
+  /** The match value and the opt-outs of a record that is rejected for another field. These are still to be sent. */
+  readonly optOut: DataRecord | undefined;
+
+  constructor(reason: string, optOut?: DataRecord) {
     this.reason = reason;
+    this.optOut = optOut;
   }
 }
 

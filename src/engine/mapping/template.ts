@@ -1,4 +1,5 @@
 import {
+  CaptureTag,
   Context,
   type FilterImplOptions,
   filters,
@@ -48,10 +49,19 @@ class Allowance {
   }
 }
 
+/** Liquid does not count captured text, which a loop can double. */
+class CountedCapture extends CaptureTag {
+  override *render(context: Context): ReturnType<CaptureTag["render"]> {
+    yield* super.render(context);
+    context.memoryLimit.use(String(Reflect.get(context.bottom(), this.variable)).length);
+  }
+}
+
 export function compileTemplate(text: string, path: string, zone: Zone, refuse: Refuse): CompiledTemplate {
   const liquid = new Liquid({ templates: {}, strictFilters: true, ownPropertyOnly: true, locale: "en-US" });
   for (const tag of FILE_TAGS) delete liquid.tags[tag];
   for (const filter of UNSTEADY_FILTERS) delete liquid.filters[filter];
+  liquid.registerTag("capture", CountedCapture);
   let refusal: Rejection | undefined;
   liquid.registerFilter(
     "date",

@@ -8,16 +8,25 @@ const DAY = String.raw`\d{4}-(?:(?:0[1-9]|1[0-2])-(?:0[1-9]|1\d|2[0-8])|(?:0[13-
 const PLAIN_DATE = new RegExp(`^${DAY}$`);
 const PLAIN_INSTANT = new RegExp(String.raw`^${DAY}T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d(?:\.\d{1,9})?Z$`);
 const LAST_INSTANT_MS = 253_402_214_400_000;
+const EXCEL_DAYS_TO_1970 = 25_569;
+
+/** The formats that give a time as a count, each with its way to epoch milliseconds. */
+const COUNTS: Record<string, (count: number) => number> = {
+  unix: (seconds) => Math.round(seconds * 1000),
+  unix_ms: Math.round,
+  excel: (days) => Math.round((days - EXCEL_DAYS_TO_1970) * 86_400) * 1000,
+};
 
 function written(value: unknown, format: Entry["format"], refuse: Refuse): WrittenTime | Rejection | null {
   if (typeof value !== "string" && typeof value !== "number") return refuse("invalid_date");
   let text = String(value).trim();
   if (text === "") return null;
   if (/^-?\d+(\.\d+)?$/.test(text)) {
-    if (format !== "unix" && format !== "unix_ms") return refuse("ambiguous_date");
-    const instant = Math.round(Number(text) * (format === "unix" ? 1000 : 1));
+    const instant = COUNTS[format ?? ""]?.(Number(text));
+    if (instant === undefined) return refuse("ambiguous_date");
     if (Math.abs(instant) > LAST_INSTANT_MS) return refuse("invalid_date");
-    text = new Date(instant).toISOString();
+    // A spreadsheet counts days on the wall clock, so its times have no zone.
+    text = new Date(instant).toISOString().slice(0, format === "excel" ? -1 : undefined);
   }
   const time = readTime(text, format === "DMY" || format === "MDY" ? format : undefined);
   return time === "ambiguous" ? refuse("ambiguous_date") : (time ?? refuse("invalid_date"));

@@ -4,6 +4,8 @@ const DAY_MS = 86_400_000;
 const KEPT_DAYS = 50_000;
 
 export interface Zone {
+  /** Set while a mapping is compiled, by any entry whose result can depend on the zone. */
+  used?: boolean;
   /** Milliseconds that the zone's clocks are ahead of UTC at an instant. */
   offsetAt(instant: number): number;
   /** The instant at which the zone's clocks show `wall`. An hour that they show twice is taken the first time. */

@@ -10,22 +10,36 @@ export interface Column extends Field {
   doubt?: "number" | "date";
 }
 
-const NUMERIC = /^[-+−(]?(?!0\d)\d[\d.,\s'’]*\)?$/;
+const NUMERIC = /^[-+−(]?(?!0\d)\d[\d.,\s'’]*[)-]?$/;
 
 export function describeColumns(names: string[], rows: string[][], delimiter: string, config: CsvConfig): Column[] {
   const samples = names.map((_, index) => rows.flatMap((row) => row[index] || []));
-  const shown = samples.map((cells) => markShownBy(cells, delimiter));
-  const orders = samples.map(orderShownBy);
+  const numbers = samples.map((cells) => mostly(cells, isNumber));
+  const times = samples.map((cells) => mostly(cells, (cell) => readTime(cell) !== undefined));
+  const shown = numbers.map((cells) => markShownBy(cells, delimiter));
+  const orders = times.map(orderShownBy);
   const fileMark = config.decimal ?? agreed(shown);
   const fileOrder = config.dateOrder ?? agreed(orders);
   return names.map((name, index) => {
     const cells = samples[index] ?? [];
     const column =
       booleanColumn(cells) ??
-      timeColumn(cells, config.dateOrder ?? orders[index] ?? fileOrder) ??
-      numberColumn(cells, config.decimal ?? shown[index] ?? fileMark, delimiter);
-    return { name, type: "string", ...(cells.length > 0 && column) };
+      timeColumn(times[index] ?? [], config.dateOrder ?? orders[index] ?? fileOrder) ??
+      numberColumn(numbers[index] ?? [], config.decimal ?? shown[index] ?? fileMark, delimiter);
+    // Among codes such as 01234 or A12, those that happen to be numbers are still codes.
+    const coded = column?.type === "number" && cells.some((cell) => /^[\w-]*\d[\w-]*$/.test(cell) && !isNumber(cell));
+    return { name, type: "string", ...(cells.length > 0 && column), ...(coded && { type: "string" }) };
   });
+}
+
+/** The cells that pass, if at least half do. One "n/a" must not change how the rest of its column is read. */
+function mostly(cells: string[], passes: (cell: string) => boolean): string[] {
+  const passing = cells.filter(passes);
+  return passing.length * 2 >= cells.length ? passing : [];
+}
+
+function isNumber(cell: string): boolean {
+  return NUMERIC.test(cell) && (readNumber(cell, ".") ?? readNumber(cell, ",")) !== undefined;
 }
 
 function agreed<T>(votes: (T | undefined)[]): T | undefined {
@@ -34,7 +48,7 @@ function agreed<T>(votes: (T | undefined)[]): T | undefined {
 }
 
 function isNumeric(cells: string[], mark: DecimalMark): boolean {
-  return cells.every((cell) => NUMERIC.test(cell) && readNumber(cell, mark) !== undefined);
+  return cells.every((cell) => readNumber(cell, mark) !== undefined);
 }
 
 /** Where commas divide the cells, "1,2" is more often a list than a number, so a sum of money must show it. */
@@ -57,7 +71,7 @@ function booleanColumn(cells: string[]): Partial<Column> | undefined {
 }
 
 function timeColumn(cells: string[], order: DateOrder | undefined): Partial<Column> | undefined {
-  if (!cells.every((cell) => readTime(cell, order))) return undefined;
+  if (cells.length === 0) return undefined;
   const times = cells.map((cell) => readTime(cell, order));
   if (times.includes("ambiguous")) {
     return { doubt: "date", description: "Dates with more than one reading, which are left as they are written" };
@@ -74,17 +88,17 @@ function timeColumn(cells: string[], order: DateOrder | undefined): Partial<Colu
 }
 
 function numberColumn(cells: string[], mark: DecimalMark | undefined, delimiter: string): Partial<Column> | undefined {
-  if (!isNumeric(cells, mark ?? ".")) return undefined;
+  if (cells.length === 0 || (mark === undefined && !isNumeric(cells, "."))) return undefined;
   // Phone numbers have a plus, spaces or brackets too, but no decimals.
   const hasDecimals = cells.some((cell) => cell.includes(mark ?? "."));
-  if (!hasDecimals && cells.some((cell) => /[+\s(]/.test(cell))) return undefined;
+  if (!hasDecimals && cells.some((cell) => /[+ (]/.test(cell))) return undefined;
   if (mark === undefined && cells.some((cell) => cell.includes(","))) return undefined;
   // A spreadsheet writes semicolons where the comma is the decimal mark, and there 1.234 is a thousand and more.
   if (mark === undefined && hasDecimals && delimiter === ";") return { doubt: "number" };
   if (mark === undefined) return { type: "number" };
-  const odd = mark === "," ? /[^\d-]/ : /[^\d.-]/;
+  const plain = mark === "," ? /^-?\d+$/ : /^-?[\d.]+$/;
   return {
     type: "number",
-    respell: (cell) => (odd.test(cell) && NUMERIC.test(cell) ? readNumber(cell, mark) : undefined),
+    respell: (cell) => (!plain.test(cell) && NUMERIC.test(cell) ? readNumber(cell, mark) : undefined),
   };
 }

@@ -14,6 +14,16 @@ export interface Dialect {
 
 export const isBlank = (row: string[]) => row.every((cell) => cell === "");
 
+/** The fence around a table that was copied from a chat or a README. */
+export const isFence = (row: string[]) => row.length === 1 && row[0]?.startsWith("```") === true;
+
+/** A spreadsheet's row of sums: a label, then only numbers and gaps. Asked only of a file's last row. */
+export function isTotals(row: string[]): boolean {
+  const [label = "", ...sums] = row.filter((cell) => cell !== "");
+  const labelled = /^((grand |sub)?total[es]?|sum|summe|gesamt|somme|totaal):?$/i.test(label);
+  return labelled && row.includes("") && sums.every((cell) => readNumber(cell, ".") ?? readNumber(cell, ","));
+}
+
 /** Excel's `sep=;` line decides. Otherwise it is the delimiter that gives the most rows one same width. */
 export function dialectOf(sample: string, stated: string | undefined): Dialect {
   const newline = /^[^\r\n]*\r(?![\r\n]|$)/.test(sample) ? "\r" : "\n";
@@ -33,7 +43,9 @@ export function dialectOf(sample: string, stated: string | undefined): Dialect {
 
 /** Passes over blank rows and titles. A title fills one cell, or ends short of a row of names that follows it. */
 export function headerIndex(rows: string[][]): number {
-  const top = [...rows.entries()].filter(([, row]) => !isBlank(row) && !/^sep=.?$/i.test(row.join("")));
+  const top = [...rows.entries()].filter(
+    ([, row]) => !isBlank(row) && !isFence(row) && !/^sep=.?$/i.test(row.join("")),
+  );
   const reach = (row: string[]) => row.findLastIndex((cell) => cell !== "");
   const several = (row: string[]) => row.filter((cell) => cell !== "").length > 1;
   const candidates = top.slice(0, MOST_TITLE_ROWS).filter(([, row]) => several(row));
@@ -50,6 +62,6 @@ function looksLikeName(cell: string): boolean {
 
 /** "First Name", " FIRST-NAME " and "first_name" are one column. */
 export function columnName(header: string, index: number): string {
-  const name = header.normalize("NFC").toLowerCase();
+  const name = header.toLowerCase();
   return name.replace(/[\s_-]+/g, "_").replace(/^__?proto_$|^$/, `column_${index + 1}`);
 }

@@ -3,7 +3,7 @@ import type { DataRecord } from "../../records/values.ts";
 import type { Host } from "../contract.ts";
 import { type Column, describeColumns } from "./columns.ts";
 import type { CsvConfig } from "./config.ts";
-import { columnName, type Dialect, dialectOf, headerIndex, isBlank } from "./dialect.ts";
+import { columnName, type Dialect, dialectOf, headerIndex, isBlank, isFence, isTotals } from "./dialect.ts";
 import { download } from "./download.ts";
 import { faults } from "./faults.ts";
 
@@ -54,19 +54,20 @@ async function tableOf(text: AsyncGenerator<string>, config: CsvConfig, host: Ho
     if (piece.done) break;
     start += piece.value;
   }
-  const sample = start.slice(0, SAMPLE_CHARACTERS);
-  if (/^\s*<[!?a-z][^<>]*>\s*(<|[^,;\t|\s])/i.test(sample.slice(0, 4096))) throw host.error(faults.webPage);
+  const sample = start.slice(0, SAMPLE_CHARACTERS).normalize();
+  if (/^\s*<([!?]|(html|head|body|meta|script|title|div|form|h1|p|a|br)\b)/i.test(sample.slice(0, 4096)))
+    throw host.error(faults.webPage);
   if (/^\s*(\{\s*"|\[\s*[{[\]])/.test(sample.slice(0, 4096))) throw host.error(faults.notCsv("JSON"));
-  if (sample.includes("\0")) throw host.error(faults.undecodable(config.encoding ?? "utf-8"));
+  if (sample.slice(0, 8).includes("\0")) throw host.error(faults.undecodable(config.encoding ?? "utf-8"));
 
   const dialect = dialectOf(sample, config.delimiter);
-  const top = trimmed(new Papa.Parser(dialect).parse(sample, 0, sample.length < start.length).data);
+  const top = trimmed(new Papa.Parser(dialect).parse(sample, 0, start.length > SAMPLE_CHARACTERS).data);
   const headerAt = config.headerRow === undefined ? headerIndex(top) : config.headerRow - 1;
   const header = top[headerAt] ?? [];
   if (isBlank(header)) throw host.error(faults.empty);
   if (header.length > MAX_COLUMNS) throw host.error(faults.tooLarge(`the file has over ${MAX_COLUMNS} columns`));
   const repeatsHeader = (row: string[]) => header.every((cell, index) => cell === row[index]);
-  const isData = (row: string[]) => !isBlank(row) && !repeatsHeader(row);
+  const isData = (row: string[]) => !isBlank(row) && !isFence(row) && !repeatsHeader(row);
   const body = top.slice(headerAt + 1).filter(isData);
   const described = describeColumns(header.map(columnName), body, dialect.delimiter, config);
   const kept = [...described.entries()].filter(([index]) => header[index] || body.some((row) => row[index]));
@@ -80,8 +81,8 @@ async function tableOf(text: AsyncGenerator<string>, config: CsvConfig, host: Ho
   function admit({ rows, first, unterminated }: Batch): void {
     for (const [index, row] of rows.entries()) {
       if (first + index <= headerAt + 1 || !isData(row)) continue;
-      if (row.length > header.length && !isBlank(row.slice(header.length)))
-        throw host.error(faults.tooWide(first + index));
+      const spills = row.length > header.length && !isBlank(row.slice(header.length));
+      if (spills) throw host.error(faults.tooWide(first + index));
       if (row.length < width && unterminated && !hasShortRows) throw host.error(faults.cutOff);
       hasShortRows ||= row.length < width;
       waiting.push(row);
@@ -97,6 +98,7 @@ async function tableOf(text: AsyncGenerator<string>, config: CsvConfig, host: Ho
         const batch = await batches.next();
         if (batch.done) finished = true;
         else admit(batch.value);
+        if (finished && isTotals(waiting.at(-1) ?? [])) waiting.pop();
         characters += batch.value?.characters ?? 0;
       }
       const rows = waiting.slice(0, wanted);
@@ -130,6 +132,8 @@ async function* parse(
   let pending = start;
   let first = 1;
   for (let last = false; ; ) {
+    // An accent is one character or two, depending on the system that saved the file.
+    pending = pending.normalize();
     const { data, errors, meta } = new Papa.Parser(dialect).parse(pending, 0, !last) as Papa.ParseResult<string[]>;
     const broken = errors.find(({ row = 0 }) => row < data.length);
     if (broken) throw host.error(faults.badQuotes(first + (broken.row ?? 0)));
@@ -147,6 +151,14 @@ async function* parse(
 }
 
 function trimmed(rows: string[][]): string[][] {
-  for (const row of rows) for (let index = 0; index < row.length; index++) row[index] = (row[index] as string).trim();
+  for (const row of rows) {
+    for (let index = 0; index < row.length; index++) {
+      const cell = row[index] as string;
+      const bare = cell.trim();
+      // The parser takes a quote for text if a space stands between it and the delimiter.
+      const quoted = cell[0] === " " && /^"([^"]|"")*"$/.test(bare);
+      row[index] = quoted ? bare.slice(1, -1).replaceAll('""', '"').trim() : bare;
+    }
+  }
   return rows;
 }

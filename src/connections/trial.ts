@@ -54,8 +54,8 @@ export async function changedConfig(
   const connector = connectorOf(services, connectorId);
   const stored = (await openConfig(services, connection)) as Config;
   const config = Object.fromEntries(Object.entries({ ...stored, ...changes }).filter(([, value]) => value !== null));
-  const addressOf = (each: Config) => connector.address(parseInput(connector.config, each, "config"));
-  const moved = addressOf(config) !== addressOf(stored);
+  const [before, after] = [stored, config].map((each) => parseInput(connector.config, each, "config"));
+  const moved = connector.address(after) !== connector.address(before);
   const kept = secretFields(connector).filter((name) => name in config && changes[name] === undefined);
   if (moved && kept.length > 0) {
     throw new OperationError(
@@ -64,5 +64,5 @@ export async function changedConfig(
       `Give ${kept.join(" and ")} again.`,
     );
   }
-  return { config, moved };
+  return { config, moved: moved || connector.redefines?.(before, after) === true };
 }

@@ -20,6 +20,8 @@ export interface Connector<Config = unknown> {
   hasActions: boolean;
   /** Where the credentials are sent, free of secrets. A change needs the secret again and voids approvals. */
   address(config: Config): string;
+  /** Whether a stream or action that `before` declares is gone, or means something else. That voids approvals too. */
+  redefines?(before: Config, after: Config): boolean;
   /** Does no I/O. A client lives for one request or slice. */
   open(config: Config, host: Host): Client;
   /** Undefined unless the provider sent it. Otherwise the streams that may have changed; all, if none are named. */

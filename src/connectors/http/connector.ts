@@ -19,6 +19,10 @@ export const http: Connector<HttpConfig> = {
   ],
   hasActions: true,
   address: ({ baseUrl }) => baseUrl.replace(/\/$/, ""),
+  redefines(before, after) {
+    const now = meanings(after);
+    return meanings(before).some((meaning) => !now.includes(meaning));
+  },
   open(config, host) {
     const api = openApi(config, host);
     return {
@@ -30,6 +34,16 @@ export const http: Connector<HttpConfig> = {
     };
   },
 };
+
+/** What a person relies on when they approve: where each name leads. Sizes and paging can change freely. */
+function meanings({ streams, actions = {} }: HttpConfig): string[] {
+  const routes = Object.entries(streams).flatMap(([name, { read, write, delete: removal }]) => [
+    read && [name, "read", read.path, read.records],
+    write && [name, write.method, write.path, write.wrap],
+    removal && [name, "delete", removal.path],
+  ]);
+  return [...routes, ...Object.entries(actions)].flatMap((route) => (route ? [JSON.stringify(route)] : []));
+}
 
 function streamOf(api: Api, name: string): Stream {
   const { description, read, write, delete: removal } = api.config.streams[name] ?? {};

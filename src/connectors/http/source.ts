@@ -7,7 +7,10 @@ import type { Selection, Source, SourcePage } from "../source.ts";
 import type { ReadConfig } from "./config.ts";
 import { fetchPage, filterQuery, type Listing, misread, type Page } from "./pages.ts";
 
-/** Times are epoch milliseconds. */
+/**
+ * Times are epoch milliseconds. The mark follows the records' own times rather than our clock, since nothing is known
+ * about an arbitrary API's clock or time zone.
+ */
 interface Cursor {
   /** Everything changed before this, less the overlap, has been read. */
   mark?: number;

@@ -1,0 +1,112 @@
+import { expect, test } from "vitest";
+import { http } from "../../../src/connectors/http/connector.ts";
+import { openTestLink } from "../../support/client.ts";
+import { baseUrl, connect } from "./support.ts";
+
+const records = (...emails) => emails.map((email) => ({ match: email, json: JSON.stringify({ email }) }));
+const ok = { status: "ok" };
+
+async function destinationOf(write = {}) {
+  const streams = { contacts: { write: { path: "/contacts", ...write }, delete: { path: "/contacts/{match}" } } };
+  const { api, link } = connect({ streams });
+  return { api, link, destination: (await link.stream("contacts")).destination };
+}
+
+test("a write posts the records as an array, 100 at most by default", async () => {
+  const { api, destination } = await destinationOf();
+  expect(await destination.write({}, records("a@x.test", "b@x.test"))).toEqual([ok, ok]);
+  expect(api.requests).toMatchObject([{ method: "POST", body: '[{"email":"a@x.test"},{"email":"b@x.test"}]' }]);
+  expect(destination.batch.records).toBe(100);
+});
+
+test("method, wrap and batchSize shape the request", async () => {
+  const { api, destination } = await destinationOf({ method: "PUT", wrap: "contacts", batchSize: 10_000 });
+  await destination.write({}, records("a@x.test"));
+  expect(api.requests).toMatchObject([{ method: "PUT", body: '{"contacts":[{"email":"a@x.test"}]}' }]);
+  expect(destination.batch.records).toBe(10_000);
+});
+
+test.each([
+  [422, "{}", "refused", "refused"],
+  [413, "", "refused", "refused"],
+  [207, "{}", "refused", "refused"],
+  [404, "", "account", "wrong_path"],
+  [405, "", "account", "wrong_method"],
+  [200, "<!DOCTYPE html><title>Sign in</title>", "account", "web_page"],
+  [503, "", "unavailable", "unavailable"],
+])("a write answered %i %s is sent once and counts as %s", async (status, body, kind, reason) => {
+  const { api, destination } = await destinationOf();
+  api.intercept = () => new Response(body, { status });
+  await expect(destination.write({}, records("a@x.test"))).rejects.toMatchObject({ fault: { kind, reason } });
+  expect(api.requests).toHaveLength(1);
+});
+
+test("a delete encodes its match, and one that is already gone is done", async () => {
+  const { api, destination } = await destinationOf();
+  await destination.write({}, records("a/b?c#d+$&@x.test"));
+  expect(await destination.remove({}, ["a/b?c#d+$&@x.test", "%2e%2e"])).toEqual([ok, ok]);
+  expect(api.requests.slice(1).map(({ path }) => path)).toEqual([
+    "/contacts/a%2Fb%3Fc%23d%2B%24%26%40x.test",
+    "/contacts/%252e%252e",
+  ]);
+  expect(api.received.size).toBe(0);
+});
+
+test("a match that would change the path is rejected and never sent", async () => {
+  const { api, destination } = await destinationOf();
+  const matches = ["", " ", ".", "..", "/", "../users", "a/../..", "\ud800"];
+  expect(await destination.remove({}, matches)).toEqual(
+    matches.map(() => ({ status: "rejected", reason: "invalid_match" })),
+  );
+  expect(api.requests).toEqual([]);
+});
+
+test("deletes keep their progress when the API fails part-way", async () => {
+  const { api, destination } = await destinationOf();
+  api.intercept = ({ path }) => new Response(null, { status: { a: 204, b: 409 }[path.at(-1)] ?? 500 });
+  const outcomes = await destination.remove({}, ["a", "b", "c", "d"]);
+  expect(outcomes.map(({ status }) => status)).toEqual(["ok", "rejected", "failed", "failed"]);
+});
+
+test.each([404, 405, 302, 501])(
+  "the test sends one GET, and passes when the base address answers %i",
+  async (status) => {
+    const { api, link } = await destinationOf();
+    api.intercept = () => new Response(null, { status, headers: { location: "/docs" } });
+    expect(await link.client.test()).toMatchObject({ account: "127.0.0.1:4000" });
+    expect(api.requests.map(({ method }) => method)).toEqual(["GET"]);
+  },
+);
+
+test("the test fails on a refused key without repeating it, and on an API that is not there", async () => {
+  const { link } = connect({ headers: { authorization: "Bearer mistaken-key" } });
+  const error = await link.client.test().catch((thrown) => thrown);
+  expect(error).toMatchObject({ code: "provider_error", fault: { reason: "bad_credentials" } });
+  expect(error.message).not.toContain("mistaken-key");
+  const absent = openTestLink(http, { baseUrl }, () => Promise.reject(new Error("refused")));
+  await expect(absent.client.test()).rejects.toMatchObject({ fault: { reason: "unreachable" } });
+});
+
+test.each([
+  { streams: { a: { write: { path: "https://other.test/a" } } } },
+  { streams: { a: { write: { path: "/a", batchSize: 10_001 } } } },
+  { streams: { a: { write: { path: "/a" }, delete: { path: "/a" } } } },
+  { streams: { a: { write: { path: "/a/{match}" } } } },
+  { streams: { a: {} } },
+  { baseUrl: "https://user:password@api.test" },
+  { baseUrl: "https://api.test?key=1" },
+  { baseUrl: "api.test" },
+  { headers: { authorization: "a\r\nb: c" } },
+])("the config %j is refused", (config) => {
+  expect(http.config.safeParse({ baseUrl, ...config }).success).toBe(false);
+});
+
+test("pointing a name elsewhere redefines the connection, while tuning it or adding to it does not", () => {
+  const actions = { tag: { description: "Tag", path: "/tag" } };
+  const config = (write, more) => http.config.parse({ baseUrl, streams: { a: { write } }, actions, ...more });
+  const redefines = (...after) => http.redefines(config({ path: "/a" }), config(...after));
+  expect(redefines({ path: "/b" })).toBe(true);
+  expect(redefines({ path: "/a" }, { actions: { tag: { description: "Tag", path: "/send" } } })).toBe(true);
+  expect(redefines({ path: "/a" }, { actions: {} })).toBe(true);
+  expect(redefines({ path: "/a", batchSize: 5 }, { actions: { ...actions, other: actions.tag } })).toBe(false);
+});

@@ -1,9 +1,11 @@
 import type { Connector } from "./contract.ts";
 import { csv } from "./csv/connector.ts";
 import { http } from "./http/connector.ts";
+import { shopify } from "./shopify/connector.ts";
 
 export const connectors: Connector[] = [
   // One line for each connector.
   http,
   csv,
+  shopify,
 ];

@@ -2,10 +2,12 @@ import type { Connector } from "./contract.ts";
 import { csv } from "./csv/connector.ts";
 import { http } from "./http/connector.ts";
 import { shopify } from "./shopify/connector.ts";
+import { stripe } from "./stripe/connector.ts";
 
 export const connectors: Connector[] = [
   // One line for each connector.
   http,
   csv,
   shopify,
+  stripe,
 ];

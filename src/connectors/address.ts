@@ -3,16 +3,20 @@ import { OperationError } from "../errors.ts";
 
 const PRIVATE_NAME = /(^|\.)(localhost|local|internal|localdomain|home\.arpa)$/;
 
-/** Refuses a host that is not on the public internet. `hostname` is as `URL` spells it. */
-export function requirePublicHost(hostname: string): void {
+/** `hostname` is as `URL` spells it. */
+export function isPublicHost(hostname: string): boolean {
   const host = hostname.replace(/^\[|\]$|\.$/g, "").toLowerCase();
-  const isPublic = ipaddr.isValid(host)
+  return ipaddr.isValid(host)
     ? ipaddr.process(host).range() === "unicast"
     : host.includes(".") && !PRIVATE_NAME.test(host);
-  if (!isPublic) {
+}
+
+/** Refuses a host that is not on the public internet. */
+export function requirePublicHost(hostname: string): void {
+  if (!isPublicHost(hostname)) {
     throw new OperationError(
       "invalid_input",
-      `${host} is not a public address.`,
+      `${hostname} is not a public address.`,
       "Use one that the internet can reach.",
     );
   }

@@ -93,4 +93,6 @@ export interface ReadPage {
   nextPage?: string;
   /** The provider applied all of `where` exactly, so the caller need not. */
   filtered?: boolean;
+  /** The page that starts just after `records[index]`, where the connector can name it. */
+  pageAfter?(index: number): string;
 }

@@ -1,3 +1,4 @@
+import { parseJson } from "../records/json.ts";
 import { requireSafeUrl } from "./address.ts";
 import type { Budget, RateLimit } from "./budget.ts";
 import { faultOf, retryAfterMs } from "./http-faults.ts";
@@ -192,17 +193,4 @@ function addressOf(baseUrl: string, { path, query }: HttpRequest): URL {
     for (const item of value === undefined ? [] : [value].flat()) url.searchParams.append(name, String(item));
   }
   return url;
-}
-
-/** An integer too large for a double stays exact, as a string. The reviver is slow, so it runs only where needed. */
-function parseJson(text: string): unknown {
-  const exact = (_: string, value: unknown, context?: { source?: string }) =>
-    typeof value === "number" && !Number.isSafeInteger(value) && /^-?\d+$/.test(context?.source ?? "")
-      ? context?.source
-      : value;
-  try {
-    return JSON.parse(text, /[:,[]\s*-?\d{16}/.test(text) ? exact : undefined);
-  } catch {
-    return undefined;
-  }
 }

@@ -1,11 +1,13 @@
 import type { Connector } from "./contract.ts";
 import { csv } from "./csv/connector.ts";
 import { http } from "./http/connector.ts";
+import { postgres } from "./postgres/connector.ts";
 import { shopify } from "./shopify/connector.ts";
 import { stripe } from "./stripe/connector.ts";
 
 export const connectors: Connector[] = [
   // One line for each connector.
+  postgres,
   http,
   csv,
   shopify,

@@ -12,6 +12,8 @@ export interface Selection {
   fields: string[];
   /** `startFrom` as an ISO instant. No read, overlap or lookup may give a record last changed before it. */
   since?: string;
+  /** The sync's time zone, if it names one. A time without a zone is compared with `since` in it. */
+  timezone?: string;
 }
 
 /**

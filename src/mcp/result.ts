@@ -1,6 +1,6 @@
 import type { CallToolResult } from "@modelcontextprotocol/server";
+import { MAX_RESULT_CHARACTERS } from "../records/bounded.ts";
 
-export const MAX_RESULT_CHARACTERS = 24_000;
 /** Room for the note on what was cut. */
 const NOTE_CHARACTERS = 1_000;
 const MAX_CUTS_NAMED = 5;

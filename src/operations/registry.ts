@@ -32,6 +32,7 @@ import { proposalsReview } from "./proposals/review.ts";
 import { proposalsSettle } from "./proposals/settle.ts";
 import { proposalsWaiting } from "./proposals/waiting.ts";
 import { proposalsWithdraw } from "./proposals/withdraw.ts";
+import { readOperation } from "./reading/read.ts";
 
 /** In the order in which doors list them. */
 export const operations: Operation[] = [
@@ -45,6 +46,7 @@ export const operations: Operation[] = [
   connectionsDelete,
   connectionsSetAutomatic,
   // Reading
+  ...connectors.map(readOperation),
   codeRunOperation(() => operations),
   // Proposals
   ...connectors

@@ -1,8 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { z } from "zod";
-import { MAX_RESULT_CHARACTERS, toolResult } from "../../../src/mcp/result.ts";
+import { toolResult } from "../../../src/mcp/result.ts";
 import { toolSchema } from "../../../src/mcp/schema.ts";
+import { MAX_RESULT_CHARACTERS } from "../../../src/records/bounded.ts";
 
 const ids = { planId: "pln_1", approvalUrl: "https://example.test/plans/pln_1" };
 

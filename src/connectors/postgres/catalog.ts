@@ -1,0 +1,160 @@
+import { OperationError, suggest } from "../../errors.ts";
+import { type Column, kinds } from "./columns.ts";
+import type { Database } from "./database.ts";
+import { arrayOf, quote, statement } from "./statement.ts";
+
+/** A table, view or named query, as far as one statement about all of them tells. */
+export interface Listing {
+  /** The stream's name. */
+  name: string;
+  /** What follows FROM. */
+  from: string;
+  kind: "table" | "view" | "query";
+  description?: string;
+  primaryKey: string[];
+  /** The user may insert into it or update it. */
+  writable: boolean;
+  oid?: string;
+}
+
+export interface Relation extends Listing {
+  columns: Column[];
+  /** The columns of each unique index that covers all rows. `folded` is an index on `lower(column)`. */
+  uniqueKeys: { columns: string[]; folded: boolean }[];
+  /** Each row's `xmin` is readable, and names a transaction of this server. */
+  versioned: boolean;
+  /** The planner's estimate, or less than 1 if it has none. */
+  estimatedRows: number;
+}
+
+const INDEX_COLUMNS = `array(select a.attname from unnest(i.indkey::int2[]) with ordinality k(attnum, place)
+  join pg_attribute a on a.attrelid = i.indrelid and a.attnum = k.attnum where place <= i.indnkeyatts order by place)`;
+
+const LIST = `select c.oid::text, n.nspname as schema, c.relname as table, pg_table_is_visible(c.oid) as visible,
+    c.relkind in ('r', 'p', 'm') as stored, obj_description(c.oid, 'pg_class') as description,
+    c.relkind in ('r', 'p') and has_any_column_privilege(c.oid, 'insert, update') as writable,
+    (select to_json(${INDEX_COLUMNS}) from pg_index i where i.indrelid = c.oid and i.indisprimary) as key
+  from pg_class c join pg_namespace n on n.oid = c.relnamespace
+  where c.relkind in ('r', 'p', 'm', 'v', 'f') and not c.relispartition
+    and n.nspname !~ '^(pg_|information_schema$)'
+    and has_schema_privilege(n.oid, 'usage') and has_any_column_privilege(c.oid, 'select')
+  order by not pg_table_is_visible(c.oid), n.nspname, c.relname`;
+
+interface Listed {
+  oid: string;
+  schema: string;
+  table: string;
+  visible: boolean;
+  stored: boolean;
+  description: string | null;
+  writable: boolean;
+  key: string[] | null;
+}
+
+/** A table on the search path goes by its own name, any other by `schema.table`. */
+export async function listRelations(database: Database): Promise<Listing[]> {
+  const rows = await database.read<Listed>({ text: LIST, values: [] });
+  return rows.map((row) => ({
+    name: row.visible ? row.table : `${row.schema}.${row.table}`,
+    from: `${quote(row.schema)}.${quote(row.table)}`,
+    kind: row.stored ? "table" : "view",
+    description: row.description ?? undefined,
+    primaryKey: row.key ?? [],
+    writable: row.writable,
+    oid: row.oid,
+  }));
+}
+
+export function queryListing(name: string, sql: string): Listing {
+  // The line breaks end a comment on the query's last line.
+  const from = `(\n${sql.replace(/;[\s;]*(--[^\n']*)?$/, "")}\n)`;
+  return { name, from, kind: "query", primaryKey: [], writable: false };
+}
+
+/** Describes the rows of `attributes`, which have the columns of `pg_attribute` that are named here. */
+const columnsOf = (attributes: string) => `(select coalesce(json_agg(json_build_object(
+    'name', a.attname, 'typname', coalesce(item.typname, base.typname), 'array', item.oid is not null,
+    'composite', base.typtype = 'c', 'type', format_type(base.oid, -1), 'declared', format_type(a.atttypid, a.atttypmod),
+    'notNull', a.attnotnull, 'hasDefault', a.atthasdef or a.attidentity <> '', 'generated', a.attgenerated <> '',
+    'options', (select json_agg(enumlabel order by enumsortorder) from pg_enum where enumtypid = base.oid),
+    'description', col_description(a.attrelid, a.attnum::int)) order by a.attnum), '[]')
+  from (${attributes}) a
+  join pg_type base on base.oid = (
+    with recursive chain(id, parent) as (
+      select oid, typbasetype from pg_type where oid = a.atttypid
+      union all select oid, typbasetype from pg_type, chain where oid = parent
+    ) select id from chain where parent = 0)
+  left join pg_type item on item.oid = base.typelem and base.typcategory = 'A')`;
+
+/** Children of other kinds, and Citus's shards, hold rows whose `xmin` is missing or another server's. */
+const describeTable = (oid: string) => `select c.reltuples::float8 as "estimatedRows",
+    ${columnsOf(`select * from pg_attribute where attrelid = c.oid and attnum > 0 and not attisdropped
+      and has_column_privilege(c.oid, attnum, 'select')`)} as columns,
+    (select coalesce(json_agg(json_build_object('columns', ${INDEX_COLUMNS}, 'expression', pg_get_expr(i.indexprs, c.oid))), '[]')
+      from pg_index i where i.indrelid = c.oid and i.indisunique and i.indisvalid and i.indpred is null) as indexes,
+    has_table_privilege(c.oid, 'select') and not exists (select from pg_extension where extname = 'citus')
+      and not exists (select from pg_class part left join pg_am am on am.oid = part.relam
+        where (part.oid = c.oid or part.oid in (select relid from pg_partition_tree(c.oid))) and part.relkind <> 'p'
+          and (part.relkind <> 'r' or part.relhassubclass or am.amname <> 'heap')) as versioned
+  from pg_class c where c.oid = ${oid}`;
+
+type Attribute = Omit<Column, "kind"> & { typname: string; composite: boolean };
+
+interface Described {
+  columns: Attribute[];
+  indexes?: { columns: string[]; expression: string | null }[];
+  versioned?: boolean;
+  estimatedRows?: number;
+}
+
+export async function describe(database: Database, listing: Listing): Promise<Relation> {
+  const { oid } = listing;
+  const asked = oid ? statement((bind) => describeTable(bind(oid, "oid"))) : await describeQuery(database, listing);
+  const [found] = await database.read<Described>(asked);
+  const columns = (found?.columns ?? []).map(({ typname, composite, ...column }) => ({
+    ...column,
+    kind: composite ? "json" : (kinds.get(typname) ?? "other"),
+  }));
+  const uniqueKeys = (found?.indexes ?? []).flatMap(({ columns: names, expression }) => {
+    if (!expression) return [{ columns: names, folded: false }];
+    const [, name] = /^lower\(\(?"?(.+?)"?\)?(?:::text)?\)$/.exec(expression) ?? [];
+    return name && names.length === 0 ? [{ columns: [name], folded: true }] : [];
+  });
+  return { ...listing, columns, uniqueKeys, versioned: !!found?.versioned, estimatedRows: found?.estimatedRows ?? 0 };
+}
+
+async function describeQuery(database: Database, { name, from }: Listing) {
+  const shape = await database.shape({ text: `select * from ${from} t limit 0`, values: [] });
+  const names = shape.map((column) => column.name);
+  const twice = names.find((each, index) => names.indexOf(each) !== index);
+  if (twice) {
+    const message = `queries.${name}: two columns are named "${twice}".`;
+    throw new OperationError("invalid_input", message, "Give each its own name with AS.");
+  }
+  return statement(
+    (bind) =>
+      `select ${columnsOf(`select *, -1 as atttypmod, 0::oid as attrelid, false as attnotnull,
+        false as atthasdef, '' as attidentity, '' as attgenerated
+      from unnest(${bind(arrayOf(names), "text[]")}, ${bind(arrayOf(shape.map(({ type }) => type)), "oid[]")})
+        with ordinality shape(attname, atttypid, attnum)`)} as columns`,
+  );
+}
+
+/** Throws `invalid_input`, naming `path` and the nearest column. */
+export function requireColumn({ name: stream, columns }: Relation, name: string, path: string): Column {
+  const column = columns.find((each) => each.name === name);
+  if (column) return column;
+  const names = columns.map((each) => each.name);
+  throw new OperationError("invalid_input", `${path}: "${stream}" has no column "${name}".`, suggest(name, names));
+}
+
+/** The columns that hold `fields`, which can be paths into JSON. One that is gone must not read as missing values. */
+export function columnsFor(relation: Relation, fields: string[], path: string): Column[] {
+  const isColumn = (name: string) => relation.columns.some((column) => column.name === name);
+  const names = fields.map((field) => (isColumn(field) ? field : field.replace(/\..*/s, "")));
+  return [...new Set(names)].map((name) => requireColumn(relation, name, path));
+}
+
+export function isUnique({ uniqueKeys }: Relation, names: string[]): boolean {
+  return uniqueKeys.some((key) => key.columns.every((name) => names.includes(name)));
+}

@@ -1,0 +1,65 @@
+import type { Client, Connector, Host, Stream } from "../contract.ts";
+import { describe, type Listing, listRelations, queryListing, type Relation } from "./catalog.ts";
+import { fieldOf } from "./columns.ts";
+import { addressOf, type Config, config } from "./config.ts";
+import { type Database, openDatabase } from "./database.ts";
+import { pageReader } from "./pages.ts";
+import { read } from "./read.ts";
+import { createSource } from "./source.ts";
+import { testConnection } from "./test-connection.ts";
+
+export const postgres: Connector<Config> = {
+  id: "postgres",
+  title: "Postgres",
+  config,
+  setup: [
+    "Create a database user for Countersign, and grant it SELECT on only the tables that it may read.",
+    "To sync into a table or to propose changes to it, also grant INSERT, UPDATE or DELETE on it.",
+    "Give the connection string. If the server's certificate is not from a public authority, give a Hyperdrive binding.",
+  ],
+  hasActions: false,
+  address: addressOf,
+  open,
+};
+
+function open(settings: Config, host: Host): Client {
+  const database = openDatabase(settings, host);
+  const queries = Object.entries(settings.queries ?? {}).map(([name, sql]) => queryListing(name, sql));
+  // A named query takes the place of a table of the same name.
+  const listings = kept(
+    async () => new Map([...(await listRelations(database)), ...queries].map((each) => [each.name, each])),
+  );
+  return {
+    test: async () => testConnection(database, host, settings, [...(await listings()).values()]),
+    streams: async () =>
+      Object.fromEntries([...(await listings())].map(([name, listing]) => [name, streamOf(database, listing)])),
+    actions: {},
+    close: database.close,
+  };
+}
+
+function streamOf(database: Database, listing: Listing): Stream {
+  const relation = kept<Relation>(() => describe(database, listing));
+  const readPage = pageReader(database);
+  const { kind, primaryKey } = listing;
+  return {
+    description: listing.description ?? (kind === "table" ? undefined : kind === "view" ? "A view" : "A named query"),
+    idField: primaryKey.length === 1 ? primaryKey[0] : "id",
+    maxPageSize: 5000,
+    fields: async () => (await relation()).columns.map(fieldOf),
+    read: async (request) => read(readPage, await relation(), request),
+    source: createSource(database, listing, relation),
+  };
+}
+
+/** Loads once. A failure is not kept, so that a retry asks again. */
+function kept<T>(load: () => Promise<T>): () => Promise<T> {
+  let loading: Promise<T> | undefined;
+  return () => {
+    loading ??= load().catch((error: unknown) => {
+      loading = undefined;
+      throw error;
+    });
+    return loading;
+  };
+}

@@ -1,0 +1,72 @@
+import { z } from "zod";
+import { OperationError } from "../../errors.ts";
+
+/** Transactions that were open when `newest` was the highest cursor value. Any later one began after that. */
+const hold = z.object({ newest: z.string().optional(), open: z.array(z.string()), xmax: z.number() });
+
+/** What a pass may take as read. The empty rest leaves everything to read. */
+const rest = z.object({
+  /** The pass starts one overlap below this value. */
+  floor: z.string().optional(),
+  /** Why the floor is not yet higher. */
+  hold: hold.optional(),
+  /** On a table: every row version of a transaction below `xid` has been read. */
+  settled: z.object({ server: z.string(), xid: z.number() }).optional(),
+  /** Elsewhere: a hash of the rows from the floor on, as they were read. */
+  digest: z.string().optional(),
+});
+export type Rest = z.infer<typeof rest>;
+
+const cursor = rest.extend({
+  pass: z
+    .object({
+      /** The last record read: its key while among null cursor values, else its cursor value and key. */
+      after: z.array(z.string()).optional(),
+      /** The rows with a null cursor value are behind. */
+      pastNulls: z.boolean().optional(),
+      /** Where the pass will rest, decided before its first row was read. */
+      next: rest,
+    })
+    .optional(),
+});
+export type Cursor = z.infer<typeof cursor>;
+
+export const START = "{}";
+
+export function parseCursor(text: string): Cursor {
+  try {
+    return cursor.parse(JSON.parse(text));
+  } catch {
+    const next = "Start it again with syncs.control and the action reset_cursor.";
+    throw new OperationError("invalid_input", "The sync's cursor is not one of a Postgres source.", next);
+  }
+}
+
+/** The database as a pass finds it. */
+export interface Horizon {
+  /** The highest cursor value that is not in the future. */
+  newest?: string;
+  /** The other transactions that are open in this database. */
+  open: string[];
+  /** The first transaction id that was not yet in use. */
+  xmax: number;
+  /** The oldest running transaction id, where some run that `open` cannot name: prepared ones, or a standby's primary's. */
+  unnamed?: number;
+  settled?: Rest["settled"];
+  digest?: string;
+}
+
+/**
+ * Where a pass that starts from `from` will rest. An open transaction can commit any cursor value from its own
+ * start on, so the floor stays below that start until a pass has begun after its end. Two generations are enough
+ * for the floor to keep rising on a database that is never idle.
+ */
+export function nextRest(from: Rest, { newest, open, xmax, unnamed, settled, digest }: Horizon): Rest {
+  const busy = open.length > 0 || unnamed !== undefined;
+  const lasting = from.hold?.open.filter((id) => open.includes(id)) ?? [];
+  const held = from.hold && (lasting.length > 0 || (unnamed ?? Infinity) < from.hold.xmax) ? from.hold : undefined;
+  const floor = busy ? (from.hold && !held ? from.hold.newest : from.floor) : (newest ?? from.floor);
+  if (held) return { floor, hold: { ...held, open: lasting }, settled };
+  if (newest === floor || !busy) return { floor, settled, digest: newest === floor ? digest : undefined };
+  return { floor, hold: { newest, open, xmax }, settled };
+}

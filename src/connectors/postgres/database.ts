@@ -1,0 +1,147 @@
+import type { ReservedSql, Sql } from "postgres";
+import { OperationError } from "../../errors.ts";
+import type { Host } from "../contract.ts";
+import { type Config, endpointOf } from "./config.ts";
+import { faultOf } from "./faults.ts";
+import type { Statement } from "./statement.ts";
+
+/** Under the 60 seconds at which Hyperdrive ends a statement. */
+const STATEMENT_MS = 50_000;
+const TEXT = 25;
+/** bool, int2 and int4, which the driver decodes without making a string. */
+const DRIVER_DECODED = new Set([16, 21, 23]);
+
+/**
+ * Set in each transaction, since a pooler keeps no session. The time zone is left alone: views, defaults and
+ * triggers must see the one that they were written for.
+ */
+const SETTINGS = [
+  "application_name = countersign",
+  "datestyle = iso",
+  "intervalstyle = iso_8601",
+  "bytea_output = hex",
+  "extra_float_digits = 1",
+  "jit = off",
+  "lock_timeout = 15000",
+  "idle_in_transaction_session_timeout = 60000",
+];
+
+export interface ReadOptions {
+  /** Further settings for this transaction, from our own code. */
+  settings?: string[];
+  timeoutMs?: number;
+}
+
+export type Run = <Row>(statement: Statement) => Promise<Row[] & { count: number }>;
+
+/** One connection, opened on first use. Every statement runs in a transaction, and every failure is a `ProviderError`. */
+export interface Database {
+  /** One round trip, read-only. */
+  read<Row>(statement: Statement, options?: ReadOptions): Promise<Row[]>;
+  /** The same, handing over each row as it arrives: an array of the server's text, booleans and small integers. */
+  stream(statement: Statement, onRow: (row: unknown[]) => void, options?: ReadOptions): Promise<void>;
+  /** The names and type ids of a query's columns. */
+  shape(statement: Statement): Promise<{ name: string; type: number }[]>;
+  /** Commits if `work` returns, and rolls back if it throws. */
+  write<T>(work: (run: Run) => Promise<T>): Promise<T>;
+  close(): Promise<void>;
+}
+
+export function openDatabase(config: Config, host: Host): Database {
+  let pool: Promise<Sql> | undefined;
+  let turn: Promise<unknown> = Promise.resolve();
+
+  /** A reserved connection is not replaced when it breaks, so no statement can run outside its transaction. */
+  function session<T>(work: (sql: ReservedSql) => Promise<T>): Promise<T> {
+    const result = turn.then(async () => {
+      let sql: ReservedSql | undefined;
+      try {
+        host.countRequest();
+        pool ??= connect(config, host);
+        sql = await (await pool).reserve();
+        return await work(sql);
+      } catch (error) {
+        throw error instanceof OperationError ? error : host.error(faultOf(error));
+      } finally {
+        sql?.release();
+      }
+    });
+    turn = result.catch(() => {});
+    return result;
+  }
+
+  const readOnly = <T>(send: (sql: ReservedSql) => PromiseLike<T>, options?: ReadOptions) =>
+    session(async (sql) => {
+      const opened = begin(sql, "read only", options).execute();
+      const sent = [opened, send(sql), sql.unsafe("rollback").execute()] as const;
+      await Promise.allSettled(sent);
+      await opened;
+      return sent[1];
+    });
+
+  return {
+    read: async <Row>(statement: Statement, options?: ReadOptions) =>
+      [...(await readOnly((sql) => query(sql, statement).execute(), options))] as Row[],
+    async stream(statement, onRow, options) {
+      const asText = (sql: ReservedSql) =>
+        query(sql, statement)
+          .values()
+          .parsers((column) => (DRIVER_DECODED.has(column.type) ? column.parser : null));
+      await readOnly((sql) => asText(sql).forEach(onRow), options);
+    },
+    shape: async (statement) => (await readOnly((sql) => query(sql, statement).execute())).columns,
+    write: (work) =>
+      session(async (sql) => {
+        try {
+          await begin(sql, "read write");
+          const result = await work(((statement) => query(sql, statement).execute()) as Run);
+          await sql.unsafe("commit");
+          return result;
+        } catch (error) {
+          await sql.unsafe("rollback").catch(() => {});
+          throw error;
+        }
+      }),
+    async close() {
+      const sql = await pool?.catch(() => undefined);
+      await sql?.end({ timeout: 1 });
+    },
+  };
+}
+
+async function connect(config: Config, host: Host): Promise<Sql> {
+  const { tls, options, sslmode: _, ...endpoint } = endpointOf(config, host);
+  const { default: postgres } = await import("postgres");
+  return postgres({
+    ...endpoint,
+    ssl: tls && "verify-full",
+    connection: { application_name: "countersign", ...(options && { options }) },
+    max: 1,
+    // Unnamed statements with typed values take one round trip, and pass through every pooler.
+    prepare: false,
+    fetch_types: false,
+    connect_timeout: 15,
+    query_timeout: STATEMENT_MS / 1000 + 10,
+    // A notice can quote a field's value.
+    onnotice: () => {},
+  });
+}
+
+function begin(sql: ReservedSql, mode: string, { settings = [], timeoutMs = STATEMENT_MS }: ReadOptions = {}) {
+  const all = [`statement_timeout = ${timeoutMs}`, ...SETTINGS, ...settings];
+  return sql.unsafe(
+    `begin isolation level read committed ${mode}; ${all.map((each) => `set local ${each}`).join("; ")}`,
+  );
+}
+
+/**
+ * Hyperdrive caches no query that names `now()`: https://developers.cloudflare.com/hyperdrive/concepts/query-caching/
+ * The extended protocol takes one statement only, whatever a named query holds.
+ */
+function query(sql: ReservedSql, { text, values }: Statement) {
+  return sql.unsafe(
+    text.startsWith("select") ? `with countersign_uncached as (select now()) ${text}` : text,
+    values.map((value) => sql.typed(value, TEXT)),
+    { simple: false },
+  );
+}

@@ -1,0 +1,110 @@
+import { OperationError } from "../../errors.ts";
+import type { DataRecord } from "../../records/values.ts";
+import { type Column, decoderOf, isUnbounded, output, reference } from "./columns.ts";
+import type { Database, ReadOptions } from "./database.ts";
+import { type Bind, statement } from "./statement.ts";
+
+/** A page ends with the row that passes this size. */
+export const PAGE_BYTES = 4_000_000;
+const ROW_BYTES = 16_000_000;
+/** About what a number, a time or a null takes. */
+const CELL_BYTES = 8;
+
+export interface PageRequest extends ReadOptions {
+  columns: Column[];
+  /** From FROM up to LIMIT, with the relation called `t`. */
+  clauses(bind: Bind): string;
+  limit: number;
+}
+
+export interface Page {
+  records: DataRecord[];
+  bytes: number;
+  more: boolean;
+}
+
+export type ReadPages = (request: PageRequest) => Promise<Page>;
+
+/**
+ * Reads pages of one relation, bounded in rows and in bytes. The server can stop at the bound, but counting there
+ * doubles its work. So it counts only until the rows have proved narrow, and should they widen, the excess of that
+ * one page is dropped here as it arrives.
+ */
+export function pageReader(database: Database): ReadPages {
+  let rowBytes: number | undefined;
+
+  return async ({ columns, clauses, limit: wished, ...options }) => {
+    const fitting = Math.ceil(PAGE_BYTES / (rowBytes ?? 1));
+    const limit = Math.min(wished, fitting * 2);
+    const counted = (rowBytes === undefined || fitting < wished) && columns.some(isUnbounded);
+    const asked = statement((bind) => {
+      const list = columns.map((column, index) => `${output(column)} as c${index}`).join(", ");
+      const rows = `select ${list} ${clauses(bind)} limit ${limit + 1}`;
+      return counted ? withinBytes(rows, columns) : rows;
+    });
+
+    const names = columns.map(({ name }) => name);
+    const decoders = columns.map(decoderOf);
+    // Copies of one object share its layout, and a column named __proto__ stays a plain field.
+    const blank: DataRecord = Object.fromEntries(names.map((name) => [name, null]));
+    const page: Page = { records: [], bytes: 0, more: false };
+    let oversized = false;
+    const take = (row: unknown[]) => {
+      if (page.records.length === limit || page.bytes >= PAGE_BYTES) {
+        page.more = true;
+        return;
+      }
+      const record = { ...blank };
+      let bytes = names.length * CELL_BYTES;
+      for (let index = 0; index < names.length; index++) {
+        let value = row[index];
+        if (typeof value === "string") {
+          bytes += value.length;
+          const decode = decoders[index];
+          if (decode) value = decode(value);
+        }
+        record[names[index] as string] = value;
+      }
+      page.records.push(record);
+      page.bytes += bytes;
+      if (counted && row[names.length]) page.more = true;
+      if (bytes > ROW_BYTES || (counted && row[names.length + 1])) oversized = true;
+    };
+    await database.stream(asked, take, options);
+
+    if (oversized) {
+      const next = "Leave the large column out, or exclude the row with a condition.";
+      throw new OperationError("limit_exceeded", `A row is larger than ${ROW_BYTES / 1e6} MB.`, next);
+    }
+    if (page.records.length > 0) rowBytes = page.bytes / page.records.length || 1;
+    return page;
+  };
+}
+
+/** After its columns each row says whether it fills the page, and whether it is too large to be sent. */
+function withinBytes(rows: string, columns: Column[]): string {
+  const sizes = columns.flatMap((each, index) => (isUnbounded(each) ? [`coalesce(octet_length(c${index}), 0)`] : []));
+  const size = `0::int8 + ${sizes.join(" + ")}`;
+  const list = columns.map((_, index) => `case when size <= ${ROW_BYTES} then c${index} end`).join(", ");
+  return `select ${list}, total >= ${PAGE_BYTES}, size > ${ROW_BYTES}
+    from (select *, ${size} as size, sum(${size}) over (rows unbounded preceding) as total from (${rows}) page) sized
+    where total - size < ${PAGE_BYTES}`;
+}
+
+export function orderBy(order: Column[]): string {
+  return `order by ${order.map((column) => reference(column)).join(", ")}`;
+}
+
+/** The rows that follow `position` in `order`. As one comparison of rows, so that an index serves it. */
+export function after(order: Column[], position: string[], bind: Bind): string {
+  const values = order.map((column, index) => bind(position[index] ?? "", column.type));
+  return `(${order.map((column) => reference(column)).join(", ")}) > (${values.join(", ")})`;
+}
+
+export function positionOf(order: Column[], record: DataRecord | undefined): string[] {
+  return order.map(({ name }) => String(record?.[name]));
+}
+
+export function isOrderable({ kind, array }: Column): boolean {
+  return !array && kind !== "json";
+}

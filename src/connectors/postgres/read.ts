@@ -1,0 +1,67 @@
+import { z } from "zod";
+import { OperationError } from "../../errors.ts";
+import { parseJson } from "../../records/json.ts";
+import type { ReadPage, ReadRequest } from "../contract.ts";
+import { columnsFor, type Relation } from "./catalog.ts";
+import { type Column, fits, reference } from "./columns.ts";
+import { filterOf } from "./conditions.ts";
+import { after, isOrderable, orderBy, positionOf, type ReadPages } from "./pages.ts";
+import { allOf, type Bind } from "./statement.ts";
+
+/** Without an order, the same query must give its rows in the same order for each page. */
+const REPEATABLE_ORDER = ["synchronize_seqscans = off", "max_parallel_workers_per_gather = 0"];
+
+/** A table is paged by its primary key. A view or query keeps its own order, and is paged by position. */
+export async function read(readPage: ReadPages, relation: Relation, request: ReadRequest): Promise<ReadPage> {
+  const primary = relation.columns.filter((column) => relation.primaryKey.includes(column.name) && isOrderable(column));
+  const order =
+    primary.length === relation.primaryKey.length ? columnsFor(relation, relation.primaryKey, "stream") : [];
+  const filter = filterOf(relation, request.where);
+  const fields = request.fields && [...request.fields, ...request.where.map(({ field }) => field)];
+  const columns = [...new Set([...(fields ? columnsFor(relation, fields, "fields") : relation.columns), ...order])];
+  const { id, page, limit } = request;
+  const idColumn = id === undefined ? undefined : idColumnOf(relation, order);
+  const rows = (bind: Bind) =>
+    `from ${relation.from} t where ${allOf([filter.sql(bind), idColumn && hasId(idColumn, id ?? "", bind)])}`;
+
+  const position = order.length > 0 && page ? parsePage(page, positionIn(order)) : undefined;
+  const offset = order.length === 0 && page ? parsePage(page, z.int().min(0)) : 0;
+  const { records, more } = await readPage({
+    columns,
+    limit,
+    clauses: (bind) =>
+      order.length > 0
+        ? `${rows(bind)} and ${allOf([position && after(order, position, bind)])} ${orderBy(order)}`
+        : // Materialised, its plan does not vary with the page. It is still read only as far as needed.
+          `from (with every_row as materialized (select ${columns.map((column) => reference(column)).join(", ")}
+            ${rows(bind)}) select * from every_row) t offset ${offset}`,
+    settings: order.length > 0 ? [] : REPEATABLE_ORDER,
+  });
+  const pageAfter = (index: number) =>
+    JSON.stringify(order.length > 0 ? positionOf(order, records[index]) : offset + index + 1);
+  return { records, nextPage: more ? pageAfter(records.length - 1) : undefined, filtered: filter.filtered, pageAfter };
+}
+
+function idColumnOf(relation: Relation, order: Column[]): Column {
+  const column = order.length === 1 ? order[0] : relation.columns.find(({ name }) => name === "id");
+  if (column && isOrderable(column)) return column;
+  const message = `id: "${relation.name}" has no primary key of one column, and no column named id.`;
+  throw new OperationError("invalid_input", message, "Use where.");
+}
+
+function hasId(column: Column, id: string, bind: Bind): string {
+  return fits(column, id) ? `${reference(column)} = ${bind(id, column.type)}` : "false";
+}
+
+function positionIn(order: Column[]) {
+  return z
+    .array(z.string())
+    .length(order.length)
+    .refine((values) => order.every((column, index) => fits(column, values[index] ?? "")));
+}
+
+function parsePage<T>(page: string, schema: z.ZodType<T>): T {
+  const result = schema.safeParse(parseJson(page));
+  if (result.success) return result.data;
+  throw new OperationError("invalid_input", "page: this is not a nextPage of this stream.", "Read again without it.");
+}

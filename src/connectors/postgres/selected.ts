@@ -1,0 +1,66 @@
+import { OperationError } from "../../errors.ts";
+import type { Selection } from "../source.ts";
+import { columnsFor, type Relation, requireColumn } from "./catalog.ts";
+import { type Column, reference } from "./columns.ts";
+import { filterOf } from "./conditions.ts";
+import { scales } from "./horizon.ts";
+import { isOrderable } from "./pages.ts";
+import { allOf, type Bind } from "./statement.ts";
+
+/** A selection in the terms of its relation. */
+export interface Selected {
+  relation: Relation;
+  key: Column;
+  cursor?: Column;
+  columns: Column[];
+  /** `where` and `since`. A row without a key is no record. */
+  conditions(bind: Bind): string;
+  filtered: boolean;
+}
+
+/** Throws `invalid_input` if the selection cannot work, also when the table has changed since the sync was saved. */
+export function select(relation: Relation, selection: Selection): Selected {
+  const key = requireColumn(relation, selection.key, "source.key");
+  if (!isOrderable(key)) {
+    const message = `source.key: "${key.name}" is of type ${key.declared}, which cannot identify a record.`;
+    throw new OperationError("invalid_input", message, "Name a unique column of numbers, text or UUIDs.");
+  }
+  const cursor = selection.cursorField ? cursorColumn(relation, selection.cursorField) : undefined;
+  const { since, timezone } = selection;
+  if (since && !(cursor && scales[cursor.kind]?.present)) {
+    const message = "startFrom: without a time or date as cursorField, nothing says when a row last changed.";
+    throw new OperationError("invalid_input", message, "Name such a cursorField, or leave startFrom out.");
+  }
+  const filter = filterOf(relation, selection.where);
+  const fields = [key.name, ...(cursor ? [cursor.name] : []), ...selection.fields];
+  return {
+    relation,
+    key,
+    cursor,
+    columns: columnsFor(relation, fields, "source"),
+    conditions: (bind) =>
+      allOf([
+        filter.sql(bind),
+        !key.notNull && `${reference(key)} is not null`,
+        cursor && since && changedSince(cursor, since, timezone, bind),
+      ]),
+    filtered: filter.filtered,
+  };
+}
+
+function cursorColumn(relation: Relation, name: string): Column {
+  const column = requireColumn(relation, name, "source.cursorField");
+  if (!column.array && scales[column.kind] && column.type !== "money") return column;
+  throw new OperationError(
+    "invalid_input",
+    `source.cursorField: "${name}" is of type ${column.declared}, not a timestamp, a date or a rising number.`,
+    "Name the column that records the last change, or leave cursorField out to read everything on each run.",
+  );
+}
+
+function changedSince(cursor: Column, since: string, timezone: string | undefined, bind: Bind): string {
+  const instant = bind(since, "timestamptz");
+  if (cursor.kind === "instant") return `${reference(cursor)} >= ${instant}`;
+  const zone = timezone ? bind(timezone) : "current_setting('TimeZone')";
+  return `${reference(cursor)} >= (${instant} at time zone ${zone})::${cursor.type}`;
+}

@@ -1,0 +1,38 @@
+import { OperationError, suggest } from "../errors.ts";
+import type { Field } from "./values.ts";
+import { type Condition, comparable } from "./where.ts";
+
+/**
+ * Throws `invalid_input`, with the nearest name, unless `name` is one of `fields` or a path into one. Null stands for
+ * a stream whose fields cannot be known, and takes any name.
+ */
+export function checkField(name: string, fields: Field[] | null, path: string): void {
+  const holds = (field: Field) =>
+    field.name === name ||
+    field.name.startsWith(`${name}.`) ||
+    (name.startsWith(`${field.name}.`) && (field.type === "json" || field.type === "array"));
+  if (!fields || fields.some(holds)) return;
+  const names = fields.map((field) => field.name);
+  throw new OperationError(
+    "invalid_input",
+    `${path}: there is no field "${name.slice(0, 200)}".`,
+    suggest(name, names),
+  );
+}
+
+const EXAMPLES = { number: "a number", boolean: "true or false", date: "2024-03-01", datetime: "2024-03-01T09:00:00Z" };
+
+/** Also refuses a value that nothing of its field's type can match, which would otherwise read as "no records". */
+export function checkWhere(conditions: Condition[], fields: Field[] | null, path = "where"): void {
+  for (const [index, { field, op, value }] of conditions.entries()) {
+    checkField(field, fields, `${path}.${index}.field`);
+    const type = fields?.find(({ name }) => name === field)?.type;
+    if (op === "is_null" || op === "contains") continue;
+    if (type !== "number" && type !== "boolean" && type !== "date" && type !== "datetime") continue;
+    const given = [value].flat().map((each) => comparable(each, type));
+    if (given.some((each) => (type === "boolean" ? each !== "true" && each !== "false" : Number.isNaN(each)))) {
+      const message = `${path}.${index}.value: "${field}" is a ${type}, and this value is not.`;
+      throw new OperationError("invalid_input", message, `Write it as ${EXAMPLES[type]}.`);
+    }
+  }
+}

@@ -3,12 +3,16 @@ import { OperationError } from "../errors.ts";
 
 const PRIVATE_NAME = /(^|\.)(localhost|local|internal|localdomain|home\.arpa)$/;
 
+/** Public IPv6 is all within 2000::/3. The library calls some addresses outside it unicast, such as ::127.0.0.1. */
+function isPublicIp(host: string): boolean {
+  const address = ipaddr.process(host);
+  return address.range() === "unicast" && (address.kind() === "ipv4" || address.match(ipaddr.parse("2000::"), 3));
+}
+
 /** `hostname` is as `URL` spells it. */
 export function isPublicHost(hostname: string): boolean {
-  const host = hostname.replace(/^\[|\]$|\.$/g, "").toLowerCase();
-  return ipaddr.isValid(host)
-    ? ipaddr.process(host).range() === "unicast"
-    : host.includes(".") && !PRIVATE_NAME.test(host);
+  const host = hostname.replace(/^\[|\]$|\.+$/g, "").toLowerCase();
+  return ipaddr.isValid(host) ? isPublicIp(host) : host.includes(".") && !PRIVATE_NAME.test(host);
 }
 
 /** Refuses a host that is not on the public internet. */

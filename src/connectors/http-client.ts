@@ -1,7 +1,8 @@
 import { parseJson } from "../records/json.ts";
 import { requireSafeUrl } from "./address.ts";
 import type { Budget, RateLimit } from "./budget.ts";
-import { faultOf, retryAfterMs } from "./http-faults.ts";
+import { readReply } from "./http-body.ts";
+import { BAD_REDIRECT, faultOf, retryAfterMs, TOO_LARGE } from "./http-faults.ts";
 import { ProviderError, type ProviderFault } from "./provider-error.ts";
 
 /** What is particular to one provider's API. */
@@ -65,7 +66,8 @@ const STREAM_TIMEOUT_MS = 600_000;
 /** A longer wait is the caller's: a run sets an alarm, and an agent is told when to come back. */
 const LONGEST_SLEEP_MS = 5_000;
 const MAX_REDIRECTS = 4;
-const MAX_REPLY_BYTES = 24 * 1024 * 1024;
+/** Faults that a second try would most likely repeat, at great cost. */
+const COSTLY = ["timeout", TOO_LARGE.reason];
 
 export function createHttp(profile: HttpProfile, around: HttpSurroundings): Http {
   const fail = (fault: ProviderFault) =>
@@ -95,8 +97,8 @@ export function createHttp(profile: HttpProfile, around: HttpSurroundings): Http
     const body = request.json === undefined ? request.body : JSON.stringify(request.json);
     const home = new URL(profile.baseUrl).origin;
     let url = addressOf(profile.baseUrl, request);
+    requireSafeUrl(url, around.local);
     for (let hops = 0; ; hops++) {
-      requireSafeUrl(url, around.local);
       const headers = new Headers(body === undefined ? {} : { "content-type": "application/json" });
       if (url.origin === home) {
         for (const [name, value] of Object.entries({ ...profile.headers, ...request.headers }))
@@ -108,7 +110,12 @@ export function createHttp(profile: HttpProfile, around: HttpSurroundings): Http
       const stays = method !== "GET" || hops === MAX_REDIRECTS || request.accept?.includes(response.status);
       if (!location || stays) return response;
       await response.body?.cancel();
-      url = new URL(location, url);
+      try {
+        url = new URL(location, url);
+        requireSafeUrl(url, around.local);
+      } catch {
+        throw fail(BAD_REDIRECT);
+      }
     }
   }
 
@@ -122,26 +129,6 @@ export function createHttp(profile: HttpProfile, around: HttpSurroundings): Http
     });
   }
 
-  async function read(response: Response): Promise<Reply> {
-    const chunks: Uint8Array[] = [];
-    let size = 0;
-    try {
-      for await (const chunk of response.body ?? []) {
-        size += chunk.length;
-        if (size > MAX_REPLY_BYTES) break;
-        chunks.push(chunk);
-      }
-    } catch (error) {
-      lost(error);
-    }
-    if (size > MAX_REPLY_BYTES) {
-      const next = "Ask for fewer records or fields at a time.";
-      throw fail({ kind: "unavailable", reason: "reply_too_large", summary: "its reply is over 24 MB.", next });
-    }
-    const text = new TextDecoder().decode(Buffer.concat(chunks));
-    return { status: response.status, headers: response.headers, text, json: parseJson(text) };
-  }
-
   async function once(request: HttpRequest, streamed: boolean): Promise<Reply | Response> {
     const { name, limit } = profile.bucket?.(request) ?? { name: "default" };
     await admit(name, limit);
@@ -153,7 +140,8 @@ export function createHttp(profile: HttpProfile, around: HttpSurroundings): Http
     try {
       const response = await follow(request, signal);
       if (streamed && response.ok) return response;
-      const reply = await read(response);
+      const reply = await readReply(response).catch(lost);
+      if (!reply) throw fail(TOO_LARGE);
       const usual = request.accept?.includes(reply.status) ? undefined : faultOf(reply);
       const fault = profile.fault ? profile.fault(reply, usual) : usual;
       const asked = profile.pauseMs?.(reply) ?? fault?.retryAfterMs ?? (fault && retryAfterMs(reply, around.now()));
@@ -174,7 +162,7 @@ export function createHttp(profile: HttpProfile, around: HttpSurroundings): Http
       } catch (error) {
         if (!(error instanceof ProviderError) || attempt >= around.retries) throw error;
         const { kind, reason, retryAfterMs: wait = 0 } = error.fault;
-        const passing = kind === "throttled" || (safe && kind === "unavailable" && reason !== "timeout");
+        const passing = kind === "throttled" || (safe && kind === "unavailable" && !COSTLY.includes(reason));
         if (!passing || wait > LONGEST_SLEEP_MS) throw error;
         if (wait === 0) await around.sleep(200 * 2 ** attempt);
       }

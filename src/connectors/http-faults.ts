@@ -46,6 +46,20 @@ const redirected: Meaning = {
 };
 const refused: Meaning = { kind: "refused", reason: "refused", says: "it refused the request" };
 
+export const TOO_LARGE: ProviderFault = {
+  kind: "unavailable",
+  reason: "reply_too_large",
+  summary: "its reply is over 24 MB.",
+  next: "Ask for fewer records or fields at a time.",
+};
+
+export const BAD_REDIRECT: ProviderFault = {
+  kind: "account",
+  reason: "redirected",
+  summary: "it redirects to an address that is not public HTTPS.",
+  next: "Check the connection's address.",
+};
+
 /** What a reply's status means at any provider. */
 export function faultOf({ status, text }: Reply): ProviderFault | undefined {
   if (status < 300) return undefined;

@@ -28,8 +28,10 @@ function valueFault(op: string, value: unknown): string | undefined {
 export function comparable(value: unknown, type: FieldType | undefined): string | number | bigint {
   if (typeof value === "number") return type === "string" ? String(value) : value;
   const text = typeof value === "object" ? JSON.stringify(value) : String(value);
-  if (type === "number") return /^-?\d{16,}$/.test(text) && !Number.isSafeInteger(+text) ? BigInt(text) : Number(text);
-  if (type === "date" || type === "datetime") return Date.parse(text);
+  if (type === "number" && /^-?\d{16,}$/.test(text) && !Number.isSafeInteger(+text)) return BigInt(text);
+  // A value that is not of its type stays text. As NaN it would equal every other such value.
+  if (type === "number") return text.trim() === "" || Number.isNaN(Number(text)) ? text : Number(text);
+  if (type === "date" || type === "datetime") return Number.isNaN(Date.parse(text)) ? text : Date.parse(text);
   return type === "boolean" ? text.toLowerCase() : text.includes("@") ? foldMatch(text) : text;
 }
 
@@ -65,5 +67,8 @@ function compileCondition({ op, value }: Condition, declared: FieldType | undefi
     gt: (found: typeof bound) => found > bound,
     gte: (found: typeof bound) => found >= bound,
   }[op];
-  return (found) => found != null && holds(comparable(found, type));
+  return (found) => {
+    const value = found == null ? undefined : comparable(found, type);
+    return value !== undefined && (typeof value === "string") === (typeof bound === "string") && holds(value);
+  };
 }

@@ -32,6 +32,7 @@ import { proposalsReview } from "./proposals/review.ts";
 import { proposalsSettle } from "./proposals/settle.ts";
 import { proposalsWaiting } from "./proposals/waiting.ts";
 import { proposalsWithdraw } from "./proposals/withdraw.ts";
+import { dataQuery } from "./reading/query.ts";
 import { readOperation } from "./reading/read.ts";
 
 /** In the order in which doors list them. */
@@ -47,6 +48,7 @@ export const operations: Operation[] = [
   connectionsSetAutomatic,
   // Reading
   ...connectors.map(readOperation),
+  dataQuery,
   codeRunOperation(() => operations),
   // Proposals
   ...connectors

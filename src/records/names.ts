@@ -2,16 +2,21 @@ import { OperationError, suggest } from "../errors.ts";
 import type { Field } from "./values.ts";
 import { type Condition, comparable } from "./where.ts";
 
+/** Whether `name` is one of `fields`, or a path into one. */
+export function hasField(name: string, fields: Field[]): boolean {
+  const holds = (field: Field) =>
+    field.name === name ||
+    field.name.startsWith(`${name}.`) ||
+    (name.startsWith(`${field.name}.`) && (field.type === "json" || field.type === "array"));
+  return fields.some(holds);
+}
+
 /**
  * Throws `invalid_input`, with the nearest name, unless `name` is one of `fields` or a path into one. Null stands for
  * a stream whose fields cannot be known, and takes any name.
  */
 export function checkField(name: string, fields: Field[] | null, path: string): void {
-  const holds = (field: Field) =>
-    field.name === name ||
-    field.name.startsWith(`${name}.`) ||
-    (name.startsWith(`${field.name}.`) && (field.type === "json" || field.type === "array"));
-  if (!fields || fields.some(holds)) return;
+  if (!fields || hasField(name, fields)) return;
   const names = fields.map((field) => field.name);
   throw new OperationError(
     "invalid_input",

@@ -1,0 +1,53 @@
+// When two values are the same, and which comes first, by the type of their field.
+import Big from "big.js";
+import { type FieldType, foldMatch } from "../records/values.ts";
+import { comparable } from "../records/where.ts";
+
+/** A short exponent, since exact arithmetic would spell out every digit of a long one. */
+const NUMERIC = /^-?(?:\d{1,400}(?:\.\d{0,400})?|\.\d{1,400})(?:e[+-]?\d{1,3})?$/i;
+
+/** Null, missing and empty text: what a join never matches and an aggregate leaves out. */
+export function isBlank(value: unknown): boolean {
+  return value == null || (typeof value === "string" && value.trim() === "");
+}
+
+export function decimalOf(value: unknown): Big | undefined {
+  const text = typeof value === "number" || typeof value === "string" ? String(value).trim() : "";
+  return NUMERIC.test(text) ? new Big(text) : undefined;
+}
+
+/** Equal for values that are the same under `type`: 7 and "7.0", two spellings of an instant or of an address. */
+export function identityOf(value: unknown, type: FieldType | undefined): string {
+  if (typeof value === "object") return JSON.stringify(value);
+  const text = String(value);
+  if (type === "number") return Number.isSafeInteger(value) ? text : (decimalOf(value)?.toFixed() ?? foldMatch(text));
+  if (type === "date" || type === "datetime") return String(timeOf(text) ?? text);
+  return type === "boolean" ? text.toLowerCase() : foldMatch(text);
+}
+
+/** The type under which two fields are matched: text gives way to the other side's type. */
+export function commonType(...types: (FieldType | undefined)[]): FieldType | undefined {
+  return (["number", "datetime", "date", "boolean"] as const).find((type) => types.includes(type));
+}
+
+/** Null for what has no place in the order. */
+export type Rank = string | number | bigint | null;
+
+export function rankOf(value: unknown, type: FieldType | undefined): Rank {
+  if (isBlank(value)) return null;
+  const rank = comparable(value, type);
+  return Number.isNaN(rank) ? String(value) : rank;
+}
+
+/** Numbers come before texts, and null comes last in either direction. */
+export function compareRanks(a: Rank, b: Rank, sign: 1 | -1): number {
+  if (a === null || b === null) return Number(a === null) - Number(b === null);
+  const byKind = Number(typeof a === "string") - Number(typeof b === "string");
+  return sign * (byKind || (a < b ? -1 : a > b ? 1 : 0));
+}
+
+/** With the digits below a millisecond, which a database keeps and `Date` drops. */
+function timeOf(text: string): string | undefined {
+  const ms = comparable(text, "datetime");
+  return Number.isNaN(ms) ? undefined : `${ms}.${/\.\d{3}(\d*[1-9])/.exec(text)?.[1] ?? ""}`;
+}

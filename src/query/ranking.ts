@@ -1,0 +1,47 @@
+import type { DataRecord } from "../records/values.ts";
+import { type Bounds, bytesOf } from "./bounds.ts";
+import { compareRanks, type Rank } from "./compare.ts";
+
+export interface Order<T> {
+  rank(item: T): Rank;
+  sign: 1 | -1;
+}
+
+/** Keeps the first `limit` of any number of items, in the memory of twice as many. Ties stay in the order read. */
+export function ranking<T>(orders: Order<T>[], limit: number, show: (item: T) => DataRecord, bounds: Bounds) {
+  const kept: { ranks: Rank[]; row: DataRecord; bytes: number }[] = [];
+  let toBeat: Rank[] | undefined;
+  let seen = 0;
+
+  function compare(a: Rank[], b: Rank[]): number {
+    for (const [index, { sign }] of orders.entries()) {
+      const order = compareRanks(a[index] ?? null, b[index] ?? null, sign);
+      if (order !== 0) return order;
+    }
+    return 0;
+  }
+
+  function trim(): void {
+    kept.sort((a, b) => compare(a.ranks, b.ranks));
+    for (const { bytes } of kept.splice(limit)) bounds.hold(-bytes, "");
+    toBeat = kept[limit - 1]?.ranks;
+  }
+
+  return {
+    add(item: T): void {
+      seen++;
+      const ranks = orders.map(({ rank }) => rank(item));
+      if (toBeat && compare(ranks, toBeat) >= 0) return;
+      const row = show(item);
+      const bytes = bytesOf(row);
+      bounds.hold(bytes, "Name fewer fields, or lower the limit.");
+      if (kept.push({ ranks, row, bytes }) >= 2 * limit) trim();
+    },
+    /** Whether some were left out. */
+    overflows: () => seen > limit,
+    rows(): DataRecord[] {
+      trim();
+      return kept.map(({ row }) => row);
+    },
+  };
+}

@@ -1,0 +1,70 @@
+import type { Caller } from "../access/caller.ts";
+import { type Link, openLink } from "../connectors/open.ts";
+import { boundRecords, type Cut, MAX_RESULT_CHARACTERS } from "../records/bounded.ts";
+import type { DataRecord } from "../records/values.ts";
+import type { Services } from "../services.ts";
+import { requireConnection } from "../state/connections.ts";
+import { Bounds } from "./bounds.ts";
+import { Columns } from "./columns.ts";
+import { joinTo } from "./join.ts";
+import type { Question } from "./question.ts";
+import { shapeOf } from "./shapes.ts";
+import { Side } from "./side.ts";
+
+/** Room for all of an answer but its rows and warnings. */
+const FRAME_CHARACTERS = 300;
+
+export interface QueryResult {
+  rows: DataRecord[];
+  scanned: number;
+  more?: true;
+  cut?: Cut;
+  warnings?: string[];
+  next?: string;
+}
+
+/** Answers a question from live records, and keeps nothing. */
+export async function runQuery(services: Services, caller: Caller, question: Question): Promise<QueryResult> {
+  const names = new Set([question.from.connection, question.join?.connection ?? question.from.connection]);
+  const connections = await Promise.all([...names].map((name) => requireConnection(services, caller, name)));
+  const links: Link[] = [];
+  try {
+    for (const connection of connections) links.push(await openLink(services, connection));
+    return await answer(question, links[0] as Link, links.at(-1) as Link, new Bounds(services.now));
+  } finally {
+    await Promise.all(links.map((link) => link.close()));
+  }
+}
+
+async function answer(question: Question, fromLink: Link, joinLink: Link, bounds: Bounds): Promise<QueryResult> {
+  const { from, join } = question;
+  const left = await Side.open(fromLink, from, "from");
+  const right = join && (await Side.open(joinLink, join, "join"));
+  const columns = new Columns(left, join?.type === "anti" ? undefined : right);
+  const shape = shapeOf(question, columns, bounds);
+  const joined = join && right && (await joinTo(join, { left, right }, columns, bounds));
+
+  for await (const page of left.pages(bounds)) {
+    for (const record of page) {
+      if (joined) joined(record, shape.add);
+      else shape.add({ left: record });
+    }
+    if (shape.settled()) break;
+  }
+
+  const { rows, more } = shape.finish();
+  const warnings = columns.warnings().slice(0, 5);
+  const { records, cut } = boundRecords(
+    rows,
+    MAX_RESULT_CHARACTERS - FRAME_CHARACTERS - JSON.stringify(warnings).length,
+  );
+  const short = records.length < rows.length;
+  const next = short ? "Cut to fit. Name fewer fields, or aggregate." : "Raise limit, narrow where, or aggregate.";
+  return {
+    rows: records,
+    scanned: bounds.scanned,
+    ...((more || short) && { more: true, next }),
+    ...(cut && { cut }),
+    ...(warnings.length > 0 && { warnings }),
+  };
+}

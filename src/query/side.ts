@@ -1,0 +1,87 @@
+import type { Stream } from "../connectors/contract.ts";
+import type { Link } from "../connectors/open.ts";
+import { OperationError } from "../errors.ts";
+import { checkField, checkWhere, hasField } from "../records/names.ts";
+import type { DataRecord, Field, FieldType } from "../records/values.ts";
+import { type Condition, compileWhere } from "../records/where.ts";
+import type { Bounds } from "./bounds.ts";
+import type { Question } from "./question.ts";
+
+const USUAL_PAGE = 1_000;
+
+/** One stream of a query. It asks its provider for only the fields that were used before it is read. */
+export class Side {
+  readonly connection: string;
+  readonly streamName: string;
+  readonly #stream: Stream;
+  readonly #fields: Field[] | null;
+  readonly #where: Condition[];
+  #used: Set<string> | undefined;
+
+  static async open(link: Link, source: Question["from"], path: "from" | "join"): Promise<Side> {
+    const stream = await link.stream(source.stream, "read", `${path}.stream`);
+    const fields = await stream.fields();
+    checkWhere(source.where ?? [], fields, `${path}.where`);
+    return new Side(source, stream, fields);
+  }
+
+  private constructor(
+    { connection, stream: name, where = [] }: Question["from"],
+    stream: Stream,
+    fields: Field[] | null,
+  ) {
+    this.connection = connection;
+    this.streamName = name;
+    this.#stream = stream;
+    this.#fields = fields;
+    this.#where = where;
+    this.#used = new Set(where.map(({ field }) => field));
+  }
+
+  get label(): string {
+    return `${this.connection}.${this.streamName}`;
+  }
+
+  get hasSchema(): boolean {
+    return this.#fields !== null;
+  }
+
+  declares(name: string): boolean {
+    return this.#fields !== null && hasField(name, this.#fields);
+  }
+
+  /** Checks a field's name, and gives its type if it is declared. */
+  use(name: string, path: string): FieldType | undefined {
+    checkField(name, this.#fields, path);
+    this.#used?.add(name);
+    return this.#fields?.find((field) => field.name === name)?.type;
+  }
+
+  useAll(): void {
+    this.#used = undefined;
+  }
+
+  /** The records that meet `where`, a provider's page at a time. */
+  async *pages(bounds: Bounds): AsyncGenerator<DataRecord[]> {
+    const stream = this.#stream;
+    const holds = compileWhere(this.#where, this.#fields ?? []);
+    // A bare count needs no field, but a provider has to be asked for one.
+    const any = this.#fields?.find(({ name }) => name === stream.idField) ?? this.#fields?.[0];
+    const fields = this.#used?.size === 0 ? any && [any.name] : this.#used && [...this.#used];
+    const request = { where: this.#where, fields, limit: stream.maxPageSize ?? USUAL_PAGE };
+    const followed = new Set<string>();
+    for (let page: string | undefined; ; ) {
+      bounds.beforePage(this.label);
+      const { records = [], nextPage, filtered } = (await stream.read?.({ ...request, page })) ?? {};
+      bounds.afterPage(this.label, records.length);
+      yield filtered ? records : records.filter(holds);
+      if (!nextPage) return;
+      if (followed.has(nextPage)) {
+        const message = `The pages of ${this.label} go round in a circle, so its records cannot be counted.`;
+        throw new OperationError("provider_error", message, "Check the stream's paging in the connection's config.");
+      }
+      followed.add(nextPage);
+      page = nextPage;
+    }
+  }
+}

@@ -1,3 +1,14 @@
+/** Reads a source from `cursor` to the end of its pass, and gives the records and the cursor at rest. */
+export async function scanPass(source, selection, cursor = source.start(selection), limit = 1000) {
+  const records = [];
+  for (let pages = 0, page = { cursor }; pages < 1000; pages++) {
+    page = await source.scan(selection, page.cursor, limit);
+    records.push(...page.records);
+    if (page.done) return { records, cursor: page.cursor };
+  }
+  throw new Error("The pass did not end.");
+}
+
 /** Reads one stream of a connection in passes, as a sync does, and keeps the cursor between them. */
 export async function follow(link, streamName, { fields = [], limit = 250, ...chosen } = {}) {
   const { source } = await link.stream(streamName, "source");
@@ -13,13 +24,9 @@ export async function follow(link, streamName, { fields = [], limit = 250, ...ch
       return page;
     },
     async pass() {
-      const records = [];
-      for (let pages = 0; pages < 1000; pages++) {
-        const page = await reader.page();
-        records.push(...page.records);
-        if (page.done) return records;
-      }
-      throw new Error("The pass did not end.");
+      const { records, cursor } = await scanPass(source, selection, reader.cursor, limit);
+      reader.cursor = cursor;
+      return records;
     },
     lookup: (keys) => source.lookup(selection, keys.map(String)),
   };

@@ -36,6 +36,7 @@ export interface CsvFile {
 
 export function csvFile(config: CsvConfig, host: Host): CsvFile {
   let resting: { table: Table; place: Place } | undefined;
+  let closed = false;
   let known: Column[] | undefined;
 
   async function open(): Promise<Table> {
@@ -47,8 +48,10 @@ export function csvFile(config: CsvConfig, host: Host): CsvFile {
   /** A download has one reader at a time, so whoever uses it takes it out first. */
   async function rest(next: typeof resting): Promise<void> {
     const previous = resting;
-    resting = next;
+    resting = closed ? undefined : next;
     await previous?.table.close();
+    // A page that was being read ahead can arrive after the client was closed.
+    if (closed) await next?.table.close();
   }
 
   async function seek(place: Place, key: string | undefined): Promise<{ table: Table; place: Place }> {
@@ -85,7 +88,10 @@ export function csvFile(config: CsvConfig, host: Host): CsvFile {
       const after = (count: number) => (count === keys.length ? end : advance(place, keys.slice(0, count)));
       return { columns: table.columns, records: rows.map(table.recordOf), after, ended };
     },
-    close: () => rest(undefined),
+    close() {
+      closed = true;
+      return rest(undefined);
+    },
   };
 }
 

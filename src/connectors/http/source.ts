@@ -18,14 +18,17 @@ interface Cursor {
 }
 
 interface Pass {
-  next: string;
+  /** Absent on the first page. */
+  next?: string;
+  /** How many records of that page are already read, and a checksum of their keys. If it differs, none are. */
+  taken?: [number, number];
   began: number;
   /** The latest change seen so far. */
   latest?: number;
   /** Some record came after one that changed later. */
   unordered?: boolean;
   /** A checksum of the last page's keys, and how many pages in a row had it. */
-  echo: [number, number];
+  echo?: [number, number];
 }
 
 const MAX_ECHOES = 3;
@@ -49,22 +52,20 @@ async function scan(listing: Listing, selection: Selection, { mark, pass }: Curs
   const { read, api } = listing;
   const began = pass?.began ?? api.host.now();
   const floor = selection.since === undefined ? undefined : Date.parse(selection.since);
+  const query = { ...filterQuery(read, selection.where), ...sinceQuery(read, mark, floor) };
+  const pastFirst = pass?.next !== undefined;
   let page: Page;
   try {
-    page = await fetchPage(
-      listing,
-      { ...filterQuery(read, selection.where), ...sinceQuery(read, mark, floor) },
-      pass?.next,
-    );
+    page = await fetchPage(listing, query, pass?.next);
   } catch (error) {
-    const expired = pass && isFault(error, "refused", "not_found") && api.host.now() - began > EXPIRES_AFTER_MS;
+    const expired = pastFirst && isFault(error, "refused", "not_found") && api.host.now() - began > EXPIRES_AFTER_MS;
     if (!expired) throw error;
     return scan(listing, selection, { mark });
   }
 
   const timeField = read.modifiedSince?.field ?? selection.cursorField;
   let { latest, unordered } = pass ?? {};
-  const records = page.records.filter((record) => {
+  const selected = page.records.filter((record) => {
     const changed = timeField === undefined ? undefined : changedAt(record, timeField);
     if (changed === undefined) return floor === undefined;
     if (latest !== undefined && changed < latest) unordered = true;
@@ -72,19 +73,38 @@ async function scan(listing: Listing, selection: Selection, { mark, pass }: Curs
     return floor === undefined || changed >= floor;
   });
 
+  const checksumOf = (records: DataRecord[]) => crc32(records.map((each) => valueAt(each, selection.key)).join("\n"));
+  const [count = 0, checksum] = pass?.taken ?? [];
+  const skipped = checksumOf(selected.slice(0, count)) === checksum ? count : 0;
+  const given = {
+    records: selected.slice(skipped),
+    cursorAfter(index: number) {
+      const taken = selected.slice(0, skipped + index + 1);
+      return spell({ mark, pass: { ...pass, began, taken: [taken.length, checksumOf(taken)] } });
+    },
+  };
+
   if (page.next !== undefined) {
-    const echo = echoOf(listing, page.records, selection.key, pass);
-    const cursor: Cursor = { mark, pass: { next: page.next, began, latest, unordered, echo } };
-    return { records, cursor: JSON.stringify(cursor), done: false };
+    const echo = echoOf(listing, page.records.length > 0 ? checksumOf(page.records) : undefined, pass);
+    return {
+      ...given,
+      cursor: spell({ mark, pass: { next: page.next, began, latest, unordered, echo } }),
+      done: false,
+    };
   }
   // In a list sorted by change, an edit during the pass moves a record to the end and shifts an unread one onto a page
   // already read. The mark then stays, and the next pass finds it.
-  const shifted = pass && read.paging?.type !== "cursor" && !unordered && (latest ?? 0) > began - SLACK_MS;
+  const shifted = pastFirst && read.paging?.type !== "cursor" && !unordered && (latest ?? 0) > began - SLACK_MS;
   // Pages come in any order, so a change made after the pass began may have been passed over.
   const reached = read.modifiedSince && latest !== undefined && !shifted ? Math.min(latest, began) : undefined;
-  const cursor: Cursor = { mark: reached === undefined ? mark : Math.max(reached, mark ?? reached) };
-  return { records, cursor: JSON.stringify(cursor), done: true };
+  return {
+    ...given,
+    cursor: spell({ mark: reached === undefined ? mark : Math.max(reached, mark ?? reached) }),
+    done: true,
+  };
 }
+
+const spell = (cursor: Cursor) => JSON.stringify(cursor);
 
 function sinceQuery({ modifiedSince }: ReadConfig, mark?: number, floor?: number): Record<string, string> {
   if (!modifiedSince || (mark ?? floor) === undefined) return {};
@@ -110,9 +130,9 @@ function changedAt(record: DataRecord, field: string): number | undefined {
 }
 
 /** An API that ignores the paging parameter gives its first page for ever. */
-function echoOf(listing: Listing, records: DataRecord[], key: string, pass: Pass | undefined): Pass["echo"] {
-  const checksum = crc32(records.map((record) => valueAt(record, key)).join("\n"));
-  const times = records.length > 0 && checksum === pass?.echo[0] ? pass.echo[1] + 1 : 1;
+function echoOf(listing: Listing, checksum: number | undefined, pass: Pass | undefined): Pass["echo"] {
+  if (checksum === undefined) return undefined;
+  const times = checksum === pass?.echo?.[0] ? pass.echo[1] + 1 : 1;
   if (times > MAX_ECHOES) throw misread(listing, "paging_stuck", "it gives the same page again and again.", "paging");
   return [checksum, times];
 }

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { scanPass } from "../../support/scan.ts";
+import { scanPass } from "../../../support/passes.ts";
 import { baseUrl, connect } from "./support.ts";
 
 const HOUR = 3_600_000;
@@ -38,6 +38,14 @@ test.each(Object.keys(styles))("%s paging gives every record once, also where th
   const first = await stream.read({ where: [], limit: 10 });
   const second = await stream.read({ where: [], limit: 10, page: first.nextPage });
   expect(new Set([...ids(first), ...ids(second)]).size).toBe(2 * first.records.length);
+});
+
+test("reading resumes after any record of a page, and repeats the page if it has changed", async () => {
+  const { api, source } = await streamOf(styles.offset, 8);
+  const cursor = (await source.scan(selection, source.start(selection), 3)).cursorAfter(2);
+  expect(ids(await scanPass(source, selection, cursor))).toEqual([4, 5, 6, 7, 8]);
+  api.contacts.delete("1");
+  expect(ids(await scanPass(source, selection, cursor))).toEqual([2, 3, 4, 5, 6, 7, 8]);
 });
 
 test("a later pass asks only for changes, with an overlap that catches a late one, and then rests", async () => {

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { http } from "../../../src/connectors/http/connector.ts";
-import { openTestLink } from "../../support/client.ts";
+import { http } from "../../../../src/connectors/http/connector.ts";
+import { openTestLink } from "../../../support/client.ts";
 import { baseUrl, connect } from "./support.ts";
 
 const records = (...emails) => emails.map((email) => ({ match: email, json: JSON.stringify({ email }) }));

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { csv } from "../../../src/connectors/csv/connector.ts";
-import { scanPass } from "../../support/scan.ts";
+import { csv } from "../../../../src/connectors/csv/connector.ts";
+import { scanPass } from "../../../support/passes.ts";
 import { hosting, selection } from "./support.ts";
 
 const fileOf = (ids) => `id,email,note\n${ids.map((id) => `${id},user${id}@example.test,"a note"\n`).join("")}`;

@@ -1,7 +1,7 @@
-import { createCsvSimulator } from "../../../simulators/csv/simulator.ts";
-import { csv } from "../../../src/connectors/csv/connector.ts";
-import { openTestLink } from "../../support/client.ts";
-import { scanPass } from "../../support/scan.ts";
+import { createCsvSimulator } from "../../../../simulators/csv/simulator.ts";
+import { csv } from "../../../../src/connectors/csv/connector.ts";
+import { openTestLink } from "../../../support/client.ts";
+import { scanPass } from "../../../support/passes.ts";
 
 export const selection = { key: "id", where: [], fields: ["id"] };
 

@@ -1,6 +1,6 @@
-import { createHttpSimulator } from "../../../simulators/http/simulator.ts";
-import { http } from "../../../src/connectors/http/connector.ts";
-import { openTestLink, testClock } from "../../support/client.ts";
+import { createHttpSimulator } from "../../../../simulators/http/simulator.ts";
+import { http } from "../../../../src/connectors/http/connector.ts";
+import { openTestLink, testClock } from "../../../support/client.ts";
 
 export const baseUrl = "http://127.0.0.1:4000";
 

@@ -67,8 +67,11 @@ export interface TestResult {
 
 export interface Stream {
   description?: string;
-  /** The fields of the records that `read` and `source` give, or null if they cannot be known. */
-  fields(): Promise<Field[] | null>;
+  /**
+   * The fields of the records that `read` and `source` give, or null if they cannot be known. With `needed`, a kept
+   * or partial list will do if it has those, which spares a read its second request.
+   */
+  fields(needed?: string[]): Promise<Field[] | null>;
   /** The field that a read's `id` names. */
   idField?: string;
   /** The most records that one provider request can give. */

@@ -1,3 +1,4 @@
+import { brevo } from "./brevo/index.ts";
 import type { Connector } from "./contract.ts";
 import { csv } from "./csv/connector.ts";
 import { http } from "./http/connector.ts";
@@ -7,6 +8,7 @@ import { stripe } from "./stripe/connector.ts";
 
 export const connectors: Connector[] = [
   // One line for each connector.
+  brevo,
   postgres,
   http,
   csv,

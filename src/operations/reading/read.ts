@@ -54,7 +54,8 @@ async function read(stream: Stream, request: Input): Promise<z.infer<typeof outp
   const id = request.id?.toString();
   const subject = [request.connection, request.stream, id, where.map(({ field, op, value }) => [field, op, value])];
   const from = request.page ? readBookmark(subject, request.page) : {};
-  const known = where.length > 0 || fields ? await stream.fields() : null;
+  const needed = [...where.map(({ field }) => field), ...(fields ?? [])];
+  const known = needed.length > 0 ? await stream.fields(needed) : null;
   checkWhere(where, known);
   for (const [index, name] of fields?.entries() ?? []) checkField(name, known, `fields.${index}`);
 

@@ -1,0 +1,117 @@
+import type { Brevo } from "@getbrevo/brevo";
+import { z } from "zod";
+import { OperationError } from "../../../errors.ts";
+import { type Action, defineAction } from "../../action.ts";
+import type { Api, Route } from "../api.ts";
+import { listIdsOf, type Reference, reference } from "../lists.ts";
+import { address, describeList, label } from "./inputs.ts";
+import { party, storedMessage, templateOf } from "./messages.ts";
+
+const ids = z.array(z.number()).nullish();
+const campaign = storedMessage.extend({
+  id: z.number(),
+  status: z.string(),
+  recipients: z.object({ lists: ids, exclusionLists: ids, segments: ids }).optional(),
+});
+const campaignPage = z.object({ campaigns: z.array(campaign).nullish() });
+
+/** A name is looked for among the newest drafts, where one that was just created is. */
+async function draftOf(route: Route, wanted: Reference): Promise<z.infer<typeof campaign> | undefined> {
+  if (typeof wanted === "number") {
+    const found = await route.find(campaign, `/emailCampaigns/${wanted}`);
+    if (found?.status === "draft") return found;
+    const message = `input.campaign: ${found ? "this campaign is not a draft" : "Brevo has no such campaign"}.`;
+    throw new OperationError("invalid_input", message, 'Read the stream "campaigns" where status is draft.');
+  }
+  const { campaigns } = await route.get(campaignPage, "/emailCampaigns", { status: "draft", limit: 100, sort: "desc" });
+  const named = (campaigns ?? []).filter(({ name, status }) => name === wanted && status === "draft");
+  if (named.length <= 1) return named[0];
+  const next = `Give the id of one: ${named.map(({ id }) => id).join(", ")}.`;
+  throw new OperationError("invalid_input", "input.campaign: several drafts have this name.", next);
+}
+
+export function campaignActions(api: Api): Record<string, Action> {
+  const lists = z.array(reference).max(50);
+  const inWords = (wanted: Reference[] | null = []) =>
+    Promise.all((wanted ?? []).map(async (list) => (await describeList(api, list)).words));
+  const exclusions = async (wanted?: Reference[] | null) =>
+    (await inWords(wanted)).map((words) => `Leaves out ${words}.`);
+
+  return {
+    create_campaign: defineAction({
+      description: "Create a draft email campaign. Nothing is sent or scheduled.",
+      // There is no `scheduledAt`, since that would be a send.
+      input: z
+        .strictObject({
+          name: label,
+          subject: z.string().min(1).max(998),
+          sender: party,
+          htmlContent: z.string().min(11).optional(),
+          templateId: z.int().positive().optional(),
+          lists: lists.optional().describe("By id or name"),
+          excludeLists: lists.optional(),
+          previewText: label.optional(),
+          replyTo: address.optional(),
+        })
+        .refine(
+          ({ htmlContent, templateId }) => !htmlContent !== !templateId,
+          "give htmlContent or templateId, not both",
+        ),
+      risk: "low",
+      repeat: "never",
+      summary: ({ name }) => `Create the draft campaign ${name}`,
+      check: async ({ templateId }) => void (templateId && (await templateOf(api, templateId))),
+      async preview({ sender, subject, htmlContent, templateId, ...audience }) {
+        const html = templateId ? (await templateOf(api, templateId)).htmlContent : htmlContent;
+        return {
+          message: { from: sender.email, to: await inWords(audience.lists), subject, html },
+          notes: [
+            "This is a draft. Sending it is a proposal of its own.",
+            ...(await exclusions(audience.excludeLists)),
+          ],
+        };
+      },
+      async run({ lists: included, excludeLists, ...content }) {
+        const recipients = {
+          listIds: included && (await listIdsOf(api, included, "input.lists")),
+          exclusionListIds: excludeLists && (await listIdsOf(api, excludeLists, "input.excludeLists")),
+        };
+        const json: Brevo.CreateEmailCampaignRequest = {
+          ...content,
+          ...((included ?? excludeLists) && { recipients }),
+        };
+        const reply = await api.send({ method: "POST", path: "/emailCampaigns", json });
+        return { reply: reply.json, httpStatus: reply.status };
+      },
+    }),
+
+    send_campaign: defineAction({
+      description: "Send a draft campaign now.",
+      input: z.strictObject({ campaign: reference.describe("Id, or a draft's name") }),
+      risk: "high",
+      repeat: "never",
+      hazards: () => ["sends_message"],
+      summary: (input) => `Send the campaign ${input.campaign} now, to all its recipients`,
+      check: async (input) => void (await draftOf(api.checks, input.campaign)),
+      async preview(input) {
+        const found = await draftOf(api.checks, input.campaign);
+        if (!found) return { notes: ["There is no such draft yet. Look at it in the proposal that creates it."] };
+        const { sender, subject, htmlContent: html, recipients = {} } = found;
+        const to = [...(await inWords(recipients.lists)), ...(recipients.segments ?? []).map((id) => `segment ${id}`)];
+        return {
+          message: { from: sender?.email, to, subject, html },
+          notes: await exclusions(recipients.exclusionLists),
+        };
+      },
+      async run(input) {
+        const found = await draftOf(api, input.campaign);
+        if (!found) {
+          const next = "Apply create_campaign first, or give the campaign's id.";
+          throw new OperationError("invalid_input", "input.campaign: Brevo has no draft of this name.", next);
+        }
+        const reply = await api.send({ method: "POST", path: `/emailCampaigns/${found.id}/sendNow` });
+        return { reply: { campaignId: found.id }, httpStatus: reply.status };
+      },
+    }),
+  };
+}

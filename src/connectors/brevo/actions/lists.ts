@@ -1,0 +1,98 @@
+import { z } from "zod";
+import { type Action, type ActionResult, defineAction, type Preview } from "../../action.ts";
+import type { Api } from "../api.ts";
+import { optOutsOf } from "../contacts/contact.ts";
+import { findContacts } from "../contacts/finding.ts";
+import { allOf, createList, matching, moveMembers, type Reference, reference, resolve } from "../lists.ts";
+import { address, describeList, label, listInWords, people, SHOWN } from "./inputs.ts";
+
+export function listActions(api: Api): Record<string, Action> {
+  const emails = z.array(address).min(1);
+  const membership = z.strictObject({ list: reference.describe("Id or name"), emails });
+
+  /** Brevo does not say whether an address that it left was on the list already or is no contact, so we look. */
+  async function add(listId: number, addresses: string[]): Promise<ActionResult> {
+    const unmoved = await findContacts(api, await moveMembers(api, listId, "add", [...new Set(addresses)]));
+    const failed = (email: string) => unmoved.has(email) && !unmoved.get(email)?.listIds?.includes(listId);
+    const failedPositions = addresses.flatMap((email, position) => (failed(email) ? [position] : []));
+    return { reply: { listId, notAdded: failedPositions.length }, failedPositions };
+  }
+
+  async function previewMove(list: Reference, addresses: string[], joining: boolean): Promise<Preview> {
+    const { id, words } = await describeList(api, list);
+    const shown = addresses.slice(0, SHOWN);
+    const found = await findContacts(api, shown);
+    const changes = shown.map((email) => {
+      const contact = found.get(email);
+      if (!contact) return { label: `${email} (no such contact, so passed over)`, before: null, after: null };
+      const optOuts = optOutsOf(contact);
+      return {
+        label: optOuts.length > 0 ? `${email} (stays opted out of: ${optOuts.join(", ")})` : email,
+        before: { onList: contact.listIds?.some((each) => each === id) ?? false },
+        after: { onList: joining },
+      };
+    });
+    return { changes, omitted: addresses.length - shown.length, notes: [`List: ${words}.`] };
+  }
+
+  /** A name may belong to a list that a proposal ahead of this one creates, so only an id must exist already. */
+  async function check({ list }: z.infer<typeof membership>): Promise<void> {
+    const lists = await allOf(api, "lists");
+    if (typeof list === "number" || matching(lists, list).length > 1) await resolve(api, "lists", list, "input.list");
+  }
+
+  return {
+    create_list: defineAction({
+      description: "Create a list, with existing contacts as members. A list that has the name already is used.",
+      input: z.strictObject({
+        name: label,
+        folder: reference.optional().describe("Id or name"),
+        emails: emails.optional(),
+      }),
+      risk: "low",
+      repeat: "always",
+      summary: (input) => `Create the list ${input.name}${input.emails ? ` with ${people(input.emails)}` : ""}`,
+      async check({ folder }) {
+        if (folder !== undefined) await resolve(api, "folders", folder, "input.folder");
+      },
+      async preview(input) {
+        const { id, words } = await describeList(api, input.name);
+        const notes = id === undefined ? [] : [`${words} exists already, and is used in place of a new list.`];
+        return { ...(await previewMove(input.name, input.emails ?? [], true)), notes };
+      },
+      async run(input) {
+        const found = (await allOf(api, "lists")).find(({ name }) => name.toLowerCase() === input.name.toLowerCase());
+        return add(found?.id ?? (await createList(api, input.name, input.folder)), input.emails ?? []);
+      },
+    }),
+
+    add_to_list: defineAction({
+      description: "Add any number of existing contacts to a list.",
+      input: membership,
+      risk: "low",
+      repeat: "always",
+      summary: (input) => `Add ${people(input.emails)} to ${listInWords(input.list)}`,
+      check,
+      preview: (input) => previewMove(input.list, input.emails, true),
+      run: async (input) => add((await resolve(api, "lists", input.list, "input.list")).id, input.emails),
+    }),
+
+    remove_from_list: defineAction({
+      description: "Take any number of contacts off a list. The contacts stay.",
+      input: membership,
+      risk: "medium",
+      repeat: "always",
+      hazards: () => ["deletes"],
+      summary: (input) => `Remove ${people(input.emails)} from ${listInWords(input.list)}`,
+      check,
+      preview: (input) => previewMove(input.list, input.emails, false),
+      async run(input) {
+        const { id } = await resolve(api, "lists", input.list, "input.list");
+        const unique = [...new Set(input.emails)];
+        return {
+          reply: { listId: id, removed: unique.length - (await moveMembers(api, id, "remove", unique)).length },
+        };
+      },
+    }),
+  };
+}

@@ -1,0 +1,140 @@
+import type { z } from "zod";
+import type { Host } from "../contract.ts";
+import type { HttpProfile, HttpRequest, Reply } from "../http-client.ts";
+import type { ProviderFault } from "../provider-error.ts";
+import { parseReply } from "../reply.ts";
+
+const HOUR = 3_600_000;
+
+/** https://developers.brevo.com/docs/api-limits. Routes without a limit here are paced by Brevo's own headers. */
+const classes = [
+  { route: /^\/contacts/, name: "contacts", limit: { requests: 10, perMs: 1000 } },
+  { route: /^\/events/, name: "events", limit: { requests: 10, perMs: 1000 } },
+  { route: /^\/orders\/status/, name: "orders", limit: { requests: 5, perMs: 1000 } },
+  { route: /^\/products\/batch/, name: "products", limit: { requests: 2, perMs: 1000 } },
+  { route: /^\/smtp\/email$/, name: "email" },
+  { route: /^\/smtp/, name: "smtp" },
+];
+
+/**
+ * All other routes may share 100 requests an hour. Our polling and checks have shares of their own, and stop early
+ * when Brevo says that little is left, so that a write which a person approved still finds room.
+ */
+const POLLS = { name: "polls", limit: { requests: 60, perMs: HOUR } };
+const CHECKS = { name: "checks", limit: { requests: 25, perMs: HOUR } };
+const RESERVE = 10;
+
+const IP_REMEDY =
+  "In Brevo, open Security, Authorised IPs (https://app.brevo.com/security/authorised_ips) and deactivate blocking: " +
+  "a Worker has no fixed address. Or set baseUrl to a proxy that has one.";
+
+export interface Route {
+  send(request: HttpRequest): Promise<Reply>;
+  get<T>(schema: z.ZodType<T>, path: string, query?: HttpRequest["query"]): Promise<T>;
+  /** Null if Brevo has no such record. */
+  find<T>(schema: z.ZodType<T>, path: string, query?: HttpRequest["query"]): Promise<T | null>;
+}
+
+export interface Api extends Route {
+  host: Host;
+  /** For following imports. */
+  polls: Route;
+  /** For what we ask of the hourly routes on our own account: tests, validation and previews. */
+  checks: Route;
+  /** A file that Brevo links to. It is fetched without the key. */
+  download(url: string): Promise<string>;
+  /** Loads once in the life of this client, unless it fails. */
+  once<T>(name: string, load: () => Promise<T>): Promise<T>;
+  forget(name: string): void;
+}
+
+export function openApi(baseUrl: string, apiKey: string, host: Host): Api {
+  function route(bucket: HttpProfile["bucket"], reserve: number): Route {
+    const headers = { "api-key": apiKey, accept: "application/json" };
+    const { send } = host.http({ baseUrl, headers, bucket, fault, pauseMs: (reply) => pauseMs(reply, reserve) });
+    return {
+      send,
+      get: async (schema, path, query) => parseReply(host, schema, (await send({ path, query })).json),
+      async find(schema, path, query) {
+        const reply = await send({ path, query, accept: [404] });
+        // Only Brevo's own 404 says that a record is gone. A proxy's does not.
+        return errorOf(reply).code === "document_not_found" ? null : parseReply(host, schema, reply.json);
+      },
+    };
+  }
+
+  const loaded = new Map<string, Promise<unknown>>();
+  return {
+    ...route(({ path }) => classes.find((each) => each.route.test(path)) ?? { name: "hourly" }, 0),
+    host,
+    polls: route(() => POLLS, RESERVE),
+    checks: route(() => CHECKS, RESERVE),
+    download: async (url) => (await host.http({ baseUrl }).send({ path: url })).text,
+    forget: (name) => void loaded.delete(name),
+    once<T>(name: string, load: () => Promise<T>) {
+      if (!loaded.has(name)) {
+        const loading = load();
+        loaded.set(name, loading);
+        loading.catch(() => loaded.delete(name));
+      }
+      return loaded.get(name) as Promise<T>;
+    },
+  };
+}
+
+/** Brevo's error body. Every part of it is optional. */
+export function errorOf({ status, json }: Reply): { code?: string; message: string; duplicates: string[] } {
+  const body = (status >= 400 && json ? json : {}) as {
+    code?: string;
+    message?: unknown;
+    metadata?: { duplicate_identifiers?: unknown };
+  };
+  const duplicates = body.metadata?.duplicate_identifiers;
+  return {
+    code: body.code,
+    message: String(body.message ?? ""),
+    duplicates: Array.isArray(duplicates) ? duplicates.map(String) : [],
+  };
+}
+
+/** The reset header is the seconds that are left, and there is no `Retry-After`. */
+function pauseMs({ status, headers }: Reply, reserve: number): number | undefined {
+  const seconds = Number(headers.get("x-sib-ratelimit-reset"));
+  const remaining = Number(headers.get("x-sib-ratelimit-remaining") ?? Number.NaN);
+  // Within a window of a second our own pacing holds, and a pause on top of it would halve the rate.
+  const spent = status === 429 || (remaining <= reserve && seconds > 1);
+  return spent && seconds > 0 ? Math.min(seconds * 1000, HOUR) : undefined;
+}
+
+const accountStates: Record<string, Omit<ProviderFault, "kind">> = {
+  not_enough_credits: {
+    reason: "payment_required",
+    summary: "the Brevo account has no credit left.",
+    next: "Add credit or change the plan in Brevo, then try again.",
+  },
+  account_under_validation: {
+    reason: "account_under_validation",
+    summary: "Brevo has yet to validate the account.",
+    next: "Complete the account's validation in Brevo, then try again.",
+  },
+  permission_denied: {
+    reason: "not_permitted",
+    summary: "the Brevo account may not use this feature.",
+    next: "Activate it in Brevo. Products, categories and orders need the eCommerce app.",
+  },
+};
+
+function fault(reply: Reply, usual: ProviderFault | undefined): ProviderFault | undefined {
+  const { code = "", message } = errorOf(reply);
+  const account = { kind: "account", status: reply.status } as const;
+  if (reply.status === 401 && /unrecogni[sz]ed IP|authori[sz]ed_ips/i.test(message)) {
+    const summary = "the key is valid, but Brevo blocks the IP address that the request came from.";
+    return { ...account, reason: "ip_blocked", summary, next: IP_REMEDY };
+  }
+  if (reply.status === 401 && usual) {
+    const next = "Give the connection an API key (xkeysib-…, not an SMTP key) with connections.update.";
+    return { ...usual, next };
+  }
+  // These also come as a 400, which must not pass for one bad record.
+  return Object.hasOwn(accountStates, code) ? { ...account, ...(accountStates[code] as ProviderFault) } : usual;
+}

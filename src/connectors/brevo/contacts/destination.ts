@@ -1,0 +1,74 @@
+import { z } from "zod";
+import type { DataRecord, Field } from "../../../records/values.ts";
+import type { Destination, Existing, Outcome } from "../../destination.ts";
+import type { Api } from "../api.ts";
+import { type Attributes, attributesOf, fieldOf } from "../attributes.ts";
+import { resolveLists } from "../lists.ts";
+import { type Contact, contactPath, optOutsOf, recordOf } from "./contact.ts";
+import { findContacts } from "./finding.ts";
+import { settleImports } from "./settling.ts";
+import { writeContacts } from "./writing.ts";
+
+/** An import takes 10 MB, and wraps each record in a little more than its own JSON. */
+export const CONTACT_BATCH = { records: 10_000, bytes: 3_000_000 };
+
+export const emailField: Field = { name: "email", type: "email", required: true };
+const blockFields: Field[] = [
+  { name: "emailBlacklisted", type: "boolean", optOut: true, description: "True unsubscribes; false changes nothing" },
+  { name: "smsBlacklisted", type: "boolean", optOut: true },
+];
+
+const options = z.strictObject({
+  listIds: z.array(z.int().positive()).max(50).optional().describe("Lists that contacts join, unless they opt out"),
+});
+
+export function contactDestination(api: Api): Destination<z.infer<typeof options>> {
+  return {
+    options,
+    // Any other key would let a write give a blocked contact a new address, which resubscribes it.
+    matchOn: ["email"],
+    batch: CONTACT_BATCH,
+    renames: true,
+
+    async fields() {
+      const writable = [...(await attributesOf(api)).values()].filter((each) => each.writable);
+      return [emailField, ...writable.map(fieldOf), ...blockFields];
+    },
+
+    async check(target) {
+      await resolveLists(api, target.options.listIds, "destination.options.listIds");
+      return [];
+    },
+
+    async lookup({ fields, options: { listIds = [] } }, matches, maxRequests) {
+      const attributes = await attributesOf(api);
+      const existing = (found: Contact): Existing => ({
+        values: valuesOf(found, fields, attributes),
+        optOuts: optOutsOf(found),
+        createdAt: found.createdAt === undefined ? undefined : Date.parse(found.createdAt),
+        incomplete: listIds.some((id) => !found.listIds?.includes(id)),
+      });
+      const found = await findContacts(api, matches, maxRequests);
+      return new Map([...found].map(([match, each]) => [match, each && existing(each)]));
+    },
+
+    write: (target, records) => writeContacts(api, records, target.options.listIds ?? []),
+    settle: (_, jobs) => settleImports(api, jobs),
+
+    async remove(_, matches) {
+      for (const match of matches) await api.send({ method: "DELETE", ...contactPath(match), accept: [404] });
+      return matches.map((): Outcome => ({ status: "ok" }));
+    },
+  };
+}
+
+/** The live values of `names`, typed as a mapping would give them. */
+export function valuesOf(found: Contact, names: string[], attributes: Attributes): DataRecord {
+  const record = recordOf(found);
+  const typed = (name: string) => {
+    const value = record[name] ?? null;
+    const type = value === null ? undefined : attributes.get(name)?.type;
+    return type === "string" ? String(value) : type === "date" ? String(value).slice(0, 10) : value;
+  };
+  return Object.fromEntries(names.map((name) => [name, typed(name)]));
+}

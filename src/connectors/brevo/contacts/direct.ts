@@ -1,0 +1,105 @@
+// The routes that answer at once: one contact at a time, and batch updates.
+import type { Brevo } from "@getbrevo/brevo";
+import { chunks } from "../../chunks.ts";
+import type { Outcome } from "../../destination.ts";
+import type { Reply } from "../../http-client.ts";
+import { type Api, errorOf } from "../api.ts";
+import { PHONES } from "../attributes.ts";
+import { requireListsRemain } from "../lists.ts";
+import { contactPath } from "./contact.ts";
+import { bodyOf, type Row } from "./row.ts";
+
+const BATCH = 100;
+/** Halving a refused batch that is this small costs more than sending its rows one by one. */
+const SMALLEST_SPLIT = 4;
+const REFUSALS = [400, 404];
+
+type Report = (row: Row, outcome: Outcome) => void;
+
+/** The requests that `writeDirectly` takes if all goes well. */
+export function directCost(rows: Row[]): number {
+  const known = rows.filter((row) => row.known).length;
+  return Math.ceil(known / BATCH) + rows.length - known;
+}
+
+export async function writeDirectly(api: Api, rows: Row[], report: Report): Promise<void> {
+  const batched = (row: Row) => row.known && !row.fault && !row.renameFrom;
+  for (const part of chunks(rows.filter(batched), BATCH)) await update(api, part, report);
+  for (const row of rows) if (!batched(row)) report(row, await writeOne(api, row));
+}
+
+/** A batch creates nothing, and one missing or bad row fails it all. */
+async function update(api: Api, rows: Row[], report: Report): Promise<void> {
+  if (rows.length > 1) {
+    const json: Brevo.UpdateBatchContactsRequest = {
+      contacts: rows.map((row) => ({ email: row.email, ...bodyOf(row) })),
+    };
+    const reply = await api.send({ method: "POST", path: "/contacts/batch", json, accept: REFUSALS });
+    if (reply.status < 400) {
+      for (const row of rows) report(row, { status: "ok", created: false });
+      return;
+    }
+    const indexes = /for index(?:es)?\W*([\d, ]+)/i.exec(errorOf(reply).message)?.[1]?.match(/\d+/g) ?? [];
+    const missing = indexes.flatMap((index) => rows[Number(index)] ?? []);
+    if (missing.length > 0) {
+      for (const row of missing) report(row, await writeOne(api, row));
+      const present = rows.filter((row) => !missing.includes(row));
+      return update(api, present, report);
+    }
+    if (rows.length > SMALLEST_SPLIT) {
+      for (const half of chunks(rows, Math.ceil(rows.length / 2))) await update(api, half, report);
+      return;
+    }
+  }
+  for (const row of rows) report(row, await writeOne(api, row));
+}
+
+async function writeOne(api: Api, row: Row): Promise<Outcome> {
+  const outcome: Outcome = row.fault ? { status: "rejected", reason: row.fault } : await attempt(api, row);
+  // An opt-out must arrive though the rest was refused. After a rename it is sent again, as a new address lifts it.
+  const owed = Object.keys(row.blocks).length > 0 && (outcome.status !== "ok" || row.renameFrom);
+  if (owed) {
+    const reply = await upsert(api, { ...row, attributes: {}, listIds: [] });
+    if (reply.status >= 400 && outcome.status === "ok") return { status: "failed", reason: "opt_out_failed" };
+  }
+  return outcome;
+}
+
+async function attempt(api: Api, row: Row): Promise<Outcome> {
+  const reply = await (row.renameFrom ? rename(api, row, row.renameFrom) : upsert(api, row));
+  if (reply.status < 400) return { status: "ok", created: reply.status === 201 };
+  if (reply.status === 404 && row.renameFrom) return attempt(api, { ...row, renameFrom: undefined });
+
+  const { code, message, duplicates } = errorOf(reply);
+  const phones = PHONES.filter((name) => row.attributes[name]);
+  const clashes = duplicates.map((name) => name.toUpperCase());
+  if (clashes.length === 0 && code === "duplicate_parameter") clashes.push(...phones);
+  if (clashes.length > 0 && clashes.every((name) => phones.includes(name))) {
+    // Two people can share a phone, and Brevo then saves nothing of the second.
+    const attributes = Object.fromEntries(Object.entries(row.attributes).filter(([name]) => !clashes.includes(name)));
+    const rest = await attempt(api, { ...row, attributes });
+    return rest.status === "ok" ? { status: "rejected", reason: `duplicate_left_out:${clashes[0]}` } : rest;
+  }
+  const taken = ["EXT_ID", ...PHONES].find((name) => clashes.includes(name));
+  if (taken || (clashes.length > 0 && row.renameFrom))
+    return { status: "rejected", reason: `duplicate:${taken ?? "email"}` };
+  // An upsert clashes on its own address only when another request created the contact in the same instant.
+  if (clashes.includes("EMAIL")) return { status: "failed", reason: "concurrent_write" };
+  if (phones.length > 0 && /phone|whatsapp|landline/i.test(message))
+    return { status: "rejected", reason: `invalid_phone:${phones[0]}` };
+  if (/email/i.test(message)) return { status: "rejected", reason: "invalid_email:email" };
+  await requireListsRemain(api, row.listIds);
+  if (reply.status === 400) return { status: "rejected", reason: "refused" };
+  return { status: "failed", reason: "not_found" };
+}
+
+function upsert(api: Api, row: Row): Promise<Reply> {
+  const json: Brevo.CreateContactRequest = { email: row.email, ...bodyOf(row), updateEnabled: true };
+  return api.send({ method: "POST", path: "/contacts", json, accept: REFUSALS });
+}
+
+function rename(api: Api, row: Row, from: string): Promise<Reply> {
+  const attributes = { ...row.attributes, EMAIL: row.email };
+  const json: Omit<Brevo.UpdateContactRequest, "identifier"> = bodyOf({ ...row, attributes });
+  return api.send({ method: "PUT", ...contactPath(from), json, accept: REFUSALS });
+}

@@ -1,0 +1,86 @@
+import type { Brevo } from "@getbrevo/brevo";
+import { z } from "zod";
+import type { Api } from "../api.ts";
+import { type Contact, contact, contactPath, emailOf } from "./contact.ts";
+
+export const PAGE = 1000;
+/** How many contacts of the page before are read again. */
+const OVERLAP = 10;
+/** Up to this many are fetched one by one without asking how large the account is. */
+const FEW = 3;
+
+export const contactPage = z
+  .object({ contacts: z.array(contact).optional(), count: z.number().optional() })
+  .refine(({ contacts, count }) => contacts !== undefined || count === 0);
+
+/** How far a walk through the contacts, oldest first, has come. */
+export interface Position {
+  offset: number;
+  lastId: number;
+}
+
+export interface Step {
+  contacts: Contact[];
+  /** The offset of the first of `contacts`. */
+  offset: number;
+  count: number | undefined;
+  done: boolean;
+}
+
+type Filter = Pick<Brevo.GetContactsRequest, "modifiedSince" | "listIds">;
+
+/**
+ * The contacts after `from`. Brevo pages only by offset, and a delete moves every later contact forward. So a page
+ * starts a little early, and if it still starts past the last contact seen, we go further back until it does not.
+ */
+export async function stepFrom(api: Api, filter: Filter, from: Position | undefined, wish = PAGE): Promise<Step> {
+  let limit = Math.min(PAGE, wish + Math.min(OVERLAP, from?.offset ?? 0));
+  for (let back = OVERLAP; ; back += PAGE - OVERLAP, limit = PAGE) {
+    const offset = Math.max(0, (from?.offset ?? 0) - back);
+    const { contacts = [], count } = await api.get(contactPage, "/contacts", { ...filter, limit, offset, sort: "asc" });
+    const seen = contacts.findIndex(({ id }) => id === from?.lastId) + 1;
+    const joins = !from || offset === 0 || seen > 0 || (contacts[0]?.id ?? Infinity) < from.lastId;
+    if (!joins) continue;
+    const done = contacts.length === 0 || (contacts.length < limit && offset + contacts.length >= (count ?? 0));
+    // A page that ends on the last contact seen holds nothing new, and is given whole so that the walk moves on.
+    const skip = seen === contacts.length && !done ? 0 : seen;
+    return { contacts: contacts.slice(skip), offset: offset + skip, count, done };
+  }
+}
+
+export function positionAfter({ contacts, offset }: Step, index = contacts.length - 1): Position {
+  return { offset: offset + index + 1, lastId: contacts[index]?.id ?? 0 };
+}
+
+/** By address or numeric id. */
+export function findContact(api: Api, identifier: string): Promise<Contact | null> {
+  // Such a path would name another route.
+  if (!/^\d+$|@/.test(identifier)) return Promise.resolve(null);
+  const { path, query } = contactPath(identifier);
+  return api.find(contact, path, query);
+}
+
+/**
+ * The contacts with these lower-case addresses, null where there is none. Brevo has no lookup of many addresses, so
+ * this scans while that is fewer requests than asking for each. What `maxRequests` does not reach is left out.
+ */
+export async function findContacts(api: Api, emails: string[], maxRequests = Infinity) {
+  const found = new Map<string, Contact | null>();
+  const open = new Set(emails);
+  let left = maxRequests;
+  for (let position: Position | undefined, pages = 1; open.size > FEW && pages < open.size && left > 0; left--) {
+    const step = await stepFrom(api, {}, position);
+    for (const each of step.contacts) {
+      const email = emailOf(each);
+      if (email && open.delete(email)) found.set(email, each);
+    }
+    if (step.done) {
+      for (const email of open) found.set(email, null);
+      return found;
+    }
+    position = positionAfter(step);
+    pages = Math.ceil(((step.count ?? 0) - position.offset) / (PAGE - OVERLAP));
+  }
+  for (const email of [...open].slice(0, left)) found.set(email, await findContact(api, email));
+  return found;
+}

@@ -1,0 +1,50 @@
+import { z } from "zod";
+import type { Destination, Existing, Outcome } from "../../destination.ts";
+import type { Api } from "../api.ts";
+import { moveMembers, resolve } from "../lists.ts";
+import { optOutsOf } from "./contact.ts";
+import { CONTACT_BATCH, emailField } from "./destination.ts";
+import { findContacts } from "./finding.ts";
+import { settleImports } from "./settling.ts";
+import { writeContacts } from "./writing.ts";
+
+/** By id alone: what a person approved must not move to another list when one is renamed. */
+const options = z.strictObject({ listId: z.int().positive() });
+
+/** One list's members. Writing joins the list, and creates the contact if need be; deleting leaves the list. */
+export function memberDestination(api: Api): Destination<z.infer<typeof options>> {
+  return {
+    options,
+    matchOn: ["email"],
+    batch: CONTACT_BATCH,
+    fields: async () => [emailField],
+
+    async check(target) {
+      await resolve(api, "lists", target.options.listId, "destination.options.listId");
+      return [];
+    },
+
+    async lookup({ options: { listId } }, matches, maxRequests) {
+      const members = new Map<string, Existing | null>();
+      for (const [email, found] of await findContacts(api, matches, maxRequests)) {
+        const optOuts = found ? optOutsOf(found) : [];
+        const member = found?.listIds?.includes(listId) ?? false;
+        // Someone who opted out is shown even when off the list, so that a new address inherits the opt-out.
+        members.set(email, member || optOuts.length > 0 ? { values: { email }, optOuts, incomplete: !member } : null);
+      }
+      return members;
+    },
+
+    async write(target, records) {
+      const written = await writeContacts(api, records, [target.options.listId]);
+      // Brevo says whether the contact was created, which is not whether it is new to the list.
+      return "ticket" in written ? written : written.map((each) => (each.status === "ok" ? { status: "ok" } : each));
+    },
+    settle: (_, jobs) => settleImports(api, jobs),
+
+    async remove(target, matches) {
+      await moveMembers(api, target.options.listId, "remove", matches);
+      return matches.map((): Outcome => ({ status: "ok" }));
+    },
+  };
+}

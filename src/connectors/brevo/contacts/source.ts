@@ -1,0 +1,86 @@
+import { OperationError } from "../../../errors.ts";
+import type { Condition } from "../../../records/where.ts";
+import { chunks } from "../../chunks.ts";
+import type { Selection, Source } from "../../source.ts";
+import { scanWindow, WINDOW_START } from "../../window-cursor.ts";
+import type { Api } from "../api.ts";
+import { type Contact, recordOf } from "./contact.ts";
+import { contactPage, findContacts, positionAfter, stepFrom } from "./finding.ts";
+
+/** Covers Brevo's indexing lag, the precision of `modifiedSince` and the difference between two clocks. */
+const OVERLAP_MS = 10 * 60_000;
+const IDS_A_REQUEST = 20;
+
+/** The one list that `where` confines contacts to. */
+export function listIn(where: Condition[]): number | undefined {
+  const id = Number(where.find(({ field, op }) => field === "listIds" && op === "contains")?.value);
+  return Number.isInteger(id) ? id : undefined;
+}
+
+export function contactSource(api: Api): Source {
+  const floorOf = ({ since }: Selection) => (since === undefined ? 0 : Date.parse(since));
+  const filterOf = ({ where }: Selection, from = 0) => ({
+    // `modifiedSince` may mean "after", and may ignore milliseconds.
+    modifiedSince: from > 1000 ? new Date(from - 1000).toISOString() : undefined,
+    listIds: listIn(where),
+  });
+  const selected = (selection: Selection) => (each: Contact) =>
+    !each.modifiedAt || Date.parse(each.modifiedAt) >= floorOf(selection);
+
+  return {
+    defaults: { key: "id", cursorField: "modifiedAt" },
+    incremental: () => true,
+    start: () => WINDOW_START,
+
+    async check({ key, cursorField = "modifiedAt" }) {
+      if (key !== "id" && key !== "email") {
+        const message = "source.key: Brevo finds a contact by id or email only.";
+        throw new OperationError("invalid_input", message, 'Use "id", which survives a change of address.');
+      }
+      if (cursorField !== "modifiedAt") {
+        const message = "source.cursorField: Brevo tracks changes by modifiedAt only.";
+        throw new OperationError("invalid_input", message, "Leave cursorField out.");
+      }
+      return [];
+    },
+
+    scan: (selection, cursor, limit) =>
+      scanWindow(api.host, { overlapMs: OVERLAP_MS }, { selection, cursor }, async ({ from, position }) => {
+        const [offset = 0, lastId = 0] = position?.split(",").map(Number) ?? [];
+        const step = await stepFrom(api, filterOf(selection, from), position ? { offset, lastId } : undefined, limit);
+        const isSelected = selected(selection);
+        const kept = [...step.contacts.entries()].filter(([, each]) => isSelected(each));
+        const after = (index?: number) => {
+          const place = positionAfter(step, index);
+          return `${place.offset},${place.lastId}`;
+        };
+        return {
+          records: kept.map(([, each]) => recordOf(each, selection.fields)),
+          next: step.done ? undefined : after(),
+          changedAt: kept.map(([, each]) => Date.parse(each.modifiedAt ?? "")),
+          positionAfter: (index) => after(kept[index]?.[0]),
+        };
+      }),
+
+    async lookup(selection, keys) {
+      const found: Contact[] = [];
+      if (selection.key === "email") {
+        for (const each of (await findContacts(api, keys)).values()) if (each) found.push(each);
+      } else {
+        for (const ids of chunks(keys, IDS_A_REQUEST)) {
+          const { contacts = [] } = await api.get(contactPage, "/contacts", { ids, limit: IDS_A_REQUEST });
+          // Brevo answers a filter that it does not know with all contacts, and then absence would prove nothing.
+          if (contacts.some(({ id }) => !ids.includes(String(id)))) {
+            const summary = "Brevo ignored the ids that were asked for.";
+            throw api.host.error({ kind: "unavailable", reason: "unexpected_reply", summary });
+          }
+          found.push(...contacts);
+        }
+      }
+      return { records: found.filter(selected(selection)).map((each) => recordOf(each, selection.fields)) };
+    },
+
+    count: async (selection) =>
+      (await api.get(contactPage, "/contacts", { ...filterOf(selection, floorOf(selection)), limit: 1 })).count,
+  };
+}

@@ -1,0 +1,88 @@
+import type { Brevo } from "@getbrevo/brevo";
+import { z } from "zod";
+import type { Outcome, WriteRecord } from "../../destination.ts";
+import { isFault, ProviderError } from "../../provider-error.ts";
+import { parseReply } from "../../reply.ts";
+import type { Api } from "../api.ts";
+import { type Attributes, attributesOf } from "../attributes.ts";
+import { holdingListId, requireListsRemain } from "../lists.ts";
+import { booleanOf, chooseProbe, importsKeepBooleans } from "./booleans.ts";
+import { writeDirectly } from "./direct.ts";
+import { clears, DIRECT_REQUESTS, route } from "./routing.ts";
+import { type Row, rowOf } from "./row.ts";
+import type { Ticket } from "./ticket.ts";
+
+const accepted = z.object({ processId: z.number() });
+
+/** Writes contacts by the routes that take the fewest requests and still give an outcome for each. */
+export async function writeContacts(
+  api: Api,
+  records: WriteRecord[],
+  listIds: number[],
+): Promise<Outcome[] | { ticket: string }> {
+  const bare = records.every(({ values }) => Object.keys(values).every((name) => name === "email"));
+  const attributes: Attributes = bare ? new Map() : await attributesOf(api);
+  const rows = records.map((record, position) => rowOf(record, position, attributes, listIds));
+  const trusted = rows.length <= DIRECT_REQUESTS || (await importsKeepBooleans(api));
+  const importable = (row: Row) =>
+    !row.fault && !row.renameFrom && !records[row.position]?.again && (trusted || !row.known || !booleanOf(row));
+  const { direct, imports } = route(rows.filter(importable));
+
+  const outcomes: Outcome[] = [];
+  const settled: Ticket["settled"] = [];
+  const report = (row: Row, outcome: Outcome) => {
+    outcomes[row.position] = outcome;
+    settled.push([row.position, outcome]);
+  };
+  // Imports start last: an error after one had started would lose its ticket.
+  await writeDirectly(api, [...rows.filter((row) => !importable(row)), ...direct], report);
+  if (imports.length === 0) return outcomes;
+
+  const ticket: Ticket = { startedAt: api.host.now(), imports: [], settled };
+  for (const group of imports.toSorted((a, b) => b.length - a.length)) {
+    const positions = ticket.imports.length > 0 ? group.map((row) => row.position) : undefined;
+    try {
+      ticket.imports.push({ positions, probe: await chooseProbe(api, group), processId: await start(api, group) });
+    } catch (error) {
+      if (!positions || !(error instanceof ProviderError)) throw error;
+      // One whose answer was lost may yet run, and must not be overtaken by a second write.
+      const again = !isFault(error, "unavailable") || undefined;
+      for (const row of group) report(row, { status: "failed", reason: error.fault.reason, again });
+    }
+  }
+  return { ticket: JSON.stringify(ticket) };
+}
+
+/** All of `rows` have the same blocks and lists. */
+async function start(api: Api, rows: Row[]): Promise<number> {
+  const { blocks, listIds } = rows[0] as Row;
+  const erases = rows.some(clears);
+  const blanked = (row: Row) =>
+    Object.fromEntries(Object.entries(row.attributes).map(([name, value]) => [name, value ?? ""]));
+  const jsonBody = rows.map((row) => ({ email: row.email, attributes: erases ? blanked(row) : row.attributes }));
+  const send = async (into: number[]) => {
+    const json: Brevo.ImportContactsRequest = {
+      jsonBody,
+      listIds: into,
+      updateExistingContacts: true,
+      emptyContactsAttributes: erases,
+      // Otherwise every import emails the account's owner.
+      disableNotification: true,
+      ...(blocks.emailBlacklisted && { emailBlacklist: true }),
+      ...(blocks.smsBlacklisted && { smsBlacklist: true }),
+    };
+    const reply = await api.send({ method: "POST", path: "/contacts/import", json });
+    return parseReply(api.host, accepted, reply.json).processId;
+  };
+
+  const holding = listIds.length === 0 ? await holdingListId(api) : undefined;
+  try {
+    return await send(holding === undefined ? listIds : [holding]);
+  } catch (error) {
+    if (!isFault(error, "refused", "not_found")) throw error;
+    await requireListsRemain(api, listIds);
+    const renewed = holding && (await holdingListId(api, true));
+    if (renewed && renewed !== holding) return send([renewed]);
+    throw error;
+  }
+}

@@ -1,0 +1,89 @@
+import { z } from "zod";
+import type { Action } from "../action.ts";
+import type { Connector, TestResult } from "../contract.ts";
+import { createAttribute } from "./actions/attributes.ts";
+import { campaignActions } from "./actions/campaigns.ts";
+import { contactActions } from "./actions/contacts.ts";
+import { crmActions } from "./actions/crm.ts";
+import { listActions } from "./actions/lists.ts";
+import { sendEmail, trackEvent } from "./actions/messages.ts";
+import { type Api, openApi } from "./api.ts";
+import { contactFieldsOf, contactStreams } from "./contacts/streams.ts";
+import { resources, streamOf } from "./resources.ts";
+import { catalogStreams } from "./shop/catalog.ts";
+import { orderStream } from "./shop/orders.ts";
+
+const BASE_URL = "https://api.brevo.com/v3";
+
+const config = z.strictObject({
+  apiKey: z
+    .string()
+    .trim()
+    .regex(/^[!-~]+$/, "an API key is one word of plain characters")
+    .refine((key) => !key.startsWith("xsmtpsib-"), "this is an SMTP key; an API key begins with xkeysib-")
+    .meta({ secret: true, title: "API key" }),
+  baseUrl: z
+    .url()
+    .optional()
+    .meta({ title: "API address", description: `${BASE_URL}, unless you use a proxy` }),
+});
+
+const account = z.object({
+  organization_id: z.string().optional(),
+  companyName: z.string().nullish(),
+  email: z.string().optional(),
+  plan: z.array(z.object({ type: z.string().optional(), credits: z.number().optional() })).optional(),
+  relay: z.object({ enabled: z.boolean().optional() }).optional(),
+});
+
+export const brevo: Connector<z.infer<typeof config>> = {
+  id: "brevo",
+  title: "Brevo",
+  config,
+  setup: [
+    "In Brevo, open SMTP & API, then API Keys & MCP, and generate an API key. It begins with xkeysib-.",
+    "Open Security, Authorised IPs, and deactivate blocking. A Worker has no fixed address, and Brevo turns blocking on by itself after 30 days.",
+  ],
+  hasActions: true,
+  address: ({ baseUrl = BASE_URL }) => baseUrl,
+
+  open({ apiKey, baseUrl = BASE_URL }, host) {
+    const api = openApi(baseUrl, apiKey, host);
+    let actions: Record<string, Action> | undefined;
+    return {
+      test: () => testAccount(api),
+      streams: async () => ({
+        ...contactStreams(api),
+        ...Object.fromEntries(Object.entries(resources).map(([name, resource]) => [name, streamOf(api, resource)])),
+        ...catalogStreams(api),
+        orders: orderStream(api),
+      }),
+      // Reads and syncs need none of these schemas.
+      get actions() {
+        actions ??= {
+          ...contactActions(api),
+          create_attribute: createAttribute(api),
+          ...listActions(api),
+          track_event: trackEvent(api),
+          send_email: sendEmail(api),
+          ...campaignActions(api),
+          ...crmActions(api),
+        };
+        return actions;
+      },
+    };
+  },
+};
+
+async function testAccount(api: Api): Promise<TestResult> {
+  const { organization_id, companyName, email, plan = [], relay } = await api.checks.get(account, "/account");
+  // This proves that contacts can be reached, and leaves their fields at hand for the first read.
+  await contactFieldsOf(api);
+  const emailPlans = plan.filter(({ type }) => type !== "sms");
+  const warnings: string[] = [];
+  if (emailPlans.length > 0 && emailPlans.every(({ credits }) => credits === 0))
+    warnings.push("The account has no email credit, so nothing can be sent. Add credit in Brevo.");
+  if (relay?.enabled === false)
+    warnings.push("Transactional email is switched off, so send_email will fail. Ask Brevo to activate it.");
+  return { account: companyName || email || "Brevo", accountId: organization_id, warnings };
+}

@@ -1,0 +1,165 @@
+import type { Brevo } from "@getbrevo/brevo";
+import { z } from "zod";
+import { OperationError } from "../../../errors.ts";
+import { type Field, foldMatch } from "../../../records/values.ts";
+import type { Stream } from "../../contract.ts";
+import type { Destination } from "../../destination.ts";
+import { type Api, errorOf } from "../api.ts";
+import { findContacts } from "../contacts/finding.ts";
+import { sinceIn } from "../paging.ts";
+import { fieldList, streamOf } from "../resources.ts";
+import { writeValid } from "./batches.ts";
+
+const time = z.coerce.date().transform((date) => date.toISOString());
+const word = z.union([z.string(), z.number()]).transform(String);
+const amount = z.union([z.number(), z.string().trim().min(1).transform(Number)]).pipe(z.number());
+const text = word.optional();
+
+const line = z
+  .object({
+    productId: word,
+    variantId: text,
+    price: amount,
+    quantity: amount.optional(),
+    quantityFloat: amount.optional(),
+  })
+  .transform(({ quantityFloat, quantity = quantityFloat, ...rest }) => ({ ...rest, quantity }))
+  .refine(({ quantity }) => quantity !== undefined)
+  .transform(({ quantity, ...rest }) => ({
+    ...rest,
+    [Number.isInteger(quantity) ? "quantity" : "quantityFloat"]: quantity,
+  }));
+const billingParts = [
+  "address",
+  "city",
+  "country",
+  "countryCode",
+  "paymentMethod",
+  "phone",
+  "postCode",
+  "region",
+] as const;
+
+const order = z.object({
+  id: z.string().min(1),
+  createdAt: time,
+  updatedAt: time,
+  status: z.string().min(1),
+  amount: z.number(),
+  products: z.array(line),
+  email: z.string().optional(),
+  buyerSubscribed: z.boolean().optional(),
+  identifiers: z.strictObject({ email_id: text, ext_id: text, phone_id: text }).optional(),
+  billing: z.partialRecord(z.enum(billingParts), word).optional(),
+  coupons: z.array(word).optional(),
+  storeId: text,
+  metaInfo: z.record(z.string(), z.union([z.string(), z.number(), z.boolean()])).optional(),
+});
+type Order = z.infer<typeof order>;
+
+const required = {
+  id: "string",
+  createdAt: "datetime",
+  updatedAt: "datetime",
+  status: "string",
+  amount: "number",
+} as const;
+const optional = {
+  email: "email",
+  identifiers: "json",
+  billing: "json",
+  coupons: "array",
+  storeId: "string",
+  metaInfo: "json",
+} as const;
+const writable: Field[] = [
+  ...fieldList(required).map((each) => ({ ...each, required: true })),
+  { name: "products", type: "array", required: true, description: "Each has productId, price, quantity, variantId?" },
+  ...fieldList(optional),
+  {
+    name: "buyerSubscribed",
+    type: "boolean",
+    description: "True lets a buyer who is no contact yet become a mailable one",
+  },
+];
+
+const options = z.strictObject({
+  unknownBuyers: z
+    .enum(["block", "unlink", "subscribe"])
+    .optional()
+    .describe("A buyer who is no contact: is created blocked (default), is left off the order, or is created mailable"),
+});
+type Options = z.infer<typeof options>;
+
+export function orderStream(api: Api): Stream {
+  const stream = streamOf(api, {
+    path: "/orders",
+    key: "orders",
+    pageSize: 100,
+    fields: { ...required, products: "array", ...optional, contact_id: "number" },
+    query: (where) => ({ modifiedSince: sinceIn(where, "updatedAt"), createdSince: sinceIn(where, "createdAt") }),
+  });
+  return {
+    ...stream,
+    async read(request) {
+      if (request.id === undefined && stream.read) return stream.read(request);
+      const next = "Read the orders with a where on createdAt or updatedAt.";
+      throw new OperationError("invalid_input", "id: Brevo cannot fetch one order by its id.", next);
+    },
+    destination: orderDestination(api),
+  };
+}
+
+function orderDestination(api: Api): Destination<Options> {
+  return {
+    options,
+    matchOn: ["id"],
+    batch: { records: 1000, bytes: 3_000_000 },
+    fields: async () => writable,
+    write: (target, records) =>
+      writeValid(order, records, async (orders) => {
+        const linkable = await admitBuyers(api, orders, target.options);
+        // `historical` keeps automations from firing. It covers a whole batch, and is true unless it is sent.
+        const ages = Map.groupBy(orders, ({ createdAt }) => Date.parse(createdAt) < target.syncCreatedAt);
+        for (const [historical, group] of ages) {
+          const json: Brevo.CreateBatchOrderRequest = {
+            historical,
+            orders: group.map((each) => bodyOf(each, linkable)),
+          };
+          await api.send({ method: "POST", path: "/orders/status/batch", json });
+        }
+      }),
+  };
+}
+
+const buyerOf = ({ email, identifiers }: Order) => foldMatch(email ?? identifiers?.email_id ?? "");
+
+function bodyOf(placed: Order, linkable: Set<string>): Brevo.Order {
+  const { email: _, buyerSubscribed: __, identifiers: { email_id: ___, ...others } = {}, ...rest } = placed;
+  const buyer = buyerOf(placed);
+  const identifiers = { ...others, ...(linkable.has(buyer) && { email_id: buyer }) };
+  return { ...rest, ...(Object.keys(identifiers).length > 0 && { identifiers }) };
+}
+
+/**
+ * An order from an unknown address may create a contact who can be mailed, and buying is no consent. Gives the
+ * addresses that orders may name.
+ */
+async function admitBuyers(api: Api, orders: Order[], { unknownBuyers = "block" }: Options): Promise<Set<string>> {
+  const named = orders.filter(buyerOf);
+  const consenting = named.filter((each) => each.buyerSubscribed || unknownBuyers === "subscribe");
+  const linkable = new Set(consenting.map(buyerOf));
+  const others = [...new Set(named.map(buyerOf))].filter((email) => !linkable.has(email));
+  for (const [email, found] of await findContacts(api, others)) {
+    if (found || (unknownBuyers === "block" && (await createBlocked(api, email)))) linkable.add(email);
+  }
+  return linkable;
+}
+
+/** Without `updateEnabled`, so that someone who subscribed a moment ago is not blocked. */
+async function createBlocked(api: Api, email: string): Promise<boolean> {
+  const json: Brevo.CreateContactRequest = { email, emailBlacklisted: true };
+  const reply = await api.send({ method: "POST", path: "/contacts", json, accept: [400] });
+  const { code, duplicates } = errorOf(reply);
+  return reply.status < 400 || code === "duplicate_parameter" || duplicates.length > 0;
+}

@@ -1,0 +1,77 @@
+import { expect, test } from "vitest";
+import { many, openBrevo, person, recordOf } from "./open.ts";
+
+function order(id, rest = {}) {
+  const createdAt = "2027-01-01T09:00:00+01:00";
+  const products = [{ productId: 7, price: "4.50", quantity: 2, variantId: null }];
+  const values = { id, createdAt, updatedAt: createdAt, status: "paid", amount: 9, products, ...rest };
+  return { ...recordOf(values), match: id };
+}
+
+test.each(["products", "categories"])("%s are written, updated, deleted and brought back", async (kind) => {
+  const { sim, destination } = openBrevo();
+  const { deliver, remove, lookup } = await destination(kind, {}, ["name"]);
+  const items = (name) => many(3, (n) => recordOf({ id: `item${n}`, name, url: null }));
+  await deliver(items("First"));
+  await deliver(items("Second"));
+  expect(await remove(["item0", "absent"])).toEqual([{ status: "ok" }, { status: "ok" }]);
+  expect(sim.state[kind]).toMatchObject({ item0: { isDeleted: true, name: "Second" } });
+  expect(sim.state[kind]).not.toHaveProperty("absent");
+  expect(Object.fromEntries(await lookup(["item0", "item1"]))).toMatchObject({
+    item0: null,
+    item1: { values: { name: "Second" } },
+  });
+  await deliver(items("Third"));
+  expect(sim.state[kind].item0.isDeleted).toBe(false);
+});
+
+test("a bad product is named, and the others arrive", async () => {
+  const { sim, destination } = openBrevo();
+  const metaInfo = Object.fromEntries(many(21, (n) => [`key${n}`, n]));
+  const records = [{ id: "a" }, { id: "b", name: "B", metaInfo }, { id: "c", name: "C", categories: [5] }];
+  const outcomes = await (await destination("products")).deliver(records.map((each) => recordOf(each)));
+  expect(outcomes.map(({ reason }) => reason)).toEqual(["missing_required:name", "invalid_value:metaInfo", undefined]);
+  expect(Object.values(sim.state.products)).toMatchObject([{ id: "c", categories: ["5"] }]);
+});
+
+test("an account without the eCommerce app is told to activate it", async () => {
+  const { sim, destination } = openBrevo();
+  sim.state.ecommerceActive = false;
+  const fault = { fault: { kind: "account" }, next: expect.stringContaining("eCommerce") };
+  await expect((await destination("orders")).deliver([order("1")])).rejects.toMatchObject(fault);
+});
+
+test("only orders newer than the sync start automations", async () => {
+  const { sim, destination } = openBrevo();
+  await (await destination("orders")).deliver([order("old", { createdAt: "2026-06-01T00:00:00Z" }), order("new")]);
+  expect(Object.keys(sim.state.orders)).toEqual(["old", "new"]);
+  expect(sim.state.orderAutomations).toEqual(["new"]);
+});
+
+test("an order's lines are typed as Brevo wants them, and an order with a bad line is rejected", async () => {
+  const { sim, destination } = openBrevo();
+  const weighed = order("2", { products: [{ productId: "p", price: 2, quantity: 0.5 }] });
+  const bad = order("3", { products: [{ price: 2, quantity: 1 }] });
+  const outcomes = await (await destination("orders")).deliver([order("1"), weighed, bad]);
+  expect(outcomes[2]).toEqual({ status: "rejected", reason: "invalid_value:products" });
+  expect(Object.values(sim.state.orders).map(({ products }) => products)).toEqual([
+    [{ productId: "7", price: 4.5, quantity: 2 }],
+    [{ productId: "p", price: 2, quantityFloat: 0.5 }],
+  ]);
+});
+
+test.each([
+  [undefined, true, person(1)],
+  ["unlink", undefined, undefined],
+  ["subscribe", false, person(1)],
+])("buying is no consent (unknownBuyers: %s)", async (unknownBuyers, blocked, linked) => {
+  const { sim, destination } = openBrevo();
+  sim.addContact({ email: person(0) });
+  await (await destination("orders", { unknownBuyers })).deliver([
+    order("contact", { email: person(0) }),
+    order("guest", { identifiers: { email_id: person(1) } }),
+    order("subscriber", { email: person(2), buyerSubscribed: true }),
+  ]);
+  expect(many(3, (n) => sim.contact(person(n))?.emailBlacklisted)).toEqual([false, blocked, false]);
+  expect(Object.values(sim.state.orders).map(({ email }) => email)).toEqual([person(0), linked, person(2)]);
+});

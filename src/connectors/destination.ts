@@ -16,6 +16,8 @@ export interface Destination<Options = unknown> {
   options?: z.ZodType<Options>;
   /** The fields that can identify a record, the default first. Absent if any mapped field can. */
   matchOn?: string[];
+  /** The default where `matchOn` is absent because only `check` can tell which fields will do. */
+  defaultMatchOn?: string;
   /** The most that one `write` takes. Bytes are those of the records' `json`. */
   batch: { records: number; bytes: number };
   /** Whether `write` obeys `renameFrom`. */

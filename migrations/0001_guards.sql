@@ -19,3 +19,5 @@ CREATE TRIGGER proposals_discard_events AFTER DELETE ON proposals BEGIN DELETE F
 CREATE TRIGGER people_keep_admin_role AFTER UPDATE OF role ON people WHEN NOT EXISTS (SELECT 1 FROM people WHERE role = 'admin') BEGIN SELECT RAISE(ABORT, 'the last admin stays'); END;
 --> statement-breakpoint
 CREATE TRIGGER people_keep_admin AFTER DELETE ON people WHEN NOT EXISTS (SELECT 1 FROM people WHERE role = 'admin') BEGIN SELECT RAISE(ABORT, 'the last admin stays'); END;
+--> statement-breakpoint
+CREATE TRIGGER proposal_events_no_replace BEFORE INSERT ON proposal_events WHEN EXISTS (SELECT 1 FROM proposal_events WHERE proposal_id = NEW.proposal_id AND step >= NEW.step) BEGIN SELECT RAISE(ABORT, 'decisions and outcomes are append-only'); END;

@@ -15,6 +15,8 @@ export interface Link {
   client: Client;
   /** Provider requests made so far. */
   requests(): number;
+  /** Those of them that may have changed something: all but HTTP GETs. */
+  writes(): number;
   streams(): Promise<Record<string, Stream>>;
   /** Throws `invalid_input`, naming `path` and the nearest stream, if there is none that has `ability`. */
   stream(name: string, ability?: "read" | "source" | "destination", path?: string): Promise<Stream>;
@@ -82,6 +84,7 @@ export function linkTo(
   const object = () => services.env.CONNECTION.getByName(connection.id);
   const redact = redactor(connector, config);
   let requests = 0;
+  let gets = 0;
 
   const host: Host = {
     connection: name,
@@ -102,6 +105,7 @@ export function linkTo(
         },
         fetch: (url, init) => {
           requests++;
+          if (init.method === "GET") gets++;
           return services.fetch(url, init);
         },
       }),
@@ -127,6 +131,7 @@ export function linkTo(
     connector,
     client,
     requests: () => requests,
+    writes: () => requests - gets,
     streams,
     async stream(wanted, ability, path = "stream") {
       const able = Object.entries(await streams()).filter(([, stream]) => !ability || stream[ability]);

@@ -1,13 +1,14 @@
 // One proposal's way to its provider: check the approval, store the intent, send, store the outcome.
-import { eq, gt, sql } from "drizzle-orm";
+import { and, eq, gt, isNotNull, sql } from "drizzle-orm";
 import { actorOf } from "../access/caller.ts";
 import type { Action, ActionResult } from "../connectors/action.ts";
 import { actionOf, type Link } from "../connectors/open.ts";
 import { isFault, ProviderError } from "../connectors/provider-error.ts";
 import { OperationError, parseInput, publicError } from "../errors.ts";
 import { errorFacts } from "../log.ts";
+import type { Services } from "../services.ts";
 import type { Connection } from "../state/connections.ts";
-import { type ProposalStatus, proposals } from "../state/schema/proposals.ts";
+import { type ProposalStatus, proposalEvents, proposals } from "../state/schema/proposals.ts";
 import { alteredError, decisionDigest, openContent } from "./content.ts";
 import { type Asking, outcomeOf } from "./reading.ts";
 import { advance, DAY_MS, type Facts, sameAccount, unchanged } from "./states.ts";
@@ -18,6 +19,8 @@ import type { ResultView } from "./views.ts";
 const HOLD_MS = 15 * 60_000;
 /** A repeat must reach the provider before it forgets the key, not just leave here by then. */
 const KEY_MARGIN_MS = 60_000;
+/** A write that is never answered goes to a person, or it would hold the queue with nobody told. */
+const MAX_TRIES = 5;
 const REPLY_CHARACTERS = 6_000;
 
 interface Ending {
@@ -82,13 +85,20 @@ export async function attempt(
   });
   if (!intent) return undefined;
 
+  const writesBefore = link.writes();
   let ending: Ending;
   try {
     ending = landed(await action.run(input, { idempotencyKey: content.nonce }));
   } catch (error) {
-    ending = faulted(error, repeating, repeatUntil > services.now() ? repeatUntil : undefined);
+    const repeatable = repeatUntil > services.now() && (await unansweredTries(services, id)) + 1 < MAX_TRIES;
+    ending = faulted(error, link.writes() > writesBefore, repeating, repeatable ? repeatUntil : undefined);
   }
   return end(intent.step, ending);
+}
+
+function unansweredTries({ db }: Services, id: string): Promise<number> {
+  const { proposalId, status, code } = proposalEvents;
+  return db.$count(proposalEvents, and(eq(proposalId, id), eq(status, "applying"), isNotNull(code)));
 }
 
 function repeatLimit({ repeat }: Action, { expiresAt }: Proposal, now: number): number {
@@ -102,13 +112,13 @@ function landed({ reply, httpStatus, failedPositions }: ActionResult): Ending {
 }
 
 /** Once one answer is lost, no later refusal can show that nothing was done. */
-function faulted(error: unknown, lostBefore: boolean, repeatUntil: number | undefined): Ending {
+function faulted(error: unknown, wrote: boolean, lostBefore: boolean, repeatUntil: number | undefined): Ending {
   const facts =
     error instanceof ProviderError
       ? { code: error.fault.reason, httpStatus: error.fault.status }
       : { code: publicError(error).code };
-  const lost = isFault(error, "unavailable") || !(error instanceof OperationError);
-  const passing = isFault(error, "throttled", "account");
+  const lost = wrote && (isFault(error, "unavailable") || !(error instanceof OperationError));
+  const passing = isFault(error, "throttled", "account", "unavailable");
   if (!lost && !lostBefore) return { status: passing ? "approved" : "failed", facts, error };
   if (repeatUntil && (lost || passing)) return { status: "applying", facts: { ...facts, repeatUntil }, error };
   return { status: "unknown", facts, error };

@@ -1,0 +1,177 @@
+import { env } from "cloudflare:workers";
+import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
+import { notify } from "../../../src/notifications.ts";
+import { notificationsSet } from "../../../src/operations/notifications/set.ts";
+import { invoke } from "../../../src/operations/operation.ts";
+import { eraseFromProposals } from "../../../src/proposals/erase.ts";
+import { listProposals } from "../../../src/proposals/reading.ts";
+import { sweepProposals } from "../../../src/proposals/sweep.ts";
+import { adminToken, owner } from "../../support/callers.ts";
+import { call, origin, services } from "../../support/worker.ts";
+import {
+  asAgent,
+  company,
+  DAY,
+  decide,
+  openAccount,
+  openWebhook,
+  statuses,
+  storedText,
+  travel,
+  upsert,
+  view,
+} from "./support.ts";
+
+let account;
+beforeEach(async () => {
+  account = await openAccount();
+});
+
+const rowOf = (id) => env.DB.prepare("select * from proposals where id = ?").bind(id).first();
+const eventsOf = async (id) =>
+  (await env.DB.prepare("select * from proposal_events where proposal_id = ?").bind(id).all()).results;
+const sweepIn = (ms) => {
+  travel(ms);
+  return sweepProposals(services);
+};
+
+describe("the sweep", () => {
+  test("erases the input 30 days after the end, and keeps the digest and the decision for good", async () => {
+    const id = await account.approved(upsert("jane@example.test"));
+    await account.apply();
+    const { digest } = await rowOf(id);
+    await sweepIn(29 * DAY);
+    expect((await view(id)).input).toBeDefined();
+    await sweepIn(2 * DAY);
+    await sweepIn(400 * DAY);
+    expect(await rowOf(id)).toMatchObject({ digest, sealed_input: null, sealed_words: null });
+    expect(await call("proposals.review", { proposalId: id })).toMatchObject({
+      content: "erased",
+      proposal: { status: "applied", decision: { approved: true, by: { kind: "person" } } },
+    });
+  });
+
+  test("expires what nobody decided, and in the end deletes it", async () => {
+    const id = await account.pending(company());
+    await sweepIn(6 * DAY);
+    expect((await rowOf(id)).status).toBe("pending");
+    await sweepIn(2 * DAY);
+    expect((await rowOf(id)).status).toBe("expired");
+    await sweepIn(31 * DAY);
+    await sweepIn(366 * DAY);
+    expect([await rowOf(id), await eventsOf(id)]).toEqual([null, []]);
+  });
+
+  test("leaves an unknown proposal whole, however old", async () => {
+    const id = await account.approved(company());
+    account.brevo.interrupt({ route: /^POST/ });
+    await account.apply();
+    await sweepIn(500 * DAY);
+    expect(await view(id)).toMatchObject({ status: "unknown", input: { name: "Acme" } });
+  });
+});
+
+test("a list is newest first, filtered by status and paged", async () => {
+  const ids = [await account.pending(company()), await account.approved(company()), await account.pending(company())];
+  const list = async (filter) => {
+    const { items, nextPage } = await listProposals(asAgent, { connection: account.connection, ...filter });
+    return [items.map(({ proposalId }) => ids.indexOf(proposalId)), nextPage];
+  };
+  expect(await list({ limit: 2 })).toEqual([[2, 1], 2]);
+  expect(await list({ limit: 2, page: 2 })).toEqual([[0], undefined]);
+  expect(await list({ status: "pending" })).toEqual([[2, 0], undefined]);
+  await expect(list({ status: "waiting" })).rejects.toMatchObject({ code: "invalid_input" });
+  travel(8 * DAY);
+  expect(await list({ status: "expired" })).toEqual([[2, 1, 0], undefined]);
+});
+
+test("erasing a person takes every proposal that names them, and no other", async () => {
+  const sent = await account.approved(upsert("Erased@Example.test"));
+  await account.apply();
+  const unsent = await account.approved([
+    "add_to_list",
+    { list: 2, emails: ["a@example.test", "erased@example.test"] },
+  ]);
+  const { proposalId: mentioned } = await account.propose(company(), { reason: "As asked by erased@example.test." });
+  const others = [
+    await account.pending(upsert("not.erased@example.test")),
+    await account.pending(upsert("erased@example.test.example")),
+  ];
+
+  expect(await eraseFromProposals(services, "erased@example.test", ["another"])).toMatchObject({ erased: 0 });
+  const result = await eraseFromProposals(services, " ERASED@example.test");
+  expect(result).toEqual({
+    erased: 3,
+    withdrawn: expect.arrayContaining([unsent, mentioned]),
+    sentTo: [account.connection],
+  });
+  for (const id of [sent, unsent, mentioned]) expect(JSON.stringify(await view(id))).not.toMatch(/erased@/i);
+  for (const id of others) expect((await view(id)).input).toBeDefined();
+  expect(statuses(await account.apply())).toEqual([]);
+});
+
+describe("the webhook", () => {
+  let webhook;
+  const set = (url, caller = owner) => call("notifications.set", { url }, caller);
+
+  beforeEach(async () => {
+    await sweepProposals(services);
+    webhook = openWebhook();
+    await set(webhook.url);
+    webhook.texts.length = 0;
+  });
+  afterEach(() => set(null));
+
+  test("is told once of what waits for a person, with a link and no customer data", async () => {
+    const id = await account.pending(company("Secret Ltd"));
+    await sweepProposals(services);
+    await decide(id);
+    account.brevo.interrupt({ route: /^POST/ });
+    await account.apply();
+    await account.apply();
+    await sweepProposals(services);
+    expect(webhook.texts).toEqual([
+      `A proposal waits for approval: create_company on the connection "${account.connection}".\n${origin}/proposals/${id}`,
+      expect.stringMatching(new RegExp(`not known.*\n.*${id}$`)),
+    ]);
+    expect(webhook.texts.join()).not.toContain("Secret");
+  });
+
+  test("can be down without harm, and is told afterwards", async () => {
+    webhook.status = 500;
+    await account.pending(company());
+    await account.pending(company());
+    webhook.status = 200;
+    await Promise.all([sweepProposals(services), sweepProposals(services)]);
+    expect(webhook.texts).toEqual([`2 proposals wait for a person.\n${origin}/`]);
+  });
+
+  test("gets text as text, and says whether a notice is worth repeating", async () => {
+    const notice = { text: "<!channel> & co", path: "/syncs" };
+    expect(await notify(services, notice)).toBe(true);
+    expect(webhook.texts).toEqual([`&lt;!channel&gt; &amp; co\n${origin}/syncs`]);
+    expect(await notify({ ...services, fetch: () => Promise.reject(new Error("down")) }, notice)).toBe(false);
+    await set(null);
+    expect(await notify(services, notice)).toBe(true);
+    expect(webhook.texts).toHaveLength(1);
+  });
+
+  test("has a secret address that only a signed-in admin sets, and that is kept only if it works", async () => {
+    await expect(set(webhook.url, adminToken)).rejects.toMatchObject({ code: "forbidden" });
+    const broken = Object.assign(openWebhook(), { status: 404 });
+    await expect(set(broken.url)).rejects.toMatchObject({ code: "provider_error" });
+    expect(await call("notifications.get", {}, owner)).toEqual({ host: new URL(webhook.url).host });
+    expect(await storedText()).not.toContain("hook-secret");
+  });
+
+  test.each(["http://hooks.example.test/x", "https://10.0.0.1/x", "https://localhost/x"])(
+    "may not be %s outside local mode",
+    async (url) => {
+      const deployed = { ...services, local: false, fetch: vi.fn() };
+      const refused = invoke(notificationsSet, { url }, { services: deployed, caller: owner, origin });
+      await expect(refused).rejects.toMatchObject({ code: "invalid_input" });
+      expect(await notify(deployed, { text: "Hello", path: "/" })).toBe(false);
+      expect(deployed.fetch).not.toHaveBeenCalled();
+    },
+  );
+});

@@ -7,12 +7,12 @@ import { Failure } from "../failure.ts";
 import { workerDirectory, workerOptionsFile } from "../paths.ts";
 
 /** The entry, then the files that wrangler's rules kept out of the bundle. */
-function workerModules(rules: V4ModuleRule[]) {
-  const apart = readdirSync(workerDirectory).flatMap((name) => {
+export function workerModules(rules: V4ModuleRule[], directory = workerDirectory, entry = "worker.js") {
+  const apart = readdirSync(directory).flatMap((name) => {
     const rule = rules.find(({ include }) => include.some((glob) => matchesGlob(name, glob)));
-    return rule ? [{ type: rule.type, path: join(workerDirectory, name) }] : [];
+    return rule ? [{ type: rule.type, path: join(directory, name) }] : [];
   });
-  return [{ type: "ESModule" as const, path: join(workerDirectory, "worker.js") }, ...apart];
+  return [{ type: "ESModule" as const, path: join(directory, entry) }, ...apart];
 }
 
 /**

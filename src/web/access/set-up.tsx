@@ -21,7 +21,7 @@ const firstRun = {
 const recovery = {
   title: "Recover access",
   lead: "This makes the address below an admin, gives it a new password, and removes its sessions and passkeys.",
-  hint: "Give the Worker's secret SETUP_KEY a new value, with `wrangler secret put SETUP_KEY`, and enter it here.",
+  hint: "Give the Worker's secret SETUP_KEY a new value (wrangler secret put SETUP_KEY), and enter it here.",
   button: "Recover access",
 };
 

@@ -16,10 +16,14 @@ const ROUND_MS = 600;
 
 await build();
 const documented = mkdtempSync(join(tmpdir(), "countersign-bench-"));
-execFileSync(process.execPath, [wranglerScript(), "deploy", "bench/mcp/documented.ts", "--dry-run", "--outdir", documented], {
-  cwd: packageRoot,
-  env: { ...process.env, ...quietWrangler },
-});
+execFileSync(
+  process.execPath,
+  [wranglerScript(), "deploy", "bench/mcp/documented.ts", "--dry-run", "--outdir", documented],
+  {
+    cwd: packageRoot,
+    env: { ...process.env, ...quietWrangler },
+  },
+);
 
 const { modulesRules, ...saved } = JSON.parse(readFileSync(workerOptionsFile, "utf8"));
 const bindings = { LOCAL_MODE: "true", SEALING_KEY: newSecret(), SETUP_KEY: newSecret(), REQUESTS_PER_MINUTE: "1e9" };
@@ -42,7 +46,9 @@ try {
   const ours = new URL("/mcp", await miniflare.unsafeGetDirectURL("worker"));
   const theirs = new URL("/mcp", await miniflare.unsafeGetDirectURL("documented"));
   const provision = { method: "POST", headers: { authorization: `Bearer ${bindings.SETUP_KEY}` } };
-  const { agentToken } = (await (await fetch(new URL("/local/provision", ours), provision)).json()) as { agentToken: string };
+  const { agentToken } = (await (await fetch(new URL("/local/provision", ours), provision)).json()) as {
+    agentToken: string;
+  };
   // They are never opened: they only make their connectors' tools appear.
   await (await miniflare.getD1Database("DB", "worker")).exec(
     "insert into connections (id, name, connector, sealed_config, account, created_at) " +

@@ -32,11 +32,12 @@ let minute = { until: 0, counts: new Map<string, number>() };
  * twice what a token may, so one runaway agent does not shut out the person beside it.
  */
 export function admitRequest(request: Request, env: Env, now: number): void {
-  if (now >= minute.until || minute.counts.size > MAX_COUNTERS) minute = { until: now + 60_000, counts: new Map() };
+  const until = now - (now % 60_000) + 60_000;
+  if (until !== minute.until || minute.counts.size > MAX_COUNTERS) minute = { until, counts: new Map() };
   const limit = Number(env.REQUESTS_PER_MINUTE) || REQUESTS_PER_MINUTE;
   const count = (who: string, key: string, most: number) => {
     const sent = minute.counts.get(key) ?? 0;
-    if (sent >= most) throw new RateLimited(`This ${who} has sent ${most} requests in a minute.`, minute.until - now);
+    if (sent >= most) throw new RateLimited(`This ${who} has sent ${most} requests in a minute.`, until - now);
     minute.counts.set(key, sent + 1);
   };
   const token = request.headers.get("authorization");

@@ -15,7 +15,8 @@ beforeAll(async () => {
 });
 afterEach(() => vi.useRealTimers());
 
-const later = (ms) => vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + ms });
+const stopClockAt = (now) => vi.useFakeTimers({ toFake: ["Date"], now });
+const later = (ms) => stopClockAt(Date.now() + ms);
 const toolNames = async (bearer) => (await rpc(bearer, "tools/list")).result.tools.map(({ name }) => name);
 const callTool = async (name, given) => (await rpc(token, "tools/call", { name, arguments: given })).result;
 const nested = (levels) => `${'{"a":'.repeat(levels)}1${"}".repeat(levels)}`;
@@ -67,14 +68,14 @@ describe("the MCP door", () => {
   });
 
   test("gives a client that reads only text, or only structure, the id and the approval address", async () => {
-    const input = { connection: "crm", action: "lists.create", input: { name: "News", folderId: 1 } };
+    const input = { connection: "crm", action: "create_list", input: { name: "News" } };
     const { content, structuredContent } = await callTool("brevo_propose", input);
     expect(structuredContent.approvalUrl).toBe(`${origin}/proposals/${structuredContent.proposalId}`);
     expect(JSON.parse(content[0].text)).toEqual(structuredContent);
   });
 
   test("takes a dotted id, arguments as JSON text, and null for what is left out", async () => {
-    const given = { connection: "crm", action: "lists.create", input: '{"name":"A","folderId":1}', reason: null };
+    const given = { connection: "crm", action: "create_list", input: '{"name":"A"}', reason: null };
     expect((await callTool("brevo.propose", given)).structuredContent.status).toBe("pending");
     expect((await callTool("brevo_propose", JSON.stringify(given))).structuredContent.status).toBe("pending");
     expect(await callTool("brevo_propose", { ...given, input: "{" })).toMatchObject({
@@ -119,7 +120,10 @@ describe("the HTTP door", () => {
       next: expect.stringContaining("connections.list"),
     });
     for (const body of ["{", "[]", "null", '{"connection":7}']) {
-      expect(await api(token, "connections.describe", body)).toMatchObject({ http: 400, error: { code: "invalid_input" } });
+      expect(await api(token, "connections.describe", body)).toMatchObject({
+        http: 400,
+        error: { code: "invalid_input" },
+      });
     }
     expect((await send("/api/connections.list")).status).toBe(405);
   });
@@ -138,7 +142,10 @@ describe("the HTTP door", () => {
 describe("limits", () => {
   test("a body past two million bytes is refused, also without a length", async () => {
     const text = JSON.stringify({ connection: "x".repeat(2_000_000) });
-    expect(await api(token, "connections.describe", text)).toMatchObject({ http: 413, error: { code: "limit_exceeded" } });
+    expect(await api(token, "connections.describe", text)).toMatchObject({
+      http: 413,
+      error: { code: "limit_exceeded" },
+    });
     expect((await postMcp(token, "", { body: new Response(text).body })).error.code).toBe("limit_exceeded");
     expect((await submit("/sign-in", { email: text })).status).toBe(413);
   });
@@ -159,7 +166,7 @@ describe("limits", () => {
   test("a token past its rate waits for the next minute, while its neighbour goes on", async () => {
     const init = { bindings: { REQUESTS_PER_MINUTE: "3" }, headers: { "cf-connecting-ip": "192.0.2.9" } };
     const ask = (bearer) => api(bearer, "connections.list", {}, init);
-    later(61_000);
+    stopClockAt(new Date(Date.now() + 60_000).setSeconds(0, 0));
     const answers = [];
     for (let sent = 0; sent < 10; sent++) answers.push(await ask(token));
     expect(answers.map(({ http }) => http)).toEqual([200, 200, 200, ...Array(7).fill(429)]);

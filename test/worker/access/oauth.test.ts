@@ -34,7 +34,8 @@ const newestClient = async () => (await call("clients.list", {}, admin)).clients
 async function staleKv() {
   const { keys } = await env.OAUTH_KV.list();
   const values = await Promise.all(keys.map(({ name }) => env.OAUTH_KV.get(name)));
-  return () => Promise.all(keys.map(({ name, metadata }, index) => env.OAUTH_KV.put(name, values[index], { metadata })));
+  return () =>
+    Promise.all(keys.map(({ name, metadata }, index) => env.OAUTH_KV.put(name, values[index], { metadata })));
 }
 
 test("a 401 leads a client to everything that it needs", async () => {
@@ -71,7 +72,9 @@ test("a client that is known by its metadata document is shown with its domain",
   const page = await send(flow.path, { headers: { cookie: admin.cookie } });
   expect(page.headers.get("content-security-policy")).toContain("frame-ancestors 'none'");
   expect(await page.text()).toMatch(/&lt;b&gt;App&lt;\/b&gt;.*publisher\.example\.test.*app\.example\.test/s);
-  expect(await works((await flow.redeem((await consent(flow, admin)).headers.get("location"))).access_token)).toBe(true);
+  expect(await works((await flow.redeem((await consent(flow, admin)).headers.get("location"))).access_token)).toBe(
+    true,
+  );
   expect((await consent(oauth.begin(`${clientId}x`, redirect), admin)).status).toBe(400);
 });
 

@@ -19,7 +19,9 @@ const rotate = (keys) => invoke(sealingRotate, {}, { services: withKeys(keys), c
 
 test("every sealed column is known to the rotation", async () => {
   const { results } = await env.DB.prepare("select name, sql from sqlite_master where type = 'table'").all();
-  const found = results.flatMap(({ name, sql }) => [...sql.matchAll(/`(\w*sealed\w*)` text/g)].map((m) => `${name}.${m[1]}`));
+  const found = results.flatMap(({ name, sql }) =>
+    [...sql.matchAll(/`(\w*sealed\w*)` text/g)].map((m) => `${name}.${m[1]}`),
+  );
   expect(found.sort()).toEqual(sealedColumns.map(({ table, column }) => `${table}.${column}`).sort());
 });
 
@@ -27,7 +29,7 @@ test("after a rotation the new key alone opens connections, settings and proposa
   const config = { apiKey: "a-key", baseUrl: serve(() => Response.json({})) };
   await addConnection("crm", "brevo", config);
   for (let n = 0; n < 20; n++) await writeSetting(services, `name ${n}`, `value ${n}`);
-  const proposal = { connection: "crm", action: "lists.create", input: { name: "News", folderId: 1 }, reason: "Why" };
+  const proposal = { connection: "crm", action: "create_list", input: { name: "News" }, reason: "Why" };
   const { proposalId } = await call("brevo.propose", proposal);
 
   await expect(readSetting(withKeys(second), "name 0")).rejects.toMatchObject({ code: "conflict" });
@@ -55,6 +57,9 @@ test("a value that is written during a rotation is kept, and an altered one is c
     if (context === "setting:name 2") await writeSetting(during, "name 2", "newer");
     return during.sealer.open(sealed, context);
   };
-  expect(await reseal({ ...during, sealer: { ...during.sealer, open } })).toMatchObject({ remaining: 0, unreadable: 1 });
+  expect(await reseal({ ...during, sealer: { ...during.sealer, open } })).toMatchObject({
+    remaining: 0,
+    unreadable: 1,
+  });
   expect(await readSetting(withKeys(tenth), "name 2")).toBe("newer");
 });

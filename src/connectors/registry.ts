@@ -2,6 +2,7 @@ import { brevo } from "./brevo/index.ts";
 import type { Connector } from "./contract.ts";
 import { csv } from "./csv/connector.ts";
 import { http } from "./http/connector.ts";
+import { hubspot } from "./hubspot/connector.ts";
 import { postgres } from "./postgres/connector.ts";
 import { shopify } from "./shopify/connector.ts";
 import { stripe } from "./stripe/connector.ts";
@@ -14,4 +15,5 @@ export const connectors: Connector[] = [
   csv,
   shopify,
   stripe,
+  hubspot,
 ];

@@ -1,0 +1,82 @@
+import { Hono } from "hono";
+import { z } from "zod";
+import type { Portal, Stored, Values } from "./portal.ts";
+import { type ObjectType, valueFault } from "./properties.ts";
+import { batchResponse, notFound, OBJECTS, type Problem, refusal, requireBatch, typeIn } from "./protocol.ts";
+import { requireIdProperty } from "./reads.ts";
+
+const input = z.strictObject({
+  id: z.string().optional(),
+  idProperty: z.string().optional(),
+  objectWriteTraceId: z.string().optional(),
+  properties: z.record(z.string(), z.string()).default({}),
+  associations: z.array(z.unknown()).optional(),
+});
+const batch = z.strictObject({ inputs: z.array(input) });
+
+export function writeRoutes(portal: Portal) {
+  const { definitions, find, show, add, update, remove } = portal;
+
+  /** A bad value is described as JSON inside the message, and a missing one in `errors`. */
+  function problemOf(type: ObjectType, values: Values, record?: Stored): Problem | undefined {
+    for (const [name, value] of Object.entries(values)) {
+      const definition = definitions[type].find((each) => each.name === name);
+      const error = valueFault(definition, value);
+      const details = JSON.stringify([{ isValid: false, message: `${value} was not valid.`, error, name }]);
+      if (error) return { category: "VALIDATION_ERROR", message: `Property values were not valid: ${details}` };
+      const holder = value && (definition?.hasUniqueValue || name === "email") && find(type, value, name);
+      if (holder && holder !== record)
+        return { category: "CONFLICT", message: `Already exists. Existing ID: ${holder.id}` };
+    }
+    const lacking = !record && definitions[type].find(({ name, required }) => required && !values[name]);
+    if (!lacking) return undefined;
+    const errors = [
+      { message: "Required.", code: "MISSING_REQUIRED_PROPERTY", context: { propertyName: [lacking.name] } },
+    ];
+    return { category: "VALIDATION_ERROR", message: "A required property is missing.", errors };
+  }
+
+  const refuse = (problem: Problem) => refusal(problem.category === "CONFLICT" ? 409 : 400, problem);
+
+  return new Hono()
+    .post(OBJECTS, async (c) => {
+      const [type, { properties }] = [typeIn(c.req), input.parse(await c.req.json())];
+      const problem = problemOf(type, properties);
+      if (problem) throw refuse(problem);
+      return c.json(show(type, add(type, properties).properties, Object.keys(properties)), 201);
+    })
+    .post(`${OBJECTS}/batch/archive`, async (c) => {
+      const [type, { inputs }] = [typeIn(c.req), batch.parse(await c.req.json())];
+      requireBatch(inputs.map(({ id }) => id));
+      for (const { id = "" } of inputs) remove(type, find(type, id)?.id ?? id);
+      return c.body(null, 204);
+    })
+    .post(`${OBJECTS}/batch/:route{(?:create|update|upsert)}`, async (c) => {
+      const [type, route, { inputs }] = [typeIn(c.req), c.req.param("route"), batch.parse(await c.req.json())];
+      requireBatch(inputs.map(({ id }) => id));
+      const rows = inputs.map(({ id, idProperty, properties, objectWriteTraceId }) => {
+        requireIdProperty(portal, type, idProperty);
+        const record = id === undefined ? undefined : find(type, id, idProperty);
+        const values = idProperty && id && !record ? { [idProperty]: id, ...properties } : properties;
+        return { id, record, values, objectWriteTraceId, problem: problemOf(type, values, record) };
+      });
+      // Only create and upsert are known to tell the bad rows from the good, and only when every row has a trace id.
+      const traced = route !== "update" && rows.every(({ objectWriteTraceId }) => objectWriteTraceId);
+      const fatal = !traced && rows.find(({ problem }) => problem)?.problem;
+      if (fatal) throw refuse(fatal);
+
+      const results: object[] = [];
+      const problems: Problem[] = [];
+      for (const { id = "", record, values, objectWriteTraceId = "" } of rows) {
+        const problem = problemOf(type, values, record);
+        if (route === "update" && !record) problems.push(notFound([id]));
+        else if (problem) problems.push({ ...problem, context: { objectWriteTraceId: [objectWriteTraceId] } });
+        else {
+          const { properties } = record ? update(type, record.id, values) : add(type, values);
+          const extra = { ...(traced && { objectWriteTraceId }), ...(route === "upsert" && { new: !record }) };
+          results.push({ ...show(type, properties, Object.keys(values)), ...extra });
+        }
+      }
+      return batchResponse(results, problems, route === "create" ? 201 : 200);
+    });
+}

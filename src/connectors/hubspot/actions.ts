@@ -1,0 +1,95 @@
+import { z } from "zod";
+import { foldMatch } from "../../records/values.ts";
+import { type Action, defineAction } from "../action.ts";
+import { isFault } from "../provider-error.ts";
+import { counted } from "../wording.ts";
+import { type HubspotApi, MAX_BATCH, type ObjectType, objectsPath, objectType } from "./api.ts";
+import { FROM_ALL, optOut, optOutsOf } from "./consent.ts";
+import { archive } from "./destination.ts";
+import { findMatches, matchingView } from "./matching.ts";
+import { crmObject, readIds, recordOf, viewOf } from "./objects.ts";
+import { loadProperties } from "./properties.ts";
+import { USUAL_FIELDS } from "./read.ts";
+import { LABEL, labelOf, NOUN, noSuchRecord, propertyValues, recordId, requireWritable } from "./record-input.ts";
+import { textsOf } from "./write.ts";
+
+/** Companies and deals often have no unique property, and then only a plain create can make one. */
+export function createRecord(api: HubspotApi): Action {
+  return defineAction({
+    description: "Create a company or deal. Prefer upsert_record where it has a unique property.",
+    input: z.strictObject({ stream: objectType.exclude(["contacts"]), properties: propertyValues }),
+    risk: "low",
+    repeat: "never",
+    summary: ({ stream }) => `Create a ${NOUN[stream]}`,
+    check: async ({ stream, properties }) => requireWritable(await loadProperties(api, stream), properties),
+    preview: async ({ stream, properties }) => ({
+      changes: [{ label: String(properties[LABEL[stream]] ?? `New ${NOUN[stream]}`), before: null, after: properties }],
+    }),
+    async run({ stream, properties }) {
+      const json = { properties: textsOf(properties), associations: [] };
+      const { id } = await api.send(crmObject, { method: "POST", path: objectsPath(stream), json });
+      return { httpStatus: 201, reply: { id } };
+    },
+  });
+}
+
+export function archiveRecord(api: HubspotApi): Action {
+  /** By its own id only: an id that was merged away must not take the surviving record with it. */
+  async function find(stream: ObjectType, id: string) {
+    const view = await viewOf(api, stream, USUAL_FIELDS[stream]);
+    const [object] = await readIds(view, [id]);
+    return object && { label: labelOf(stream, object), before: recordOf(view, object) };
+  }
+
+  return defineAction({
+    description: "Move a contact, company or deal to HubSpot's recycle bin.",
+    input: z.strictObject({ stream: objectType, id: recordId }),
+    risk: "high",
+    repeat: "always",
+    hazards: () => ["deletes"],
+    summary: ({ stream, id }) => `Delete the ${NOUN[stream]} ${id}`,
+    async check({ stream, id }) {
+      if (!(await find(stream, id))) throw noSuchRecord(stream, id);
+    },
+    preview: async ({ stream, id }) => ({
+      changes: [{ label: id, before: null, ...(await find(stream, id)), after: null }],
+      notes: ["It can be restored in HubSpot for 90 days."],
+    }),
+    async run({ stream, id }) {
+      const archived = Boolean(await find(stream, id));
+      if (archived) await archive(api, stream, [id]);
+      return { reply: { archived } };
+    },
+  });
+}
+
+export function optOutAddresses(api: HubspotApi): Action {
+  return defineAction({
+    description: "Unsubscribe addresses from all of the account's email, whether or not they are contacts.",
+    input: z.strictObject({ emails: z.array(z.email()).min(1).max(MAX_BATCH) }),
+    risk: "medium",
+    repeat: "always",
+    summary: ({ emails }) =>
+      `Unsubscribe ${emails.length === 1 ? emails[0] : counted(emails.length, "address", "addresses")} from all email`,
+    async preview({ emails }) {
+      const live = await findMatches(await matchingView(api, "contacts", "email"), "email", emails.map(foldMatch));
+      const changes = emails.map((label) => {
+        const contact = live.get(foldMatch(label));
+        const before = contact ? { unsubscribed: optOutsOf(contact).includes(FROM_ALL) } : null;
+        return { label, before, after: { unsubscribed: true } };
+      });
+      return { changes, notes: ["Countersign cannot undo this."] };
+    },
+    async run({ emails }) {
+      const failedPositions: number[] = [];
+      for (const [position, email] of emails.entries()) {
+        try {
+          await optOut(api, foldMatch(email), [FROM_ALL]);
+        } catch (error) {
+          if (!isFault(error, "refused") || failedPositions.push(position) === emails.length) throw error;
+        }
+      }
+      return { httpStatus: 200, failedPositions };
+    },
+  });
+}

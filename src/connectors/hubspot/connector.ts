@@ -1,0 +1,68 @@
+import type { Field } from "../../records/values.ts";
+import type { Connector, Stream } from "../contract.ts";
+import { testAccount } from "./account.ts";
+import { archiveRecord, createRecord, optOutAddresses } from "./actions.ts";
+import {
+  createHubspotApi,
+  type HubspotApi,
+  type HubspotConfig,
+  hubspotAddress,
+  hubspotConfig,
+  MAX_BATCH,
+  type ObjectType,
+  objectType,
+} from "./api.ts";
+import { hubspotDestination } from "./destination.ts";
+import { OPTED_OUT } from "./objects.ts";
+import { fieldOf, loadProperties } from "./properties.ts";
+import { readObjects, USUAL_FIELDS } from "./read.ts";
+import { hubspotSource } from "./source.ts";
+import { upsertRecord } from "./upsert-record.ts";
+
+const optedOut: Field = {
+  name: OPTED_OUT,
+  type: "boolean",
+  description: "Unsubscribed from all email or from any one type. False is not consent",
+};
+
+function hubspotStream(api: HubspotApi, type: ObjectType): Stream {
+  return {
+    description: `A read that names no fields gives ${USUAL_FIELDS[type].join(", ")} and the dates`,
+    idField: "id",
+    maxPageSize: MAX_BATCH,
+    fields: async () => [
+      { name: "id", type: "string" },
+      ...(type === "contacts" ? [optedOut] : []),
+      ...[...(await loadProperties(api, type)).values()].map(fieldOf),
+    ],
+    read: (request) => readObjects(api, type, request),
+    source: hubspotSource(api, type),
+    destination: hubspotDestination(api, type),
+  };
+}
+
+export const hubspot: Connector<HubspotConfig> = {
+  id: "hubspot",
+  title: "HubSpot",
+  config: hubspotConfig,
+  setup: [
+    "In HubSpot, under Settings > Integrations > Service Keys, create a key.",
+    "Give it the scopes crm.objects.contacts.read, crm.objects.companies.read and crm.objects.deals.read.",
+    "To write, add the matching write scopes and communication_preferences.read_write.",
+  ],
+  hasActions: true,
+  address: hubspotAddress,
+  open(config, host) {
+    const api = createHubspotApi(config, host);
+    return {
+      test: () => testAccount(api),
+      streams: async () => Object.fromEntries(objectType.options.map((type) => [type, hubspotStream(api, type)])),
+      actions: {
+        upsert_record: upsertRecord(api),
+        create_record: createRecord(api),
+        archive_record: archiveRecord(api),
+        opt_out: optOutAddresses(api),
+      },
+    };
+  },
+};

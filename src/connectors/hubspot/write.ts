@@ -1,0 +1,111 @@
+import type { z } from "zod";
+import type { Outcome, WriteRecord } from "../destination.ts";
+import { isFault } from "../provider-error.ts";
+import { type HubspotApi, type ObjectType, objectsPath } from "./api.ts";
+import { optOut, optOutsOf } from "./consent.ts";
+import { findMatches, isOwnMatch, keyOf, matchingView } from "./matching.ts";
+import { batchReply, type CrmObject } from "./objects.ts";
+import { ID, toText } from "./properties.ts";
+import { refusalReason } from "./refusals.ts";
+
+export type Change = Pick<WriteRecord, "match" | "values" | "renameFrom" | "optOuts">;
+export type Written = Outcome & { id?: string };
+
+interface Step {
+  position: number;
+  route: "create" | "update" | "upsert";
+  input: { id?: string; idProperty?: string; properties: Record<string, string> };
+}
+
+export function textsOf(values: Change["values"]): Record<string, string> {
+  const given = Object.entries(values).filter(([, value]) => value !== undefined);
+  return Object.fromEntries(given.map(([name, value]) => [name, toText(value)]));
+}
+
+/**
+ * Writes up to one batch, with an outcome for each change. Contacts are read first: HubSpot does not support partial
+ * upserts by email, and a contact's opt-outs must reach a new address before the contact does.
+ */
+export async function writeObjects(api: HubspotApi, type: ObjectType, matchOn: string, changes: Change[]) {
+  const needed = type === "contacts" || matchOn === ID ? changes : changes.filter(({ renameFrom }) => renameFrom);
+  const matches = needed.flatMap(({ match, renameFrom }) => (renameFrom ? [match, renameFrom] : match));
+  const live = await findMatches(await matchingView(api, type, matchOn), matchOn, matches);
+  const outcomes: Written[] = changes.map(() => ({ status: "failed", reason: "no_outcome" }));
+
+  // One id twice fails a whole request, and two addresses can be one contact, so repeats go in later rounds.
+  const rounds: Step[][] = [];
+  const turns = new Map<string, number>();
+  for (const [position, change] of changes.entries()) {
+    const step = await prepare(api, type, matchOn, change, live);
+    if (typeof step === "string") {
+      outcomes[position] = { status: "rejected", reason: step };
+      continue;
+    }
+    const target = `${step.route}:${keyOf(step.input.id ?? change.match)}`;
+    const turn = turns.get(target) ?? 0;
+    turns.set(target, turn + 1);
+    rounds[turn] = [...(rounds[turn] ?? []), { position, ...step }];
+  }
+  for (const round of rounds) {
+    for (const [route, steps] of Map.groupBy(round, (step) => step.route)) {
+      const inputs = steps.map(({ input, position }) => ({ ...input, objectWriteTraceId: String(position) }));
+      const path = `${objectsPath(type)}/batch/${route}`;
+      const reply = await api.send(batchReply, { method: "POST", path, json: { inputs } });
+      for (const step of steps) outcomes[step.position] = outcomeOf(step, reply, matchOn);
+    }
+  }
+  return outcomes;
+}
+
+/** How a change is sent, or why it is not. */
+async function prepare(
+  api: HubspotApi,
+  type: ObjectType,
+  matchOn: string,
+  { match, values, renameFrom, optOuts = [] }: Change,
+  live: Map<string, CrmObject>,
+): Promise<Omit<Step, "position"> | string> {
+  const properties = textsOf(values);
+  const former = renameFrom === undefined ? undefined : live.get(renameFrom);
+  // Renaming through a secondary address would replace a primary one that this sync never wrote.
+  const renamed = !live.has(match) && former && isOwnMatch(former, matchOn, renameFrom ?? "") ? former : undefined;
+  const existing = live.get(match) ?? renamed;
+  if (!existing && matchOn === ID) return "not_found";
+  if (existing && !renamed) delete properties[matchOn];
+
+  const email = type === "contacts" && (properties.email ?? existing?.properties.email);
+  const moved = existing && keyOf(email || "") !== keyOf(existing.properties.email);
+  const left = moved ? existing : former !== existing ? former : undefined;
+  const carried = [...new Set([...optOuts, ...(left ? optOutsOf(left) : [])])];
+  if (carried.length > 0) {
+    // Without an address the contact would forget its opt-outs, and could be given a fresh one.
+    if (!email) return "opted_out";
+    try {
+      await optOut(api, email, carried);
+    } catch (error) {
+      if (isFault(error, "refused")) return "opted_out";
+      throw error;
+    }
+  }
+  if (existing) return { route: "update", input: { id: existing.id, properties } };
+  if (matchOn === "email") return { route: "create", input: { properties } };
+  return { route: "upsert", input: { id: match, idProperty: matchOn, properties } };
+}
+
+/** Results come in any order, and not every route is documented to return the trace id. */
+function outcomeOf({ position, route, input }: Step, reply: z.infer<typeof batchReply>, matchOn: string): Written {
+  const trace = String(position);
+  const result = reply.results.find(({ objectWriteTraceId, id, properties }) => {
+    if (objectWriteTraceId) return objectWriteTraceId === trace;
+    return route === "update" ? id === input.id : keyOf(properties[matchOn]) === keyOf(input.properties[matchOn]);
+  });
+  if (result) return { status: "ok", id: result.id, created: route === "create" || result.new === true };
+  const error = reply.errors.find(
+    ({ context }) => context?.objectWriteTraceId?.includes(trace) || context?.ids?.includes(input.id ?? ""),
+  );
+  if (!error) return { status: "failed", reason: "no_outcome" };
+  const reason = refusalReason(error);
+  // A record that was deleted since it was read, or a fault of HubSpot's own, is worth another try.
+  const lasting = ["VALIDATION_ERROR", "CONFLICT"].includes(error.category ?? "");
+  return { status: lasting ? "rejected" : "failed", reason };
+}

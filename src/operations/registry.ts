@@ -34,6 +34,8 @@ import { proposalsWaiting } from "./proposals/waiting.ts";
 import { proposalsWithdraw } from "./proposals/withdraw.ts";
 import { dataQuery } from "./reading/query.ts";
 import { readOperation } from "./reading/read.ts";
+import { recipesGet } from "./recipes/get.ts";
+import { recipesList } from "./recipes/list.ts";
 
 /** In the order in which doors list them. */
 export const operations: Operation[] = [
@@ -61,6 +63,8 @@ export const operations: Operation[] = [
   proposalsDecideMany,
   proposalsSettle,
   // Syncs
+  recipesList,
+  recipesGet,
   // State
   // Access and settings
   peopleList,

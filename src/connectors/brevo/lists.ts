@@ -9,7 +9,7 @@ import { type Api, errorOf } from "./api.ts";
 
 const PAGE = 50;
 const MEMBERS_A_REQUEST = 150;
-const HOLDING_LIST = "Countersign imports";
+export const HOLDING_LIST = "Countersign imports";
 const DAY = 86_400_000;
 
 const named = z.object({ id: z.number(), name: z.string(), uniqueSubscribers: z.number().optional() });

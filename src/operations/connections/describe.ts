@@ -7,6 +7,8 @@ import {
   streamView,
 } from "../../connections/description.ts";
 import { actionOf, withLink } from "../../connectors/open.ts";
+import { recipes } from "../../recipes/catalogue.ts";
+import { recipeNamed, recipeView, tailor } from "../../recipes/tailor.ts";
 import { requireConnection } from "../../state/connections.ts";
 import { defineOperation, readsProvider } from "../operation.ts";
 
@@ -15,24 +17,33 @@ const STREAMS_A_PAGE = 100;
 export const connectionsDescribe = defineOperation({
   id: "connections.describe",
   title: "Describe a connection",
-  description: "A connection's streams, fields and actions. Name a stream for all its fields, an action for its input.",
+  description:
+    "A connection's streams, fields and actions. Name a stream for all its fields, an action for its input, a recipe for a ready sync.",
   needs: "read",
   hints: readsProvider,
   input: z.strictObject({
     connection: z.string(),
     stream: z.string().optional(),
     action: z.string().optional(),
+    recipe: z.string().optional(),
     page: z.int().min(1).optional(),
   }),
   output: z.object({
     connector: z.string(),
     streams: z.array(streamView).optional(),
     actions: z.array(actionView).optional(),
+    recipes: z.array(recipeView.partial({ notes: true, definition: true, todo: true })).optional(),
     nextPage: z.number().optional(),
   }),
-  async handler({ connection: name, stream, action, page = 1 }, { services, caller }) {
+  async handler({ connection: name, stream, action, recipe, page = 1 }, { services, caller }) {
     const connection = await requireConnection(services, caller, name);
     const { connector, automaticActions } = connection;
+    if (recipe) {
+      const wanted = recipeNamed(recipe);
+      const side = wanted.from === connector ? { source: name } : { destination: name };
+      return { connector, recipes: [await tailor(services, caller, wanted, side)] };
+    }
+    const offered = recipes.filter(({ from, to }) => from === connector || to === connector);
     return withLink(services, connection, async (link) => {
       if (stream || action) {
         return {
@@ -47,6 +58,7 @@ export const connectionsDescribe = defineOperation({
         connector,
         streams: await describeStreams(streams.slice(end - STREAMS_A_PAGE, end)),
         actions: Object.entries(link.client.actions).map((each) => describeAction(...each, automaticActions, false)),
+        ...(offered.length > 0 && { recipes: offered.map((each) => ({ name: each.name, title: each.title })) }),
         ...(streams.length > end && { nextPage: page + 1 }),
       };
     });

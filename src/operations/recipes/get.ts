@@ -1,0 +1,19 @@
+import { z } from "zod";
+import { recipeNamed, recipeView, tailor } from "../../recipes/tailor.ts";
+import { defineOperation, readsProvider } from "../operation.ts";
+
+export const recipesGet = defineOperation({
+  id: "recipes.get",
+  title: "Get a recipe",
+  description: "A recipe's definition, fitted to your connections, and what is left to fill in.",
+  needs: "read",
+  mcp: false,
+  hints: readsProvider,
+  input: z.strictObject({
+    recipe: z.string(),
+    source: z.string().optional().describe("A connection"),
+    destination: z.string().optional().describe("A connection"),
+  }),
+  output: recipeView,
+  handler: async ({ recipe, ...named }, { services, caller }) => tailor(services, caller, recipeNamed(recipe), named),
+});

@@ -1,5 +1,6 @@
 import type { Child } from "hono/jsx";
 import { errorStatus, OperationError, type PublicError } from "../errors.ts";
+import { adviceOf } from "./design/fault.tsx";
 import { Heading, Layout, type Section } from "./design/layout.tsx";
 import { ErrorNotice, Notice } from "./design/parts.tsx";
 import { CurrentVisit, type FormWork, type Visit } from "./visit.ts";
@@ -77,7 +78,7 @@ export function showFault(c: Visit, error: PublicError) {
         lead={
           error.code === "forbidden"
             ? "Ask an admin if you need it."
-            : `${error.message} ${error.code === "not_found" ? "" : (error.next ?? "")}`
+            : `${error.message} ${error.code === "not_found" ? "" : adviceOf(error)}`
         }
       />
       <a href="/">Go to the inbox</a>

@@ -32,7 +32,7 @@ const units = [
 ] as const;
 
 export function duration(ms: number): string {
-  const [unit, size] = units.find(([, each]) => ms >= each) ?? [];
+  const [unit, size] = units.find(([, each]) => ms >= each * 0.99) ?? [];
   return unit && size ? plural(Math.round(ms / size), unit) : "under a second";
 }
 

@@ -37,7 +37,7 @@ export function CountTiles({
   only?: Op[];
 }) {
   return (
-    <ul class={only.length > 4 ? "counts many" : "counts"} aria-label="Records by kind of change">
+    <ul class={only.length > 3 ? "counts many" : "counts"} aria-label="Records by kind of change">
       {only.map((op) => {
         const content = (
           <>

@@ -1,8 +1,9 @@
 import type { Child, PropsWithChildren } from "hono/jsx";
 import type { Action } from "../../connectors/action.ts";
+import type { Fault } from "../design/fault.tsx";
 import { Button, Form, TextArea } from "../design/forms.tsx";
 import { Icon } from "../design/icon.tsx";
-import { Card, Notice, type Tone } from "../design/parts.tsx";
+import { Card, ErrorNotice, type Tone } from "../design/parts.tsx";
 import { Time } from "../design/time.tsx";
 import { Text } from "../design/value.tsx";
 import { useMay } from "../visit.ts";
@@ -82,11 +83,13 @@ export function Risks({ title, risks }: { title: string; risks: Risk[] }) {
   );
 }
 
-export function Unavailable({ fault }: { fault: { message: string; next?: string } }) {
+export function Unavailable({ fault }: { fault: Fault }) {
   return (
-    <Notice tone="danger" title="The live values could not be read, so this cannot be approved now.">
-      <Text text={[fault.message, fault.next].filter(Boolean).join(" ")} /> <a href="?">Check again</a>
-    </Notice>
+    <ErrorNotice error={fault} title="The live values could not be read, so this cannot be approved now.">
+      <p>
+        <a href="?">Check again</a>
+      </p>
+    </ErrorNotice>
   );
 }
 
@@ -121,12 +124,7 @@ export function Decision({
     <Card title="Your decision" id="decision" lead={freshness}>
       {children}
       <Form values={{ digest }}>
-        <TextArea
-          name="note"
-          label="Note for the agent (optional)"
-          placeholder="If you reject, say what should change."
-          maxlength={1000}
-        >
+        <TextArea name="note" label="Note for the agent (optional)" placeholder="What should change?" maxlength={1000}>
           {note}
         </TextArea>
         <div class="decision">
@@ -157,7 +155,7 @@ export function Decision({
 export function SkipToDecision() {
   return (
     <a class="aside small" href="#decision">
-      Go to the decision ↓
+      Decide ↓
     </a>
   );
 }

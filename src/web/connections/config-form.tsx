@@ -64,14 +64,11 @@ export function ConfigFields({ connector, stored, posted }: ConfigFieldsProps) {
     const long = field.json && !field.numeric;
     const kept = stored?.secrets.includes(key);
     const value = secret ? undefined : posted ? posted.one(name) : typed(field, stored?.config[key]);
-    const hint = [
-      field.hint?.replace(/(?<![.}])$/, "."),
-      long && "Written as JSON.",
-      kept && "Leave it empty to keep the stored one.",
-    ]
+    const hint = [field.hint, long && "Written as JSON", kept && "Leave it empty to keep the stored one"]
       .filter(Boolean)
-      .join(" ");
-    const label = field.required ? field.label : `${field.label} (optional)`;
+      .join(" · ");
+    // A text field that the schema leaves optional is often one of several ways to sign in, and one of them is needed.
+    const label = long && !field.required ? `${field.label} (optional)` : field.label;
     if (options) {
       const choices = Object.fromEntries(options.map((option) => [option, option]));
       return (

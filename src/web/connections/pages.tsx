@@ -83,7 +83,7 @@ export function NewConnection({ connector, posted }: { connector: Connector; pos
             <Field
               name="name"
               label="Name"
-              hint="What agents and syncs will call it. Letters, digits, - and _."
+              hint="What agents and syncs will call it, with no spaces"
               value={posted?.one("name") ?? connector.id}
               required
               maxlength={64}
@@ -158,7 +158,7 @@ export function ConnectionPage({
       {actions.length > 0 && <AutomaticActions {...connection} />}
       <Card
         title="Details"
-        lead="A new address or account needs the secret again, and cancels what was approved for the old one."
+        lead="A new address or account needs the secret again, and cancels the approvals and automatic actions of the old one."
       >
         <Form action={`/connections/${name}`} values={{ intent: "update" }} class="stack narrow">
           <ConfigFields connector={connector} stored={connection} posted={posted} />

@@ -1,6 +1,8 @@
 import type { Child, PropsWithChildren } from "hono/jsx";
+import { causeOf, type Fault, Remedy } from "./fault.tsx";
 import { Button } from "./forms.tsx";
 import { Icon, type IconName } from "./icon.tsx";
+import { Text } from "./value.tsx";
 
 export type Tone = "neutral" | "info" | "good" | "warn" | "danger";
 
@@ -39,11 +41,15 @@ export function Notice({ tone = "info", title, children }: PropsWithChildren<{ t
   );
 }
 
-export function ErrorNotice({ error }: { error?: { message: string; next?: string } }) {
+/** Without a `title` of the page's own, the cause is the title. */
+export function ErrorNotice({ error, title, children }: PropsWithChildren<{ error?: Fault; title?: string }>) {
   if (!error) return null;
+  const cause = <Text text={causeOf(error)} />;
   return (
-    <Notice tone="danger" title={error.message}>
-      {error.next}
+    <Notice tone="danger" title={title ?? cause}>
+      {title && <>{cause} </>}
+      <Remedy fault={error} />
+      {children}
     </Notice>
   );
 }

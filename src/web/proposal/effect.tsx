@@ -21,7 +21,10 @@ export function ChangeCounts({ preview: { changes = [], omitted } }: { preview: 
   for (const change of changes) counts[opOf(change)]++;
   return (
     <div class="stack tight">
-      <CountTiles counts={counts} only={counts.skipped > 0 ? undefined : ["insert", "update", "delete", "unchanged"]} />
+      <CountTiles
+        counts={counts}
+        only={counts.skipped + counts.unchanged > 0 ? undefined : ["insert", "update", "delete"]}
+      />
       {Boolean(omitted) && (
         <p class="muted small">It also touches {plural(omitted ?? 0, "more record")}, which were not compared.</p>
       )}
@@ -79,13 +82,17 @@ export function Message({ message, proposalId }: { message: NonNullable<Preview[
 const isFilledObject = (value: unknown): value is object =>
   typeof value === "object" && value !== null && !Array.isArray(value) && Object.keys(value).length > 0;
 
+const isShortList = (value: unknown): value is object[] =>
+  Array.isArray(value) && value.length > 0 && value.length <= 5 && value.every(isFilledObject);
+
 function leaves(value: unknown, path: string[] = []): [string, unknown][] {
+  if (isShortList(value)) return value.flatMap((item, index) => leaves(item, [...path, String(index + 1)]));
   if (!isFilledObject(value)) return [[path.join(" › "), value]];
   return Object.entries(value).flatMap(([name, inner]) => (inner === undefined ? [] : leaves(inner, [...path, name])));
 }
 
 /** Nothing here is ever cut: it is what the digest covers. */
-export function Input({ action, input }: { action: string; input: unknown }) {
+export function Input({ proposal: { action }, input, preview }: ProposalReview) {
   return (
     <Card title="The request, in full" id="input">
       <dl class="fields">
@@ -95,7 +102,14 @@ export function Input({ action, input }: { action: string; input: unknown }) {
               <Text text={name} />
             </dt>
             <dd>
-              <Value value={value} limit={WHOLE} />
+              {typeof value === "string" && value === preview?.message?.html ? (
+                <details>
+                  <summary>Show the HTML</summary>
+                  <Text text={value} />
+                </details>
+              ) : (
+                <Value value={value} limit={WHOLE} />
+              )}
             </dd>
           </>
         ))}

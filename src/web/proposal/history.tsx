@@ -41,8 +41,9 @@ export function Receipt({ review: { proposal, history, connector } }: { review: 
                 {!event.by && event.status === "approved" && !event.code && " automatically, as an admin allowed"}
               </p>
               <p class="muted small">
-                <Time at={event.at} exact />. {outcomeText(event, connectorTitle(connector))}
+                <Time at={event.at} exact />
               </p>
+              <p>{outcomeText(event, connectorTitle(connector))}</p>
             </li>
           );
         })}

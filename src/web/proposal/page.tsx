@@ -90,9 +90,7 @@ export function ProposalPage({ review, query, note }: { review: ProposalReview; 
         title={<Text text={headline(review)} />}
         lead={<Asked actor={proposal.createdBy} at={proposal.createdAt} />}
       />
-      {proposal.reason && (
-        <Quote caption="The agent's own words, which Countersign has not checked" text={proposal.reason} />
-      )}
+      {proposal.reason && <Quote caption="In the agent's own words, not checked" text={proposal.reason} />}
       {open && unavailable && <Unavailable fault={unavailable} />}
       {content === "altered" && (
         <Notice tone="danger" title="The stored request is not the one that was proposed.">
@@ -111,7 +109,7 @@ export function ProposalPage({ review, query, note }: { review: ProposalReview; 
       {open && <Risks title={pending ? "Before you approve" : "What applying it does"} risks={proposalRisks(review)} />}
       {preview?.message && <Message message={preview.message} proposalId={proposal.proposalId} />}
       {preview && <Changes preview={preview} query={query} />}
-      {content === "intact" && <Input action={proposal.action} input={review.input} />}
+      {content === "intact" && <Input {...review} />}
       {content === "erased" && (
         <Notice tone="neutral">The request itself has been erased. Only the record of what was decided stays.</Notice>
       )}

@@ -33,7 +33,8 @@ export const proposalRoutes = new Hono<PageEnv>()
     const decide = async () => {
       const { apply } = await call(c, proposalsDecide, { proposalId, digest, decision, note });
       // The provider's own words are never stored, so this answer is the one chance to show them.
-      const error = apply?.results.find((result) => result.error)?.error;
+      // An unknown outcome is left to its own question: advice to try again could make the write land twice.
+      const error = apply?.results.find((result) => result.error && result.status !== "unknown")?.error;
       return error ? showProposal(c, proposalId, { notice: <ErrorNotice error={error} /> }) : receipt;
     };
     return submit(

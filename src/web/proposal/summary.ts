@@ -67,7 +67,7 @@ export function proposalRisks(review: ProposalReview): Risk[] {
       title: `It clears ${[...new Set(cleared)].join(", ")}.`,
       detail: "Countersign keeps no copy of the old values.",
     });
-  if (review.hazards.length === 0)
+  if (review.hazards.length === 0 && review.risk === "low")
     risks.push({ tone: "good", title: "It deletes no record and sends no message of its own." });
   return [
     ...risks,

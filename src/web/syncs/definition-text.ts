@@ -3,11 +3,14 @@ import { type Definition, settingsOf } from "../../engine/definition.ts";
 import type { Condition } from "../../records/where.ts";
 import { number, plural, spelledOut } from "../words.ts";
 
-export function scheduleText({ schedule, timezone }: { schedule?: string; timezone?: string }): string {
-  if (!schedule) return "Only when started";
+export function scheduleText({ schedule, timezone }: Pick<Definition, "schedule" | "timezone">): string {
+  const words = schedule ? cronWords(schedule) : "Only when started";
+  return timezone || /\d:\d/.test(words) ? `${words} (${timezone ?? "UTC"})` : words;
+}
+
+function cronWords(schedule: string): string {
   try {
-    const words = cronstrue.toString(schedule, { use24HourTimeFormat: true });
-    return timezone || /\d:\d/.test(words) ? `${words}${timezone ? ` (${timezone})` : ""}` : words;
+    return cronstrue.toString(schedule, { use24HourTimeFormat: true });
   } catch {
     // The scheduler knows a few forms that have no wording.
     return schedule;
@@ -51,7 +54,7 @@ export function definitionFacts(definition: Definition): Record<string, string> 
     From: `${source.stream} in ${source.connection}`,
     To: `${destination.stream} in ${destination.connection}`,
     "What it does": modes[settings.mode],
-    When: scheduleText({ ...definition, timezone: settings.timezone }),
+    When: scheduleText(definition),
     Records: source.where?.length || !definition.scopes ? filterText(source.where) : "Those in the scopes below",
     ...Object.fromEntries(Object.entries(scopes).map(([name, { where }]) => [`Scope “${name}”`, filterText(where)])),
     "Changed since": startFrom !== "beginning" && (startFrom === "now" ? "The sync was saved" : startFrom),

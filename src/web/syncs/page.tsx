@@ -3,7 +3,7 @@ import type { RunView, SyncView } from "../../engine/views.ts";
 import { Who } from "../approval/parts.tsx";
 import { ActionButton, Confirm, LinkButton } from "../design/forms.tsx";
 import { Heading } from "../design/layout.tsx";
-import { Card, Facts, Notice } from "../design/parts.tsx";
+import { Card, ErrorNotice, Facts, Notice } from "../design/parts.tsx";
 import { Time } from "../design/time.tsx";
 import { Text, Value } from "../design/value.tsx";
 import { useMay } from "../visit.ts";
@@ -75,11 +75,8 @@ function Attention({ sync }: { sync: SyncView }) {
     );
   return (
     <>
-      {(lastRun?.error || status === "stalled") && (
-        <Notice tone="danger" title={status === "stalled" ? "The last runs made no progress." : "The last run failed."}>
-          <Text text={[lastRun?.error?.message, lastRun?.error?.next].filter(Boolean).join(" ")} />
-        </Notice>
-      )}
+      {status === "stalled" && <Notice tone="danger" title="The last runs made no progress." />}
+      <ErrorNotice error={lastRun?.status === "failed" ? lastRun.error : undefined} title="The last run failed." />
       {pausedBy && (
         <Notice tone="neutral">
           Paused by <Who actor={pausedBy} />. Nothing is sent until it is resumed.

@@ -1,6 +1,7 @@
 import type { RunView } from "../../engine/views.ts";
 import { CountLine, OpSymbol, ops } from "../approval/counts.tsx";
 import { Who } from "../approval/parts.tsx";
+import { causeOf } from "../design/fault.tsx";
 import { Badge, Table } from "../design/parts.tsx";
 import { Time } from "../design/time.tsx";
 import { Text } from "../design/value.tsx";
@@ -89,7 +90,7 @@ export function RunTable({ runs }: { runs: RunView[] }) {
             <CountLine counts={counts} tense="done" />
             {error && (
               <p class="small muted">
-                <Text text={error.message} />
+                <Text text={causeOf(error)} />
               </p>
             )}
           </>

@@ -9,6 +9,8 @@ export interface Target<Options = unknown> {
   fields: string[];
   /** When the sync was first saved, in epoch milliseconds. */
   syncCreatedAt: number;
+  /** The sync's time zone, if it names one. A field that keeps no zone gets its times in it. */
+  timezone?: string;
 }
 
 /** A stream that a sync can write. Writing a record twice must leave the same state as writing it once. */

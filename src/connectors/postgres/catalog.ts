@@ -19,8 +19,10 @@ export interface Listing {
 
 export interface Relation extends Listing {
   columns: Column[];
-  /** The columns of each unique index that covers all rows. `folded` is an index on `lower(column)`. */
-  uniqueKeys: { columns: string[]; folded: boolean }[];
+  /** The columns of each unique index that covers all rows. One on `lower(column)` makes that column unique too. */
+  uniqueKeys: string[][];
+  /** The columns that have an index on `lower(column)`. */
+  lowerIndexed: string[];
   /** Each row's `xmin` is readable, and names a transaction of this server. */
   versioned: boolean;
   /** The planner's estimate, or less than 1 if it has none. */
@@ -90,8 +92,9 @@ const columnsOf = (attributes: string) => `(select coalesce(json_agg(json_build_
 const describeTable = (oid: string) => `select c.reltuples::float8 as "estimatedRows",
     ${columnsOf(`select * from pg_attribute where attrelid = c.oid and attnum > 0 and not attisdropped
       and has_column_privilege(c.oid, attnum, 'select')`)} as columns,
-    (select coalesce(json_agg(json_build_object('columns', ${INDEX_COLUMNS}, 'expression', pg_get_expr(i.indexprs, c.oid))), '[]')
-      from pg_index i where i.indrelid = c.oid and i.indisunique and i.indisvalid and i.indpred is null) as indexes,
+    (select coalesce(json_agg(json_build_object('columns', ${INDEX_COLUMNS}, 'unique', i.indisunique,
+        'expression', pg_get_expr(i.indexprs, c.oid))), '[]')
+      from pg_index i where i.indrelid = c.oid and i.indisvalid and i.indpred is null) as indexes,
     has_table_privilege(c.oid, 'select') and not exists (select from pg_extension where extname = 'citus')
       and not exists (select from pg_class part left join pg_am am on am.oid = part.relam
         where (part.oid = c.oid or part.oid in (select relid from pg_partition_tree(c.oid))) and part.relkind <> 'p'
@@ -102,7 +105,7 @@ type Attribute = Omit<Column, "kind"> & { typname: string; composite: boolean };
 
 interface Described {
   columns: Attribute[];
-  indexes?: { columns: string[]; expression: string | null }[];
+  indexes?: { columns: string[]; unique: boolean; expression: string | null }[];
   versioned?: boolean;
   estimatedRows?: number;
 }
@@ -115,12 +118,19 @@ export async function describe(database: Database, listing: Listing): Promise<Re
     ...column,
     kind: composite ? "json" : (kinds.get(typname) ?? "other"),
   }));
-  const uniqueKeys = (found?.indexes ?? []).flatMap(({ columns: names, expression }) => {
-    if (!expression) return [{ columns: names, folded: false }];
-    const [, name] = /^lower\(\(?"?(.+?)"?\)?(?:::text)?\)$/.exec(expression) ?? [];
-    return name && names.length === 0 ? [{ columns: [name], folded: true }] : [];
+  const indexes = (found?.indexes ?? []).flatMap((index) => {
+    if (!index.expression) return [index];
+    const [, name] = /^lower\(\(?"?(.+?)"?\)?(?:::text)?\)$/.exec(index.expression) ?? [];
+    return name && index.columns.length === 0 ? [{ ...index, columns: [name] }] : [];
   });
-  return { ...listing, columns, uniqueKeys, versioned: !!found?.versioned, estimatedRows: found?.estimatedRows ?? 0 };
+  return {
+    ...listing,
+    columns,
+    uniqueKeys: indexes.filter(({ unique }) => unique).map((index) => index.columns),
+    lowerIndexed: indexes.filter(({ expression }) => expression).flatMap((index) => index.columns),
+    versioned: !!found?.versioned,
+    estimatedRows: found?.estimatedRows ?? 0,
+  };
 }
 
 async function describeQuery(database: Database, { name, from }: Listing) {
@@ -156,5 +166,5 @@ export function columnsFor(relation: Relation, fields: string[], path: string): 
 }
 
 export function isUnique({ uniqueKeys }: Relation, names: string[]): boolean {
-  return uniqueKeys.some((key) => key.columns.every((name) => names.includes(name)));
+  return uniqueKeys.some((key) => key.every((name) => names.includes(name)));
 }

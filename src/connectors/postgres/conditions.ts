@@ -9,7 +9,8 @@ type Wanted = ReturnType<typeof comparable>;
 const OPERATORS: Record<string, string | undefined> = { lt: "<", lte: "<=", gt: ">", gte: ">=" };
 /** What JavaScript's `trim` removes, as far as it occurs around addresses. */
 const SPACE = " \t\n\v\f\r\u00a0\ufeff";
-const ASCII = /^[ -~]*$/;
+
+export const isAscii = (text: string) => /^[ -~]*$/.test(text);
 
 export interface Filter {
   sql: Write;
@@ -87,7 +88,7 @@ function texts(column: Column, operator: string | undefined, wanted: Wanted[]): 
   if (operator) {
     // Against an ASCII bound, the order of bytes and JavaScript's order of UTF-16 units agree.
     const [bound = ""] = given;
-    if (!ASCII.test(bound)) return undefined;
+    if (!isAscii(bound)) return undefined;
     return (bind) =>
       `(case when strpos(${subject}, '@') > 0 then ${folded(subject, [], bind)} else ${subject} end) collate "C"
         ${operator} ${bind(bound)}`;

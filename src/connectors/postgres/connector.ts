@@ -1,8 +1,11 @@
+import { OperationError, suggest } from "../../errors.ts";
 import type { Client, Connector, Host, Stream } from "../contract.ts";
+import { createActions } from "./actions.ts";
 import { describe, type Listing, listRelations, queryListing, type Relation } from "./catalog.ts";
 import { fieldOf } from "./columns.ts";
 import { addressOf, type Config, config } from "./config.ts";
 import { type Database, openDatabase } from "./database.ts";
+import { createDestination } from "./destination.ts";
 import { pageReader } from "./pages.ts";
 import { read } from "./read.ts";
 import { createSource } from "./source.ts";
@@ -17,7 +20,7 @@ export const postgres: Connector<Config> = {
     "To sync into a table or to propose changes to it, also grant INSERT, UPDATE or DELETE on it.",
     "Give the connection string. If the server's certificate is not from a public authority, give a Hyperdrive binding.",
   ],
-  hasActions: false,
+  hasActions: true,
   address: addressOf,
   open,
 };
@@ -29,11 +32,18 @@ function open(settings: Config, host: Host): Client {
   const listings = kept(
     async () => new Map([...(await listRelations(database)), ...queries].map((each) => [each.name, each])),
   );
+  async function tableNamed(name: string): Promise<Relation> {
+    const tables = [...(await listings()).values()].filter(({ kind }) => kind === "table");
+    const table = tables.find((each) => each.name === name);
+    if (table) return describe(database, table);
+    const names = tables.map((each) => each.name);
+    throw new OperationError("invalid_input", `input.table: there is no table "${name}".`, suggest(name, names));
+  }
   return {
     test: async () => testConnection(database, host, settings, [...(await listings()).values()]),
     streams: async () =>
       Object.fromEntries([...(await listings())].map(([name, listing]) => [name, streamOf(database, listing)])),
-    actions: {},
+    actions: createActions(database, host, tableNamed),
     close: database.close,
   };
 }
@@ -49,6 +59,7 @@ function streamOf(database: Database, listing: Listing): Stream {
     fields: async () => (await relation()).columns.map(fieldOf),
     read: async (request) => read(readPage, await relation(), request),
     source: createSource(database, listing, relation),
+    destination: listing.writable ? createDestination(database, relation) : undefined,
   };
 }
 

@@ -38,7 +38,7 @@ const meanings: Meaning[] = [
   ],
   [/^(53300|57P03)$/, "throttled", "no_connection_free", "the database takes no more connections now", AGAIN],
   [/^(40...|55P03)$/, "throttled", "locked", "another transaction held the rows or the table", AGAIN],
-  [/^23502$/, "refused", "null_not_allowed", "a column that needs a value has none"],
+  [/^23502$/, "refused", "missing_value", "a column that needs a value has none"],
   [/^23503$/, "refused", "foreign_key", "a foreign key does not allow it"],
   [/^23(505|P01)$/, "refused", "duplicate", "another row has the same unique value"],
   [/^23...$/, "refused", "constraint", "a constraint does not allow it"],

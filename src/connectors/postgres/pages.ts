@@ -5,7 +5,9 @@ import type { Database, ReadOptions } from "./database.ts";
 import { type Bind, statement } from "./statement.ts";
 
 /** A page ends with the row that passes this size. */
-export const PAGE_BYTES = 4_000_000;
+const PAGE_BYTES = 4_000_000;
+/** A lookup stops at this size, and leaves the rest unknown. */
+export const LOOKUP_BYTES = 20_000_000;
 const ROW_BYTES = 16_000_000;
 /** About what a number, a time or a null takes. */
 const CELL_BYTES = 8;

@@ -7,13 +7,11 @@ import { isUnique, type Listing, type Relation } from "./catalog.ts";
 import { fieldOf, fits, reference } from "./columns.ts";
 import { START } from "./cursor.ts";
 import type { Database } from "./database.ts";
-import { after, orderBy, pageReader, positionOf } from "./pages.ts";
+import { after, LOOKUP_BYTES, orderBy, pageReader, positionOf } from "./pages.ts";
 import { scan } from "./scan.ts";
 import { type Selected, select } from "./selected.ts";
 import { allOf, arrayOf, statement } from "./statement.ts";
 
-/** Keys that are still unread at this size are reported as unknown. */
-const LOOKUP_BYTES = 20_000_000;
 /** A larger table's size is taken from the planner. */
 const COUNTED_ROWS = 200_000;
 

@@ -1,0 +1,171 @@
+import { z } from "zod";
+import type { DataRecord } from "../../records/values.ts";
+import { type Action, defineAction } from "../action.ts";
+import type { Host } from "../contract.ts";
+import { isFault } from "../provider-error.ts";
+import { counted } from "../wording.ts";
+import type { Relation } from "./catalog.ts";
+import { type Column, decoderOf, output } from "./columns.ts";
+import type { Database, Run } from "./database.ts";
+import { assignments, incoming, insertion } from "./incoming.ts";
+import { hasKey, keyColumns, respell, writableColumns } from "./keyed-rows.ts";
+import { cascades, previewRows, SHOWN_ROWS } from "./previews.ts";
+import { statement } from "./statement.ts";
+
+const OPTED_OUT = /unsubscribed|opt(ed)?_?out|black_?listed|blocked|suppressed|do_?not_?(e?mail|contact|call)/i;
+const OPTED_IN = /subscribed|consent|opt(ed)?_?in|accepts_?marketing/i;
+
+/** A table does not say what its columns mean, so this goes by their names. */
+function liftsOptOut(values: DataRecord): boolean {
+  return Object.entries(values).some(([name, value]) => {
+    const off = /^(f|false|0|n|no|off|null|unsubscribed|)$/i.test(String(value).trim());
+    return OPTED_OUT.test(name) ? off : OPTED_IN.test(name) && !off;
+  });
+}
+
+const filled = (record: object) => Object.keys(record).length > 0;
+const table = z.string().min(1).max(200);
+const values = z.record(z.string(), z.unknown()).refine(filled, "name at least one column");
+const key = z
+  .record(z.string(), z.union([z.string(), z.number(), z.boolean()]))
+  .refine(filled, "name the columns of a unique key")
+  .describe('The columns of a unique key, such as {"id": 7}');
+const list = <T extends z.ZodType>(item: T) => z.array(item).min(1).max(1000);
+
+export function createActions(
+  database: Database,
+  host: Host,
+  tableNamed: (name: string) => Promise<Relation>,
+): Record<string, Action> {
+  /** Only a commit can have landed unseen. Any earlier failure leaves nothing for a person to settle. */
+  async function atOnce<T>(name: string, work: (run: Run, relation: Relation) => Promise<T>): Promise<T> {
+    let committing = false;
+    try {
+      const relation = await tableNamed(name);
+      return await database.write(async (run) => {
+        const result = await work(run, relation);
+        committing = true;
+        return result;
+      });
+    } catch (error) {
+      if (committing || !isFault(error, "unavailable")) throw error;
+      const summary = "the database could not be reached or did not finish in time, and nothing was changed.";
+      throw host.error({ ...error.fault, kind: "account", summary });
+    }
+  }
+
+  const insert = defineAction({
+    description: "Inserts rows into a table, all or none. A column that is left out gets its default.",
+    input: z.strictObject({ table, rows: list(values) }),
+    risk: "medium",
+    repeat: "never",
+    summary: (input) => `Insert ${counted(input.rows.length, "row")} into the table ${input.table}`,
+    async check(input) {
+      const relation = await tableNamed(input.table);
+      for (const [index, row] of input.rows.entries()) writableColumns(relation, row, `input.rows.${index}`);
+    },
+    preview: async ({ rows }) => ({
+      changes: rows.slice(0, SHOWN_ROWS).map((after, index) => ({ label: `Row ${index + 1}`, before: null, after })),
+      omitted: Math.max(0, rows.length - SHOWN_ROWS),
+    }),
+    run: (input) =>
+      atOnce(input.table, async (run, relation) => {
+        const primary = relation.columns.filter(({ name }) => relation.primaryKey.includes(name));
+        const list = primary.map((column) => `${output(column)}::text`).join(", ");
+        const returning = list && `returning to_json(array[${list}]) as key`;
+        const statements = input.rows.map((row) => {
+          const columns = writableColumns(relation, row, "input.rows");
+          return statement(
+            (bind) =>
+              `${insertion(relation.from, columns, incoming(columns, JSON.stringify([row]), bind))} ${returning}`,
+          );
+        });
+        const results = await Promise.all(statements.map((each) => run<{ key: string[] }>(each)));
+        const keys = results.flatMap((rows) => rows.map((row) => recordOf(primary, row.key)));
+        return { reply: { inserted: total(results), keys } };
+      }),
+  });
+
+  const update = defineAction({
+    description: "Sets columns of rows that are named by a unique key, all or none. Null clears a column.",
+    input: z.strictObject({ table, rows: list(z.strictObject({ key, set: values })) }),
+    risk: "medium",
+    repeat: "always",
+    hazards: ({ rows }) => (rows.some(({ set }) => liftsOptOut(set)) ? ["lifts_opt_out"] : []),
+    summary: (input) => `Update ${counted(input.rows.length, "row")} of the table ${input.table}`,
+    async check(input) {
+      const relation = await tableNamed(input.table);
+      for (const [index, row] of input.rows.entries()) {
+        keyColumns(relation, row.key, `input.rows.${index}.key`);
+        writableColumns(relation, row.set, `input.rows.${index}.set`);
+      }
+    },
+    async preview(input) {
+      const relation = await tableNamed(input.table);
+      const rows = input.rows.map(({ key, set }) => ({
+        key,
+        columns: writableColumns(relation, set, "set"),
+        after: set,
+      }));
+      return previewRows(database, relation, rows);
+    },
+    run: (input) =>
+      atOnce(input.table, async (run, relation) => {
+        const keys = await respell(
+          run,
+          relation,
+          input.rows.map((row) => row.key),
+        );
+        const statements = input.rows.map((row, index) => {
+          const columns = writableColumns(relation, row.set, "input.rows");
+          return statement(
+            (bind) => `update ${relation.from} t set ${assignments(columns)}
+              from ${incoming(columns, JSON.stringify([row.set]), bind)} r
+              where ${hasKey(relation, keys[index] ?? row.key, bind)}`,
+          );
+        });
+        const results = await Promise.all(statements.map((each) => run(each)));
+        const failedPositions = results.flatMap(({ count }, index) => (count === 0 ? [index] : []));
+        return { reply: { updated: total(results), notFound: failedPositions.length }, failedPositions };
+      }),
+  });
+
+  const remove = defineAction({
+    description: "Deletes rows that are named by a unique key, all or none.",
+    input: z.strictObject({ table, keys: list(key) }),
+    risk: "high",
+    repeat: "always",
+    hazards: () => ["deletes"],
+    summary: (input) => `Delete ${counted(input.keys.length, "row")} from the table ${input.table}`,
+    async check(input) {
+      const relation = await tableNamed(input.table);
+      for (const [index, each] of input.keys.entries()) keyColumns(relation, each, `input.keys.${index}`);
+    },
+    async preview(input) {
+      const relation = await tableNamed(input.table);
+      const rows = input.keys.map((each) => ({ key: each, columns: relation.columns, after: null }));
+      const preview = await previewRows(database, relation, rows);
+      return { ...preview, notes: [...(await cascades(database, relation)), ...(preview.notes ?? [])] };
+    },
+    run: (input) =>
+      atOnce(input.table, async (run, relation) => {
+        const statements = (await respell(run, relation, input.keys)).map((each) =>
+          statement((bind) => `delete from ${relation.from} t where ${hasKey(relation, each, bind)}`),
+        );
+        const deleted = total(await Promise.all(statements.map((each) => run(each))));
+        return { reply: { deleted, notFound: input.keys.length - deleted } };
+      }),
+  });
+
+  return { insert, update, delete: remove };
+}
+
+function recordOf(columns: Column[], texts: string[]): DataRecord {
+  const decode = (column: Column, text = "") =>
+    column.kind === "integer" ? +text : (decoderOf(column)?.(text) ?? text);
+  return Object.fromEntries(columns.map((column, index) => [column.name, decode(column, texts[index])]));
+}
+
+function total(results: { count: number }[]): number {
+  return results.reduce((sum, { count }) => sum + count, 0);
+}

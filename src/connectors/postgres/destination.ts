@@ -1,0 +1,90 @@
+import { OperationError } from "../../errors.ts";
+import type { Destination, Outcome, Target } from "../destination.ts";
+import { isFault } from "../provider-error.ts";
+import { isUnique, type Relation, requireColumn } from "./catalog.ts";
+import { type Column, fieldOf, reference } from "./columns.ts";
+import type { Database, Run } from "./database.ts";
+import { findExisting } from "./existing.ts";
+import { ignoresCase, storedKeys } from "./matching.ts";
+import { isOrderable, pageReader } from "./pages.ts";
+import { arrayOf, quote, statement } from "./statement.ts";
+import { upsert } from "./upsert.ts";
+
+/** From this size on, a scan for each batch is worth a warning. */
+const LARGE_TABLE_ROWS = 50_000;
+
+export function createDestination(database: Database, relation: () => Promise<Relation>): Destination {
+  const readPage = pageReader(database);
+
+  /** One row's fault undoes its whole transaction, so a refused batch is halved until the row stands alone. */
+  async function eachOf<T>(items: T[], write: (run: Run, items: T[]) => Promise<Outcome[]>): Promise<Outcome[]> {
+    try {
+      return await database.write((run) => write(run, items));
+    } catch (error) {
+      if (!isFault(error, "refused")) throw error;
+      if (items.length <= 1) return [{ status: "rejected", reason: error.fault.reason }];
+      const half = Math.ceil(items.length / 2);
+      return [...(await eachOf(items.slice(0, half), write)), ...(await eachOf(items.slice(half), write))];
+    }
+  }
+
+  return {
+    batch: { records: 1000, bytes: 2_000_000 },
+    renames: true,
+    // None is marked as required, because an update needs none of them.
+    fields: async () => (await relation()).columns.filter(({ generated }) => !generated).map(fieldOf),
+    check: async (target) => check(await relation(), target),
+    lookup: async (target, matches, maxRequests) =>
+      findExisting(readPage, await relation(), target, matches, maxRequests),
+    async write(target, records) {
+      const table = await relation();
+      return eachOf(records, (run, some) => upsert(run, table, target, some));
+    },
+    async remove(target, matches) {
+      const table = await relation();
+      const key = requireColumn(table, target.matchOn, "destination.matchOn");
+      return eachOf(matches, (run, some) => remove(run, table, key, some));
+    },
+  };
+}
+
+/** Of two rows that differ only in an address's case, one may be somebody else's work, so neither goes. */
+async function remove(run: Run, relation: Relation, key: Column, matches: string[]): Promise<Outcome[]> {
+  const stored = await storedKeys(run, relation, key, matches);
+  const single = [...stored.values()].filter((keys) => keys.length === 1).flat();
+  const deletion = statement(
+    (bind) => `delete from ${relation.from} t where ${reference(key)} = any(${bind(arrayOf(single), `${key.type}[]`)})
+      returning ${reference(key)}::text as stored`,
+  );
+  const deleted = new Set((single.length > 0 ? await run<{ stored: string }>(deletion) : []).map((row) => row.stored));
+  return matches.map((match) => {
+    const [only, twin] = stored.get(match) ?? [];
+    if (twin !== undefined) return { status: "rejected", reason: `duplicate:${key.name}` };
+    return only === undefined || deleted.has(only) ? { status: "ok" } : { status: "failed", reason: "not_written" };
+  });
+}
+
+function check(relation: Relation, target: Target): string[] {
+  const key = requireColumn(relation, target.matchOn, "destination.matchOn");
+  const identifies = (column: Column) => isUnique(relation, [column.name]) && isOrderable(column);
+  if (!identifies(key)) {
+    const others = relation.columns.filter(identifies).map(({ name }) => name);
+    throw new OperationError(
+      "invalid_input",
+      `destination.matchOn: no unique index keeps "${key.name}" unique in "${relation.name}".`,
+      `Create one on that column alone${others.length > 0 ? `, or match on ${others.join(" or ")}` : ""}.`,
+    );
+  }
+  const needed = relation.columns
+    .filter(({ name, notNull, hasDefault }) => notNull && !hasDefault && !target.fields.includes(name))
+    .map(({ name }) => name);
+  const scans = key.kind === "text" && !ignoresCase(relation, key) && relation.estimatedRows >= LARGE_TABLE_ROWS;
+  return [
+    needed.length > 0 &&
+      `Nothing maps to ${needed.join(", ")}, which a new row needs. Existing rows are updated; new ones will be ` +
+        "rejected, or left out with the mode update_only.",
+    scans &&
+      `If "${key.name}" holds email addresses, each batch scans the table to match them without regard to case. ` +
+        `To spare that: create index on ${relation.from} (lower(${quote(key.name)})).`,
+  ].filter((warning) => warning !== false);
+}

@@ -1,0 +1,68 @@
+import type { DataRecord } from "../../records/values.ts";
+import { chunks } from "../chunks.ts";
+import type { Existing, Target } from "../destination.ts";
+import { type Relation, requireColumn } from "./catalog.ts";
+import { type Column, reference } from "./columns.ts";
+import { MATCH, matching } from "./matching.ts";
+import { LOOKUP_BYTES, type ReadPages } from "./pages.ts";
+import { type Bind, quote } from "./statement.ts";
+
+const MATCHES_A_REQUEST = 5000;
+/** The names under which applications commonly keep a row's age. */
+const CREATED = /^(created|inserted)_?(at|on)$/i;
+
+const exactJson = JSON as JSON & { rawJSON(text: string): object };
+
+/** The rows for `matches`, named and typed as the mapping would give them. */
+export async function findExisting(
+  readPage: ReadPages,
+  relation: Relation,
+  target: Target,
+  matches: string[],
+  maxRequests: number,
+): Promise<Map<string, Existing | null>> {
+  const key = requireColumn(relation, target.matchOn, "destination.matchOn");
+  const mapped = target.fields.map((name) => requireColumn(relation, name, "mapping"));
+  const isTime = ({ kind, array }: Column) => !array && (kind === "instant" || kind === "timestamp");
+  // A mapped one is the source record's age, not this row's.
+  const created = relation.columns.find((each) => CREATED.test(each.name) && isTime(each) && !mapped.includes(each));
+  const read = created ? [...mapped, created] : mapped;
+  const selected = (column: Column, bind: Bind) => {
+    if (!isTime(column) || column.kind === "instant") return reference(column);
+    const zone = column === created ? "current_setting('TimeZone')" : bind(target.timezone ?? "UTC");
+    return `${reference(column)} at time zone ${zone} as ${quote(column.name)}`;
+  };
+  const columns = read.map((column): Column => (isTime(column) ? { ...column, kind: "instant" } : column));
+
+  const found = new Map<string, Existing | null>();
+  let bytes = 0;
+  for (const part of chunks(matches, MATCHES_A_REQUEST).slice(0, Math.max(1, maxRequests))) {
+    const list = (bind: Bind) => read.map((column) => selected(column, bind));
+    const page = await readPage({
+      columns: [{ ...key, name: MATCH, kind: "text" }, ...columns],
+      clauses: (bind) => `from ${matching(relation, key, part, list(bind), bind)} t`,
+      limit: part.length * 2,
+    });
+    if (!page.more) for (const match of part) found.set(match, null);
+    for (const [match, [row = {}, ...twins]] of Map.groupBy(page.records, (record) => String(record[MATCH]))) {
+      const values: DataRecord = Object.fromEntries(mapped.map((each) => [each.name, asMapped(each, row[each.name])]));
+      if (key.kind === "text") values[key.name] = match;
+      const createdAt = (created && Date.parse(String(row[created.name]))) || undefined;
+      found.set(match, { values, ...(createdAt && { createdAt }), ...(twins.length > 0 && { incomplete: true }) });
+    }
+    bytes += page.bytes;
+    if (bytes >= LOOKUP_BYTES) break;
+  }
+  return found;
+}
+
+/** A mapping gives numbers without trailing zeros, and times with at least milliseconds. */
+function asMapped({ kind, array }: Column, value: unknown): unknown {
+  if (array || typeof value !== "string") return value;
+  if (kind === "instant" || kind === "timestamp") {
+    return value.replace(/(:\d\d)(?:\.(\d+))?Z$/, (_, seconds, digits = "") => `${seconds}.${digits.padEnd(3, "0")}Z`);
+  }
+  if ((kind !== "decimal" && kind !== "bigint") || !/\d/.test(value)) return value;
+  const digits = value.includes(".") ? value.replace(/\.?0*$/, "") : value;
+  return String(Number(digits)) === digits ? Number(digits) : exactJson.rawJSON(digits);
+}

@@ -1,0 +1,193 @@
+import { describe, expect, test } from "vitest";
+import { usePostgres } from "./support.ts";
+
+const db = usePostgres();
+let tables = 0;
+
+async function table(columns, fields, { matchOn = fields[0], setUp = "", timezone } = {}) {
+  const name = `t${tables++}`;
+  await db.run(`create table ${name} (${columns}); ${setUp.replaceAll("%", name)}`);
+  const { destination } = await db.stream(name);
+  const target = { matchOn, fields, timezone, syncCreatedAt: 0 };
+  const record = ({ renameFrom, ...values }) => ({
+    match: String(values[matchOn]),
+    values,
+    json: JSON.stringify(values),
+    renameFrom,
+  });
+  return {
+    name,
+    check: () => destination.check(target),
+    write: (...rows) => destination.write(target, rows.map(record)),
+    remove: (...matches) => destination.remove(target, matches),
+    lookup: (...matches) => destination.lookup(target, matches, 10),
+    rows: async (list = "*") => [...(await db.run(`select ${list} from ${name} order by 1`).values())],
+  };
+}
+
+const created = { status: "ok", created: true };
+const updated = { status: "ok", created: false };
+
+test("a missing value leaves a column alone or to its default, null clears it, and falsy values are kept", async () => {
+  const t = await table("id int primary key, a text default 'default', n int, b bool", ["id", "a", "n", "b"]);
+  expect(await t.write({ id: 1, a: "x", n: 1, b: true }, { id: 2 }, { id: 3, a: "y" })).toEqual([
+    created,
+    created,
+    created,
+  ]);
+  expect(await t.write({ id: 1, n: 0, b: false }, { id: 3, a: null }, { id: 4, a: "" })).toEqual([
+    updated,
+    updated,
+    created,
+  ]);
+  expect(await t.rows()).toEqual([
+    [1, "x", 0, false],
+    [2, "default", null, null],
+    [3, null, null, null],
+    [4, "", null, null],
+  ]);
+});
+
+test("each bad record gets its own reason, which holds no value, and the others arrive", async () => {
+  const t = await table(
+    "id int primary key, code varchar(3) unique, n int check (n > 0), parent int",
+    ["id", "code", "n", "parent"],
+    { setUp: "alter table % add foreign key (parent) references % deferrable initially deferred" },
+  );
+  const outcomes = await t.write(
+    { id: 1, code: "a" },
+    { id: 2, code: "too long" },
+    { id: 3, n: -1 },
+    { id: 4, code: "a" },
+    { id: 5, parent: 99 },
+    { id: 6, code: "\0" },
+    { id: "seven" },
+    { id: 8, parent: 1 },
+  );
+  expect(outcomes.map(({ reason }) => reason)).toEqual([
+    undefined,
+    "invalid_value",
+    "constraint",
+    "duplicate",
+    "foreign_key",
+    "invalid_value",
+    "invalid_value",
+    undefined,
+  ]);
+  expect(await t.rows("id")).toEqual([[1], [8]]);
+});
+
+test("an update does not trip a NOT NULL column that is not mapped; an insert names it", async () => {
+  const t = await table("id int primary key, name text not null, n int", ["id", "n"], {
+    setUp: "insert into % values (1, 'kept')",
+  });
+  expect(await t.check()).toEqual([expect.stringContaining("Nothing maps to name")]);
+  expect(await t.write({ id: 1, n: 5 }, { id: 2, n: 5 })).toEqual([
+    updated,
+    { status: "rejected", reason: "missing_value:name" },
+  ]);
+  expect(await t.rows()).toEqual([[1, "kept", 5]]);
+});
+
+test("a write that changes nothing fires no trigger of any level", async () => {
+  const t = await table(
+    "id int generated always as identity primary key, price numeric(6,2), doc json, tags text[], at timestamp(0), p point",
+    ["id", "price", "doc", "tags", "at", "p"],
+    {
+      setUp: `create table fired (op text);
+        create function note() returns trigger language plpgsql as $$ begin insert into fired values (tg_op); return null; end $$;
+        create trigger note after insert or update or delete on % for each statement execute function note()`,
+    },
+  );
+  const row = { id: 1, price: 1.505, doc: { a: [1] }, tags: ['a"b', null], at: "2020-01-01T10:00:00.400Z", p: "(1,2)" };
+  await t.write(row);
+  expect(await t.write(row)).toEqual([updated]);
+  await t.remove("2");
+  await t.write({ ...row, doc: null });
+  expect((await db.run("select op from fired")).map(({ op }) => op)).toEqual(["INSERT", "UPDATE"]);
+  expect(await t.rows("doc is null")).toEqual([[true]]);
+});
+
+test("a record that a trigger drops is not called written", async () => {
+  const t = await table("id int primary key, n int", ["id", "n"], {
+    setUp: `insert into % values (1, 0);
+      create function drop_it() returns trigger language plpgsql as $$ begin return null; end $$;
+      create trigger drop_it before insert or update or delete on % for each row execute function drop_it()`,
+  });
+  const failed = { status: "failed", reason: "not_written" };
+  expect(await t.write({ id: 1, n: 1 }, { id: 2, n: 1 })).toEqual([failed, failed]);
+  expect(await t.remove("1")).toEqual([failed]);
+});
+
+describe.each([
+  ["a plain index", "email text unique", ""],
+  ["an index on lower", "email varchar(80)", "create unique index on % (lower(email));"],
+])("with %s", (_, column, index) => {
+  const people = () =>
+    table(`${column}, n int, id serial`, ["email", "n"], {
+      setUp: `${index} insert into % values ('Jane@Example.test', 0), ('ÉMILE@example.test', 0)`,
+    });
+
+  test("an address in another case is the same person, and keeps its stored spelling", async () => {
+    const t = await people();
+    expect(await t.check()).toEqual([]);
+    expect((await t.lookup("jane@example.test")).get("jane@example.test")).toEqual({
+      values: { email: "jane@example.test", n: 0 },
+    });
+    const outcomes = await t.write({ email: "jane@example.test", n: 1 }, { email: "émile@example.test", n: 2 });
+    expect(outcomes).toEqual([updated, updated]);
+    expect(await t.rows("id, email, n")).toEqual([
+      [1, "Jane@Example.test", 1],
+      [2, "ÉMILE@example.test", 2],
+    ]);
+  });
+
+  test("a rename keeps the row, and can be repeated", async () => {
+    const t = await people();
+    const rename = { email: "new@example.test", n: 1, renameFrom: "jane@example.test" };
+    expect([...(await t.write(rename)), ...(await t.write(rename))]).toEqual([updated, updated]);
+    expect(await t.remove("émile@example.test", "gone@example.test")).toEqual([{ status: "ok" }, { status: "ok" }]);
+    expect(await t.rows("id, email")).toEqual([[1, "new@example.test"]]);
+  });
+});
+
+test("two rows that differ only in an address's case are both updated, and neither is deleted", async () => {
+  const t = await table("email text primary key, out bool", ["email", "out"], {
+    setUp: "insert into % values ('a@example.test', true), ('A@example.test', false)",
+  });
+  expect((await t.lookup("a@example.test")).get("a@example.test").incomplete).toBe(true);
+  await t.write({ email: "a@example.test", out: true });
+  expect(await t.remove("a@example.test")).toEqual([{ status: "rejected", reason: "duplicate:email" }]);
+  expect(await t.rows("out")).toEqual([[true], [true]]);
+});
+
+test("a lookup gives back what was written, as the mapping spells it, with the row's age", async () => {
+  const fields = ["id", "price", "round", "at", "local"];
+  const t = await table(
+    "id int8 primary key, price numeric(30,4), round numeric(6,2), at timestamptz, local timestamp, created_at timestamptz default '2020-01-01Z'",
+    fields,
+    { timezone: "America/Los_Angeles" },
+  );
+  const price = JSON.rawJSON("12345678901234567890.12");
+  const row = { id: 1, price, round: 100, at: "2020-01-01T10:00:00.000Z", local: "2020-01-01T18:00:00.120Z" };
+  await t.write(row);
+  expect(await t.rows("local::text")).toEqual([["2020-01-01 10:00:00.12"]]);
+  const found = await t.lookup("1", "2", "not a number");
+  expect(JSON.stringify(found.get("1"))).toBe(JSON.stringify({ values: row, createdAt: Date.parse("2020-01-01") }));
+  expect([found.get("2"), found.get("not a number")]).toEqual([null, null]);
+});
+
+test("a column that is not unique cannot be matched on", async () => {
+  const t = await table("id int primary key, email text", ["email"]);
+  await expect(t.check()).rejects.toMatchObject({
+    code: "invalid_input",
+    next: expect.stringContaining("match on id"),
+  });
+});
+
+test("names and values with quotes stay names and values", async () => {
+  const t = await table(`"a""; --" text primary key, "b c" text`, ['a"; --', "b c"]);
+  const row = { 'a"; --': `'); drop table x; -- \\ {"}`, "b c": "$1" };
+  expect([...(await t.write(row)), ...(await t.write({ ...row, "b c": "$2" }))]).toEqual([created, updated]);
+  expect(await t.rows()).toEqual([[row['a"; --'], "$2"]]);
+});

@@ -53,6 +53,9 @@ function deployWith(wrangler: Wrangler, options: DeployOptions, reportFile: stri
   // Until it has its secrets, a new Worker serves nothing but a message that names them.
   wrangler(upload, { next, env: { WRANGLER_OUTPUT_FILE_PATH: reportFile } });
   const { worker, url } = deployed(reportFile);
+  // The Deploy button has asked for the secrets itself.
+  if (process.env.WORKERS_CI)
+    return [`Countersign is deployed. To set it up, open ${url}/setup?key= followed by your SETUP_KEY.`];
   const { SEALING_KEY, SETUP_KEY, copy } = addSecrets(wrangler, worker, !!options.recover);
   return [
     `Countersign is deployed at ${url}`,

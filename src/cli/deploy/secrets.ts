@@ -8,8 +8,8 @@ import type { Wrangler } from "./session.ts";
 const again = "The Worker is deployed, and no secret was replaced. Run this command again.";
 
 /** A list that cannot be read is never taken for an empty one: a new sealing key would lose every credential. */
-function secretNames(wrangler: Wrangler): string[] {
-  const output = wrangler(["secret", "list", "--format", "json"], { capture: true, next: again });
+function secretNames(wrangler: Wrangler, worker: string): string[] {
+  const output = wrangler(["secret", "list", "--format=json", `--name=${worker}`], { capture: true, next: again });
   try {
     return z
       .array(z.object({ name: z.string() }))
@@ -29,14 +29,14 @@ export interface AddedSecrets {
 
 /** Stores the secrets that the Worker lacks, and gives those. */
 export function addSecrets(wrangler: Wrangler, worker: string, replaceSetupKey: boolean): AddedSecrets {
-  const names = secretNames(wrangler);
+  const names = secretNames(wrangler, worker);
   const added = {
     // After a rotation the key is SEALING_KEY_2 or later.
     ...(!names.some((name) => /^SEALING_KEY(_\d+)?$/.test(name)) && { SEALING_KEY: newSecret() }),
     ...((replaceSetupKey || !names.includes("SETUP_KEY")) && { SETUP_KEY: newSecret() }),
   };
   if (Object.keys(added).length === 0) return {};
-  if (process.env.CI || process.env.WORKERS_CI) {
+  if (process.env.CI) {
     throw new Failure(
       "conflict",
       `The Worker is deployed, but ${Object.keys(added).join(" and ")} cannot be made here: others can read a CI log.`,
@@ -47,6 +47,6 @@ export function addSecrets(wrangler: Wrangler, worker: string, replaceSetupKey: 
   const copy = configFile(`keys/${worker}-${new Date().toISOString().replace(/[:.]/g, "-")}.json`);
   writePrivate(copy, added);
   const next = `Run this command again. If it then prints no set-up link, the key is in ${copy}.`;
-  wrangler(["secret", "bulk"], { stdin: JSON.stringify(added), next });
+  wrangler(["secret", "bulk", `--name=${worker}`], { stdin: JSON.stringify(added), next });
   return { ...added, copy };
 }

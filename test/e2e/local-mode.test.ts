@@ -1,20 +1,17 @@
-import { statSync } from "node:fs";
-import { connect } from "node:net";
+import { mkdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
+import { commandIn } from "../support/command.ts";
 import { startLocal } from "../support/local.ts";
+import { isListening } from "../support/loopback.ts";
 
 let local;
 beforeAll(async () => {
-  local = await startLocal();
+  local = await startLocal({ vars: { ALLOWED_ORIGINS: "https://app.example.test" } });
 });
 afterAll(() => local.stop());
 
-const listening = () =>
-  new Promise((resolve) => {
-    const socket = connect(Number(new URL(local.url).port), "127.0.0.1");
-    socket.on("connect", () => resolve(!!socket.destroy())).on("error", () => resolve(false));
-  });
+const listening = () => isListening(local.url);
 
 test("local.json can be read by its owner alone", () => {
   expect(statSync(join(local.state, "local.json")).mode & 0o777).toBe(0o600);
@@ -44,4 +41,44 @@ test("it starts again after a kill -9 of every process", async () => {
   await local.kill();
   await local.start();
   expect(await listening()).toBe(true);
+});
+
+test("--empty adds no connection", async () => {
+  expect(await local.call("connections.list")).toMatchObject({ connections: [] });
+});
+
+test("--var reaches the Worker", async () => {
+  const from = (origin) =>
+    fetch(`${local.url}/api/connections.list`, {
+      method: "POST",
+      headers: { origin, authorization: `Bearer ${local.agentToken}` },
+    });
+  expect((await from("https://app.example.test")).status).toBe(200);
+  expect((await from("https://other.example.test")).status).toBe(403);
+});
+
+test("no secret of the Worker's is printed", () => {
+  const { sealingKey, setupKey } = JSON.parse(readFileSync(join(local.state, "secrets.json"), "utf8"));
+  for (const secret of [sealingKey, setupKey, local.adminToken]) expect(local.logs()).not.toContain(secret);
+});
+
+test("a port in use is named, with the way out", async () => {
+  const { port } = new URL(local.url);
+  const { code, stderr } = await commandIn(local.state)(`local --empty --state second --port ${port}`);
+  expect(code).toBe(6);
+  expect(stderr).toContain(`Port ${port} is in use`);
+});
+
+test("state whose key is lost gets no new key", async () => {
+  mkdirSync(join(local.state, "keyless", "worker"), { recursive: true });
+  const { code, stderr } = await commandIn(local.state)("local --empty --state keyless --port 0");
+  expect(code).toBe(6);
+  expect(stderr).toContain("secrets.json is missing");
+});
+
+test.each(["--port 70000", "--port x", "--var NAME"])("%s is refused", async (flags) => {
+  expect(await commandIn(local.state)(`local ${flags}`)).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("(invalid_input)"),
+  });
 });

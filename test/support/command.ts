@@ -27,3 +27,19 @@ export function commandIn(home, baseEnv = {}) {
       stdin,
     });
 }
+
+/** Runs `countersign` at a terminal, types each answer when its prompt appears, and gives all that was shown. */
+export async function atTerminal(home, args, answers = {}) {
+  const words = [process.execPath, commandScript, ...args];
+  const line = words.map((word) => `'${word.replaceAll("'", "'\\''")}'`).join(" ");
+  const scriptArgs = process.platform === "darwin" ? ["-q", "/dev/null", ...words] : ["-qefc", line, "/dev/null"];
+  const child = spawn("script", scriptArgs, { cwd: home, env: { ...isolatedEnv(home), TERM: "xterm" } });
+  const open = Object.entries(answers);
+  let screen = "";
+  child.stdout.setEncoding("utf8").on("data", (shown) => {
+    screen += shown;
+    if (open.length > 0 && screen.includes(open[0][0])) child.stdin.write(`${open.shift()[1]}\r`);
+  });
+  const [code] = await once(child, "close");
+  return { code, screen };
+}

@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { connect } from "node:net";
 import { serve } from "@hono/node-server";
 
 /** Serves a simulator's `fetch` on a free loopback port. */
@@ -17,4 +18,11 @@ export async function serveOnLoopback(fetch) {
       server.close();
     },
   };
+}
+
+export function isListening(url) {
+  return new Promise((resolve) => {
+    const socket = connect(Number(new URL(url).port), "127.0.0.1");
+    socket.on("connect", () => resolve(!!socket.destroy())).on("error", () => resolve(false));
+  });
 }

@@ -1,0 +1,116 @@
+import { stripVTControlCharacters as uncoloured } from "node:util";
+import * as fc from "fast-check";
+import { expect, test } from "vitest";
+import { exitCodeOfWork } from "../../../src/cli/commands/runs.ts";
+import { planLines } from "../../../src/cli/output/plan.ts";
+import { progressLine } from "../../../src/cli/output/progress.ts";
+import { fieldLines } from "../../../src/cli/output/table.ts";
+import { plainJson } from "../../../src/cli/output/terminal.ts";
+
+const counts = { insert: 1200, update: 1, delete: 1, unchanged: 3, rejected: 1, skipped: 0 };
+const plan = {
+  planId: "pln_1",
+  sync: "customers",
+  status: "ready",
+  counts,
+  unverified: 0,
+  more: false,
+  expiresAt: "noon",
+  next: "",
+};
+
+test("a plan shows changed fields only, and counts the records that it leaves out", () => {
+  const lines = planLines(plan, [
+    { op: "insert", key: "1", match: "a@example.test", after: { NAME: "" } },
+    {
+      op: "update",
+      key: "2",
+      match: "b@example.test",
+      before: { NAME: "Bo", CITY: "Lyon", AGE: 3 },
+      after: { NAME: "Bob", CITY: null, AGE: 3 },
+    },
+    { op: "delete", key: "3", match: "c@example.test" },
+    { op: "rejected", key: "4", reason: "invalid_email" },
+  ]);
+  expect(lines.map(uncoloured).slice(2, 14)).toEqual([
+    "+ a@example.test  (key 1)",
+    '    + NAME: ""',
+    "~ b@example.test  (key 2)",
+    '    - NAME: "Bo"',
+    '    + NAME: "Bob"',
+    '    - CITY: "Lyon"',
+    "    + CITY: null",
+    "- c@example.test  (key 3)",
+    "! 4  (invalid_email)",
+    "  and 1,199 more",
+    "",
+    "+ 1,200 to insert   ~ 1 to update   - 1 to delete   ! 1 rejected   = 3 unchanged",
+  ]);
+});
+
+test("a table lines up wide characters, and becomes blocks where it would not fit", () => {
+  const result = {
+    records: [
+      { name: "山田", id: 1 },
+      { name: "Al", id: 2, city: null },
+    ],
+  };
+  expect(fieldLines(result, 80).map(uncoloured)).toEqual([
+    "records",
+    "  name  id  city",
+    "  山田  1",
+    "  Al    2   null",
+  ]);
+  expect(fieldLines(result, 12).map(uncoloured)).toEqual([
+    "records",
+    "  name  山田",
+    "  id    1",
+    "",
+    "  name  Al",
+    "  id    2",
+    "  city  null",
+  ]);
+});
+
+test("no control character in a name or a value reaches the terminal, and JSON keeps its meaning", () => {
+  const text = fc.string({
+    unit: fc.constantFrom("a", "\n", "\r", "\u001b", "\u0007", "\u007f", "\u009b", "\u202e", "\u2066", "\u2028"),
+    minLength: 1,
+  });
+  const property = fc.property(text, (words) => {
+    const values = { [words]: words, nested: { [words]: [words] } };
+    const decision = { by: { name: words }, note: words };
+    const lines = [
+      ...fieldLines({ ...values, rows: [values, { cell: { [words]: words } }] }, 200),
+      ...planLines({ ...plan, sync: words, decision }, [
+        { op: "update", key: words, match: words, reason: words, before: { [words]: 1 }, after: values },
+      ]),
+      ...plainJson(values).split("\n"),
+      progressLine({ progress: { read: 1, waitingFor: words } }),
+    ];
+    // Only our own colours are taken out: the text holds no `[`, so it cannot form one.
+    for (const line of lines) expect(line.replaceAll("\u001b[", "")).toMatch(/^[ -~]*$/);
+    expect(JSON.parse(plainJson(values))).toEqual(values);
+  });
+  fc.assert(property, { seed: 1 });
+});
+
+test("the progress bar stays in bounds when the estimate was too low", () => {
+  const line = (read) => progressLine({ counts: { ...counts, insert: 0 }, progress: { read, total: 100 } });
+  expect(line(50)).toBe("[############............] 50 of 100 read, 2 written");
+  expect(line(150)).toContain(`[${"#".repeat(24)}]`);
+});
+
+test.each([
+  [{ status: "succeeded" }, 0],
+  [{ status: "failed" }, 1],
+  [{ status: "cancelled" }, 1],
+  [{ status: "awaiting_approval" }, 3],
+  [{ status: "running" }, 8],
+  [{ results: [{ status: "applied" }] }, 0],
+  [{ results: [{ status: "applied" }], waitingOn: {} }, 3],
+  [{ results: [{ status: "unknown" }], waitingOn: {} }, 1],
+  [{ results: [{ status: "approved", error: {} }] }, 1],
+])("work that ends as %j exits with %i", (result, code) => {
+  expect(exitCodeOfWork(result)).toBe(code);
+});

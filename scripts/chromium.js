@@ -12,7 +12,7 @@ export function findChromium() {
 }
 
 /** conda-forge has no Chromium. So for a user who is not root, Debian's and what it lacks are unpacked in the cache. */
-export function unpackChromium() {
+function unpackChromium() {
   console.error(`Unpacking Debian's chromium into ${unpacked}`);
   const apt = join(unpacked, "apt");
   for (const name of ["lists", "archives"]) mkdirSync(join(apt, name, "partial"), { recursive: true });

@@ -1,13 +1,12 @@
 // Builds `dist/`. Each part is redone only when one of its inputs has changed.
-import { execFile } from "node:child_process";
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { builtinModules } from "node:module";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { promisify } from "node:util";
 import type { BuildOptions, Plugin } from "esbuild";
 import { catalogueFile, dist, packageRoot, workerDirectory, workerOptionsFile } from "../src/cli/paths.ts";
-import { quietWrangler, wranglerScript } from "../src/cli/wrangler.ts";
+import { quietWrangler } from "../src/cli/wrangler.ts";
 
 const config = join(packageRoot, "wrangler.toml");
 
@@ -20,11 +19,29 @@ const forNode: BuildOptions = {
   logLevel: "silent",
 };
 
+/**
+ * Bundles as wrangler would, but in parts: a lazily imported part is not even parsed until a request needs it, which
+ * halves the Worker's start-up. The rules in wrangler.toml upload the parts.
+ */
 async function buildWorker(): Promise<void> {
   rmSync(workerDirectory, { recursive: true, force: true });
   Object.assign(process.env, quietWrangler);
-  const dryRun = [wranglerScript(), "deploy", "--dry-run", "--config", config, "--outdir", workerDirectory];
-  await Promise.all([promisify(execFile)(process.execPath, dryRun, { cwd: packageRoot }), saveWorkerOptions()]);
+  const esbuild = await import("esbuild");
+  const bundled = esbuild.build({
+    absWorkingDir: packageRoot,
+    entryPoints: ["src/worker.ts"],
+    outdir: workerDirectory,
+    bundle: true,
+    splitting: true,
+    chunkNames: "[name]-[hash].part",
+    format: "esm",
+    conditions: ["workerd", "worker", "browser"],
+    external: ["cloudflare:*", "node:*", ...builtinModules],
+    loader: { ".sql": "text", ".css": "text", ".browser.js": "text", ".wasm": "copy" },
+    define: { "process.env.NODE_ENV": '"production"' },
+    logLevel: "silent",
+  });
+  await Promise.all([bundled, saveWorkerOptions()]);
 }
 
 async function saveWorkerOptions(): Promise<void> {

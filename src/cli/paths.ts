@@ -6,7 +6,7 @@ export const packageRoot = join(import.meta.dirname, "..", "..");
 
 export const dist = join(packageRoot, "dist");
 
-/** wrangler's bundle of the Worker, and the Miniflare options that were saved with it. */
+/** The bundled Worker, and the Miniflare options that were saved with it. */
 export const workerDirectory = join(dist, "worker");
 export const workerOptionsFile = join(dist, "worker-options.json");
 

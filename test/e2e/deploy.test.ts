@@ -132,17 +132,21 @@ describe("with the real wrangler, offline", () => {
     const { code, stdout } = await commandIn(newHome())("deploy --dry-run");
     expect(code).toBe(0);
     for (const binding of ["DB", "OAUTH_KV", "SYNC", "CONNECTION"]) expect(stdout).toContain(`env.${binding} `);
-    const modules = readdirSync(workerDirectory).filter((name) => /^[0-9a-f]{40}-/.test(name));
+    const modules = readdirSync(workerDirectory).filter((name) => name !== "worker.js");
     expect(stdout).toContain(`Total (${modules.length} modules)`);
   });
 
   test("the start-up check can load the Worker", async () => {
     const home = newHome();
     const profile = join(home, "startup.cpuprofile");
-    const { code } = await runProgram(process.execPath, [wranglerScript(), "check", "startup", "--outfile", profile], {
-      cwd: packageRoot,
-      env: { ...isolatedEnv(home), ...quietWrangler },
-    });
+    const { code } = await runProgram(
+      process.execPath,
+      [wranglerScript(), "check", "startup", "--args=dist/worker/worker.js --no-bundle", "--outfile", profile],
+      {
+        cwd: packageRoot,
+        env: { ...isolatedEnv(home), ...quietWrangler },
+      },
+    );
     expect(code).toBe(0);
     expect(JSON.parse(readFileSync(profile, "utf8")).nodes.length).toBeGreaterThan(0);
   });

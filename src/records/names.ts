@@ -35,7 +35,7 @@ export function checkWhere(conditions: Condition[], fields: Field[] | null, path
     if (op === "is_null" || op === "contains") continue;
     if (type !== "number" && type !== "boolean" && type !== "date" && type !== "datetime") continue;
     const given = [value].flat().map((each) => comparable(each, type));
-    if (given.some((each) => (type === "boolean" ? each !== "true" && each !== "false" : Number.isNaN(each)))) {
+    if (given.some((each) => (type === "boolean" ? each !== "true" && each !== "false" : typeof each === "string"))) {
       const message = `${path}.${index}.value: "${field}" is a ${type}, and this value is not.`;
       throw new OperationError("invalid_input", message, `Write it as ${EXAMPLES[type]}.`);
     }

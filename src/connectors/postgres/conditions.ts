@@ -49,9 +49,8 @@ function booleans(column: Column, operator: string | undefined, wanted: Wanted[]
 }
 
 function numbers(column: Column, operator: string | undefined, wanted: Wanted[]): Write | undefined {
-  const given = wanted.filter((each) => !Number.isNaN(each)).map(String);
-  if (given.length === 0) return () => "false";
-  if (given.some((each) => each.endsWith("Infinity"))) return undefined;
+  const given = wanted.map(String);
+  if (wanted.some((each) => typeof each === "string" || !Number.isFinite(Number(each)))) return undefined;
   // In the column's own type an index serves it. A float4 is compared as the digits that a record shows.
   const whole = column.kind.includes("int") && given.every((each) => fits(column, each));
   const type = whole ? column.type : column.kind === "float" ? "float8" : "numeric";
@@ -64,8 +63,7 @@ function numbers(column: Column, operator: string | undefined, wanted: Wanted[])
 
 /** Times compare by the millisecond, and a zone-less one as if it were UTC. */
 function times(column: Column, operator: string | undefined, wanted: Wanted[]): Write | undefined {
-  const given = wanted.filter((each) => !Number.isNaN(each)).map(Number);
-  if (given.length === 0) return () => "false";
+  const given = wanted.map((each) => (typeof each === "number" ? each : Number.NaN));
   if (!given.every((ms) => Number.isInteger(ms) && ms > -6e13 && ms < 2.534e14)) return undefined;
   const subject = reference(column);
   const iso = (ms: number) => new Date(ms).toISOString();
@@ -89,9 +87,7 @@ function texts(column: Column, operator: string | undefined, wanted: Wanted[]): 
     // Against an ASCII bound, the order of bytes and JavaScript's order of UTF-16 units agree.
     const [bound = ""] = given;
     if (!isAscii(bound)) return undefined;
-    return (bind) =>
-      `(case when strpos(${subject}, '@') > 0 then ${folded(subject, [], bind)} else ${subject} end) collate "C"
-        ${operator} ${bind(bound)}`;
+    return (bind) => `${compared(subject, bind)} collate "C" ${operator} ${bind(bound)}`;
   }
   const addresses = given.filter((each) => each.includes("@"));
   const exact = given.filter((each) => !each.includes("@"));
@@ -111,11 +107,16 @@ function contains(column: Column, part: string): Write | undefined {
       `exists (select from unnest(${reference(column)}) item where ${lowered("item::text", [part], bind)} = ${bind(part)})`;
   }
   if (fieldOf(column).type !== "string") return undefined;
-  return (bind) => `strpos(${lowered(textOf(column), [part], bind)}, ${bind(part)}) > 0`;
+  return (bind) => `strpos(${lowered(compared(textOf(column), bind), [part], bind)}, ${bind(part)}) > 0`;
 }
 
 function textOf(column: Column): string {
   return column.kind === "uuid" ? `${reference(column)}::text` : output(column);
+}
+
+/** As `comparable` has it: folded if it is an address. */
+function compared(subject: string, bind: Bind): string {
+  return `(case when strpos(${subject}, '@') > 0 then ${folded(subject, [], bind)} else ${subject} end)`;
 }
 
 /** `foldMatch` in SQL, for a text that is compared with the addresses in `wanted`. */

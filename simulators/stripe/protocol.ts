@@ -24,12 +24,18 @@ export function allowOnly(params: URLSearchParams, names: string[]): void {
 export function pageOf<T extends { id?: string }>(items: T[], params: URLSearchParams, url: string, all = items) {
   const limit = Number(params.get("limit") ?? 10);
   if (!(limit >= 1 && limit <= 100)) throw refusal(400, "Invalid limit: must be between 1 and 100");
-  const after = params.get("starting_after");
-  const place = all.findIndex(({ id }) => id === after);
-  if (after && place < 0) throw missing(after, 400);
-  const passed = new Set(all.slice(0, place + 1));
-  const rest = items.filter((item) => !passed.has(item));
-  return { object: "list", url, data: rest.slice(0, limit), has_more: rest.length > limit };
+  const before = params.get("ending_before");
+  const marker = before ?? params.get("starting_after");
+  const place = all.findIndex(({ id }) => id === marker);
+  if (marker && place < 0) throw missing(marker, 400);
+  const side = new Set(before ? all.slice(0, place) : all.slice(place + 1));
+  const rest = items.filter((item) => side.has(item));
+  return {
+    object: "list",
+    url,
+    data: before ? rest.slice(-limit) : rest.slice(0, limit),
+    has_more: rest.length > limit,
+  };
 }
 
 export function createdWithin(params: URLSearchParams) {

@@ -3,7 +3,7 @@ import type { Account } from "./account.ts";
 import type { Kind, Stored } from "./objects.ts";
 import { ACCOUNT_ID, allowOnly, createdWithin, listIn, missing, pageOf, refusal } from "./protocol.ts";
 
-const PAGING = ["limit", "starting_after", "created", "expand"];
+const PAGING = ["limit", "starting_after", "ending_before", "created", "expand"];
 const FILTERS: Record<Kind, string[]> = {
   customers: ["email"],
   subscriptions: ["customer", "status"],

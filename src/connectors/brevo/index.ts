@@ -1,6 +1,8 @@
 import { z } from "zod";
 import type { Action } from "../action.ts";
 import type { Connector, TestResult } from "../contract.ts";
+import { plainKey, webhookSecret } from "../header-config.ts";
+import { sameSecret } from "../webhook.ts";
 import { createAttribute } from "./actions/attributes.ts";
 import { campaignActions } from "./actions/campaigns.ts";
 import { contactActions } from "./actions/contacts.ts";
@@ -16,12 +18,10 @@ import { orderStream } from "./shop/orders.ts";
 const BASE_URL = "https://api.brevo.com/v3";
 
 const config = z.strictObject({
-  apiKey: z
-    .string()
-    .trim()
-    .regex(/^[!-~]+$/, "an API key is one word of plain characters")
+  apiKey: plainKey
     .refine((key) => !key.startsWith("xsmtpsib-"), "this is an SMTP key; an API key begins with xkeysib-")
     .meta({ secret: true, title: "API key" }),
+  webhookSecret: webhookSecret("Any long random text. Give it to Brevo's webhook as its bearer token"),
   baseUrl: z
     .url()
     .optional()
@@ -46,6 +46,9 @@ export const brevo: Connector<z.infer<typeof config>> = {
   ],
   hasActions: true,
   address: ({ baseUrl = BASE_URL }) => baseUrl,
+  // Brevo signs nothing, so its webhooks carry the secret itself.
+  verifyWebhook: ({ webhookSecret }, { headers }) =>
+    webhookSecret && sameSecret(headers.get("authorization") ?? "", `Bearer ${webhookSecret}`) ? {} : undefined,
 
   open({ apiKey, baseUrl = BASE_URL }, host) {
     const api = openApi(baseUrl, apiKey, host);

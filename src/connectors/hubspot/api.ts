@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { Host } from "../contract.ts";
+import { otherAddress, plainKey } from "../header-config.ts";
 import type { HttpRequest, Reply } from "../http-client.ts";
 import type { ProviderFault } from "../provider-error.ts";
 import { parseReply } from "../reply.ts";
@@ -10,8 +11,8 @@ export const API_VERSION = "2026-09";
 export const MAX_BATCH = 100;
 
 export const hubspotConfig = z.strictObject({
-  apiKey: z.string().min(1).meta({ title: "Service key", secret: true }),
-  baseUrl: z.url().optional().meta({ title: "API address", description: "Only for a proxy or a simulator" }),
+  apiKey: plainKey.meta({ title: "Service key", secret: true }),
+  baseUrl: otherAddress,
 });
 export type HubspotConfig = z.infer<typeof hubspotConfig>;
 

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { otherAddress, plainKey, webhookSecret } from "../header-config.ts";
 
 const SHOP = /^(?:https:\/\/)?([a-z0-9][a-z0-9-]*)(?:\.myshopify\.com\/?)?$/i;
 
@@ -6,21 +7,16 @@ export const shopifyConfig = z
   .strictObject({
     shop: z
       .string()
+      .trim()
       .regex(SHOP, "give the shop's own address, such as example.myshopify.com, not a custom domain")
       .meta({ title: "Shop", description: "example.myshopify.com" }),
-    clientId: z.string().min(1).optional().meta({ title: "Client ID" }),
-    clientSecret: z.string().min(1).optional().meta({ title: "Client secret", secret: true }),
-    accessToken: z
-      .string()
-      .min(1)
+    clientId: plainKey.optional().meta({ title: "Client ID" }),
+    clientSecret: plainKey.optional().meta({ title: "Client secret", secret: true }),
+    accessToken: plainKey
       .optional()
       .meta({ title: "Access token", description: "Only for a custom app made in the admin", secret: true }),
-    webhookSecret: z
-      .string()
-      .min(16)
-      .optional()
-      .meta({ title: "Webhook secret", description: "Only for webhooks made in the admin", secret: true }),
-    baseUrl: z.url().optional().meta({ title: "API address", description: "Only for a proxy or a simulator" }),
+    webhookSecret: webhookSecret("Only for webhooks made in the admin"),
+    baseUrl: otherAddress,
   })
   .refine(
     ({ clientId, clientSecret, accessToken }) => (accessToken ? !clientId && !clientSecret : clientId && clientSecret),

@@ -1,17 +1,12 @@
 import { z } from "zod";
+import { otherAddress, plainKey, webhookSecret } from "../header-config.ts";
 
 export const stripeConfig = z.strictObject({
-  apiKey: z
-    .string()
-    .min(1)
+  apiKey: plainKey
     .refine((key) => !key.startsWith("pk_"), "this is a publishable key; give a restricted key, which starts with rk_")
     .meta({ title: "Restricted key", secret: true }),
-  webhookSecret: z
-    .string()
-    .min(16)
-    .optional()
-    .meta({ title: "Webhook signing secret", description: "Starts with whsec_", secret: true }),
-  baseUrl: z.url().optional().meta({ title: "API address", description: "Only for a proxy or a simulator" }),
+  webhookSecret: webhookSecret("Starts with whsec_"),
+  baseUrl: otherAddress,
 });
 export type StripeConfig = z.infer<typeof stripeConfig>;
 

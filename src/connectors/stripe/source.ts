@@ -2,7 +2,8 @@ import type Stripe from "stripe";
 import { type DataRecord, valueAt } from "../../records/values.ts";
 import type { Source } from "../source.ts";
 import { requireOwnKeys, scanWindow, WINDOW_START, type Window, type WindowPage } from "../window-cursor.ts";
-import { isMissing, MAX_PAGE, type Query, type StripeApi } from "./api.ts";
+import { MAX_PAGE, type StripeApi } from "./api.ts";
+import { newer, older } from "./paging.ts";
 import { createReader, type Reader } from "./reader.ts";
 import type { Resource, StripeObject, Watch } from "./resource.ts";
 
@@ -15,28 +16,19 @@ const RULES = { overlapMs: 5 * 60_000, memoryMs: 29 * 86_400_000 };
  * A position is `list` or `events`, then the creation time and id of the last object read.
  */
 export function stripeSource(api: StripeApi, resource: Resource): Source {
-  async function older<T extends StripeObject>(path: string, query: Query, [created, id]: string[]) {
-    try {
-      return await api.list<T>(path, { ...query, starting_after: id });
-    } catch (error) {
-      if (!id || !isMissing(error)) throw error;
-      // The object that marks the place was deleted, or has aged out.
-      return api.list<T>(path, { ...query, "created[lte]": created });
-    }
-  }
-
   async function readPage(reader: Reader, { full, from, position }: Window, limit: number): Promise<WindowPage> {
-    const [phase = full ? "list" : "events", ...place] = position?.split(":") ?? [];
+    const [phase = full ? "list" : "events", created, id] = position?.split(":") ?? [];
+    const place = id ? { created: Number(created), id } : undefined;
     const bounds = { limit: Math.min(limit, MAX_PAGE), "created[gte]": from && Math.ceil(from / 1000) };
     const past = (object?: StripeObject) => `${phase}:${object?.created}:${object?.id}`;
     if (phase === "list") {
-      const { data, more } = await older(reader.path, { ...reader.query, ...bounds }, place);
+      const { data, more } = await newer(api, reader.path, { ...reader.query, ...bounds }, place);
       // Objects older than the sync's starting point may have changed since, and only events tell.
       const next = more ? past(data.at(-1)) : from === undefined ? undefined : "events";
       return { records: await reader.recordsOf(data), next, changedAt: [], positionAfter: (at) => past(data[at]) };
     }
     const types = [...new Set(reader.watches.flatMap((watch) => watch.types))];
-    const { data, more } = await older<Stripe.Event>("/v1/events", { "types[]": types, ...bounds }, place);
+    const { data, more } = await older<Stripe.Event>(api, "/v1/events", { "types[]": types, ...bounds }, place);
     const records = await changedRecords(reader, data.toReversed());
     return {
       records,

@@ -1,5 +1,6 @@
 import { createHmac } from "node:crypto";
 import { z } from "zod";
+import { parseJson } from "../../records/json.ts";
 import { type Delivery, sameSecret } from "../webhook.ts";
 import type { StripeConfig } from "./config.ts";
 import { resources } from "./streams.ts";
@@ -15,7 +16,7 @@ export function verifyStripeWebhook({ webhookSecret }: StripeConfig, { headers, 
   const expected = createHmac("sha256", webhookSecret).update(`${signedAt}.`).update(body).digest("hex");
   if (!parts.getAll("v1").some((given) => sameSecret(given, expected))) return undefined;
   // A thin notification has the same type behind `v1.`.
-  const type = event.parse(JSON.parse(body.toString())).type.replace(/^v1\./, "");
+  const type = event.safeParse(parseJson(body.toString())).data?.type.replace(/^v1\./, "");
   const concerned = resources.filter(({ watches, columns }) =>
     [...watches, ...Object.values(columns).flatMap((each) => each.watches ?? [])].some(({ types }) =>
       types.some((each) => each === type),

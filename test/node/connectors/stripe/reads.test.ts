@@ -118,6 +118,8 @@ test("Stripe's own client works against the simulator", async () => {
   const all = addMany("customers", 25);
   const listed = await client.customers.list().autoPagingToArray({ limit: 100 });
   expect(idsOf(listed)).toEqual(idsOf(all).reverse());
+  const upwards = await client.customers.list({ ending_before: all[0].id }).autoPagingToArray({ limit: 100 });
+  expect(idsOf(upwards)).toEqual(idsOf(all.slice(1)));
 
   await client.customers.update(all[0].id, { address: { city: "Lyon" }, metadata: { tier: "gold" } });
   const events = await client.events.list({ types: ["customer.updated"], created: { gte: 1 } });

@@ -1,3 +1,4 @@
+import * as fc from "fast-check";
 import { expect, test } from "vitest";
 import { DAY, follow, HOUR, idsOf, MINUTE } from "../../../support/passes.ts";
 import { openStripe } from "./open.ts";
@@ -65,18 +66,34 @@ test("an event that becomes visible late arrives", async () => {
   expect(await reader.pass()).toEqual([]);
 });
 
+test("a backfill gives every object once, oldest first, however their times are spread", async () => {
+  const bursts = fc.array(fc.tuple(fc.integer({ min: 1, max: 130 }), fc.constantFrom(1000, HOUR, 400 * DAY)), {
+    maxLength: 5,
+  });
+  const property = fc.asyncProperty(bursts, fc.constantFrom(30, 100), async (spread, limit) => {
+    const { link, clock, addMany } = openStripe();
+    const all = [];
+    for (const [count, gap] of spread) {
+      all.push(...addMany("charges", count));
+      await clock.sleep(gap);
+    }
+    expect(idsOf(await (await follow(link, "charges", { limit })).pass())).toEqual(idsOf(all));
+  });
+  await fc.assert(property, { seed: 7, numRuns: 30 });
+});
+
 test("a backfill survives the deletion of the object that marks its place, and changes made during it follow", async () => {
   const { account, link, clock, addMany } = openStripe();
   const all = addMany("customers", 6);
   await clock.sleep(HOUR);
   const reader = await follow(link, "customers", { limit: 2 });
   await reader.page();
-  account.remove("customers", all[4].id);
-  account.update("customers", all[5].id, { name: "Changed" });
+  account.remove("customers", all[1].id);
+  account.update("customers", all[0].id, { name: "Changed" });
   await clock.sleep(HOUR);
-  expect(idsOf(await reader.pass())).toEqual(expect.arrayContaining(idsOf(all.slice(0, 4))));
-  expect(idsOf(await reader.pass())).toEqual([all[5].id]);
-  expect(idsOf((await reader.lookup(idsOf(all.slice(4)))).records)).toEqual([all[5].id]);
+  expect(idsOf(await reader.pass())).toEqual(expect.arrayContaining(idsOf(all.slice(2))));
+  expect(idsOf(await reader.pass())).toEqual([all[0].id]);
+  expect(idsOf((await reader.lookup(idsOf(all.slice(0, 2)))).records)).toEqual([all[0].id]);
 });
 
 test("from a starting point, new and changed objects arrive and untouched ones do not", async () => {
@@ -175,7 +192,9 @@ test("a sync is refused when saved if its cursor is on created_at, or its key ca
 test("all five streams, polled as often as allowed, stay within 10,000 reads a month", async () => {
   let reads = 0;
   for (const stream of ["customers", "subscriptions", "invoices", "charges", "products"]) {
-    const { account, reader, clock } = await backfilled(stream, [], ({ addMany }) => addMany(stream, 2000));
+    const { account, reader, clock } = await backfilled(stream, [], ({ account, clock }) => {
+      for (let age = 2000; age > 0; age--) account.add(stream, { created: clock.now() / 1000 - age * 43_200 });
+    });
     const { minIntervalMinutes, fullPassHours } = reader.source;
     reads += account.requests.splice(0).length * Math.ceil((30 * 24) / fullPassHours);
     account.events.length = 0;
@@ -185,5 +204,5 @@ test("all five streams, polled as often as allowed, stay within 10,000 reads a m
     }
     reads += account.requests.length * 30;
   }
-  expect(reads).toBe(8420);
+  expect(reads).toBe(8645);
 });

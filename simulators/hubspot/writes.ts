@@ -2,7 +2,7 @@ import { Hono } from "hono";
 import { z } from "zod";
 import type { Portal, Stored, Values } from "./portal.ts";
 import { type ObjectType, valueFault } from "./properties.ts";
-import { batchResponse, notFound, OBJECTS, type Problem, refusal, requireBatch, typeIn } from "./protocol.ts";
+import { batchResponse, invalid, notFound, OBJECTS, type Problem, refusal, requireBatch, typeIn } from "./protocol.ts";
 import { requireIdProperty } from "./reads.ts";
 
 const input = z.strictObject({
@@ -54,6 +54,9 @@ export function writeRoutes(portal: Portal) {
     .post(`${OBJECTS}/batch/:route{(?:create|update|upsert)}`, async (c) => {
       const [type, route, { inputs }] = [typeIn(c.req), c.req.param("route"), batch.parse(await c.req.json())];
       requireBatch(inputs.map(({ id }) => id));
+      if (route === "update" && inputs.some(({ properties }) => Object.keys(properties).length === 0)) {
+        throw invalid("No properties found to update, please provide at least one.");
+      }
       const rows = inputs.map(({ id, idProperty, properties, objectWriteTraceId }) => {
         requireIdProperty(portal, type, idProperty);
         const record = id === undefined ? undefined : find(type, id, idProperty);

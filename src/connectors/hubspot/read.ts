@@ -64,6 +64,8 @@ function filterOf(known: Properties, { field: propertyName, op, value }: Conditi
   const operator = op === "eq" ? "EQ" : op.startsWith("gt") ? "GTE" : op.startsWith("lt") ? "LTE" : undefined;
   const text = String(value);
   if (!type || !operator || text === "" || text.length > 200) return undefined;
+  // Search compares phone numbers without their country code, so it can miss an equal text.
+  if (propertyName.includes("phone")) return undefined;
   if (type === "string" || type === "boolean") return op === "eq" ? { propertyName, operator, value: text } : undefined;
   const number =
     type === "date" || type === "datetime" ? Date.parse(text) : type === "number" ? Number(text) : Number.NaN;

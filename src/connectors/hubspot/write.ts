@@ -41,6 +41,11 @@ export async function writeObjects(api: HubspotApi, type: ObjectType, matchOn: s
       outcomes[position] = { status: "rejected", reason: step };
       continue;
     }
+    // HubSpot refuses an update of nothing, which is what a mapping of only the match comes to.
+    if (step.route === "update" && Object.keys(step.input.properties).length === 0) {
+      outcomes[position] = { status: "ok", id: step.input.id, created: false };
+      continue;
+    }
     const target = `${step.route}:${keyOf(step.input.id ?? change.match)}`;
     const turn = turns.get(target) ?? 0;
     turns.set(target, turn + 1);

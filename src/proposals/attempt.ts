@@ -43,7 +43,9 @@ export async function attempt(
   async function end(step: number, { status, facts, reply, error }: Ending): Promise<ResultView | undefined> {
     // That it landed is worth recording even if the attempt has been given up for lost meanwhile.
     const mine = status === "applied" ? eq(proposals.id, id) : unchanged({ id, step });
-    const written = await advance(services, status, [mine], facts);
+    const record = () => advance(services, status, [mine], facts);
+    // D1 retries no write itself. This one is guarded, and losing it would turn a known outcome into an unknown one.
+    const written = await record().catch(record);
     services.log({ event: "proposal", ids: id, caller: caller.id, status, ...(error ? errorFacts(error) : {}) });
     if (written.length === 0 && status !== "applied") return undefined;
     const told = { reply: bounded(reply), error: error ? publicError(error) : undefined };
@@ -62,8 +64,9 @@ export async function attempt(
   const signed = decision?.status === "approved" && decision.digest === decisionDigest(proposal, connection);
   if (typeof content === "string" || !signed) {
     // The approval may be for a newer account than this caller has read: that is a lost race, not tampering.
-    if (!(await services.db.get<{ same: number }>(sql`select ${sameAccount(connection)} as same`)).same)
-      return undefined;
+    const { same } = await services.db.get<{ same: number }>(sql`select ${sameAccount(connection)} as same`);
+    if (!same) return undefined;
+    if (repeating && typeof content === "object") return refuse("connection_changed");
     return refuse(content === "erased" ? "erased" : "digest_mismatch", alteredError(id));
   }
   let action: Action;

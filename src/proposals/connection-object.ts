@@ -3,6 +3,7 @@ import type { Caller } from "../access/caller.ts";
 import { type BucketState, type Budget, type RateLimit, takeFrom } from "../connectors/budget.ts";
 import type { Env } from "../env.ts";
 import { type Answer, answer } from "../errors.ts";
+import { errorFacts } from "../log.ts";
 import { createServices, type Services } from "../services.ts";
 import { abandonAttempts, applyQueue } from "./queue.ts";
 
@@ -32,7 +33,7 @@ export class ConnectionObject extends DurableObject<Env> implements Budget {
         return JSON.stringify(await applyQueue({ services, caller, origin }, connection, upToId));
       }),
     );
-    this.#lastApply = turn.catch(() => undefined);
+    this.#lastApply = turn.catch((error) => services.log({ event: "apply", ...errorFacts(error) }));
     this.ctx.waitUntil(this.#lastApply);
     return turn;
   }

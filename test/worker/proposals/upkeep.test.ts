@@ -1,10 +1,14 @@
 import { env } from "cloudflare:workers";
+import { drizzle } from "drizzle-orm/d1";
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
 import { notify } from "../../../src/notifications.ts";
 import { notificationsSet } from "../../../src/operations/notifications/set.ts";
 import { invoke } from "../../../src/operations/operation.ts";
 import { eraseFromProposals } from "../../../src/proposals/erase.ts";
+import { waiting } from "../../../src/proposals/inbox.ts";
+import { abandonAttempts, applyQueue } from "../../../src/proposals/queue.ts";
 import { listProposals } from "../../../src/proposals/reading.ts";
+import { review } from "../../../src/proposals/review.ts";
 import { sweepProposals } from "../../../src/proposals/sweep.ts";
 import { adminToken, owner } from "../../support/callers.ts";
 import { call, origin, services } from "../../support/worker.ts";
@@ -174,4 +178,33 @@ describe("the webhook", () => {
       expect(deployed.fetch).not.toHaveBeenCalled();
     },
   );
+});
+
+test("a long history costs the queue, the inbox and the sweep no reads", async () => {
+  const id = await account.approved(company());
+  await env.DB.prepare(`with recursive n(i) as (select 1 union all select i + 1 from n where i < 5000)
+    insert into proposals (position, id, connection_id, connection, connector, action, risk, hazards, digest, created_by,
+      created_at, expires_at, status, changed_at, sealed_words)
+    select -i, 'old' || i, connection_id, connection, connector, action, risk, hazards, digest, created_by,
+      created_at, expires_at, 'applied', changed_at, iif(i % 2, 'sealed', null) from proposals, n where id = ?`)
+    .bind(id)
+    .run();
+  const statements = [];
+  const db = drizzle(env.DB, { logger: { logQuery: (sql, values) => statements.push([sql, values]) } });
+  const watched = { ...asAgent, services: { ...services, db } };
+  await waiting(watched);
+  await review(watched, id);
+  await abandonAttempts(watched.services, (await rowOf(id)).connection_id);
+  await applyQueue(watched, account.connection, id);
+  await applyQueue(watched, account.connection);
+  await sweepProposals(watched.services);
+  await listProposals(watched, { status: "pending" });
+
+  expect(statements.length).toBeGreaterThan(15);
+  for (const [sql, values] of statements) {
+    const { meta } = await env.DB.prepare(sql)
+      .bind(...values)
+      .run();
+    expect(meta.rows_read, sql).toBeLessThan(500);
+  }
 });

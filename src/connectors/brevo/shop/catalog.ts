@@ -12,7 +12,7 @@ import { writeValid } from "./batches.ts";
 
 const BATCH = 100;
 /** Listing is among the 100 requests an hour, so a lookup takes few of them and leaves the rest unverified. */
-const LOOKUP_REQUESTS = 5;
+const LOOKUP_REQUESTS = 12;
 
 const text = z.string().optional();
 const category = z.object({ id: z.string().min(1), name: z.string().min(1), url: text });
@@ -79,23 +79,21 @@ function destinationOf(api: Api, { kind, item, types, pageSize }: Catalog): Dest
     await api.send({ method: "POST", path: `/${kind}/batch`, json });
   };
 
-  /** The live items among `ids`, null where there is none. Many ids are found by a scan, since they fit no address. */
+  /** The live items among `ids`, null where there is none. A small catalogue is scanned, and a large one asked by id. */
   async function find(ids: string[], maxRequests: number): Promise<Map<string, DataRecord | null>> {
     const found = new Map<string, DataRecord | null>();
-    const wanted = new Set(ids);
-    for (let page = 0; page < maxRequests; page++) {
-      const query = {
-        ids: ids.length <= BATCH ? ids : undefined,
-        limit: pageSize,
-        offset: page * pageSize,
-        sort: "asc",
-      };
+    const open = new Set(ids);
+    for (let request = 0, offset = 0; open.size > 0 && request < maxRequests; request++) {
+      const byId = open.size <= BATCH || (request > 0 && open.size <= (maxRequests - request) * BATCH);
+      const asked = byId ? [...open].slice(0, BATCH) : undefined;
+      const query = { ids: asked, limit: pageSize, offset: asked ? 0 : offset, sort: "asc" };
       const items = (await api.checks.get(listing, `/${kind}`, query))[kind] ?? [];
-      for (const each of items)
-        if (wanted.delete(String(each.id))) found.set(String(each.id), each.isDeleted ? null : each);
-      if (items.length === pageSize && wanted.size > 0) continue;
-      for (const id of wanted) found.set(id, null);
-      break;
+      for (const each of items) {
+        if (open.delete(String(each.id))) found.set(String(each.id), each.isDeleted ? null : each);
+      }
+      if (!asked) offset += pageSize;
+      // A full page may have left some out.
+      if (items.length < pageSize) for (const id of asked ?? [...open]) if (open.delete(id)) found.set(id, null);
     }
     return found;
   }

@@ -5,6 +5,7 @@ import { type Field, foldMatch } from "../../../records/values.ts";
 import type { Stream } from "../../contract.ts";
 import type { Destination } from "../../destination.ts";
 import { type Api, errorOf } from "../api.ts";
+import { contact } from "../contacts/contact.ts";
 import { findContacts } from "../contacts/finding.ts";
 import { sinceIn } from "../paging.ts";
 import { fieldList, streamOf } from "../resources.ts";
@@ -118,13 +119,13 @@ function orderDestination(api: Api): Destination<Options> {
     fields: async () => writable,
     write: (target, records) =>
       writeValid(order, records, async (orders) => {
-        const linkable = await admitBuyers(api, orders, target.options);
+        const admitted = await admitBuyers(api, orders, target.options);
         // `historical` keeps automations from firing. It covers a whole batch, and is true unless it is sent.
         const ages = Map.groupBy(orders, ({ createdAt }) => Date.parse(createdAt) < target.syncCreatedAt);
         for (const [historical, group] of ages) {
           const json: Brevo.CreateBatchOrderRequest = {
             historical,
-            orders: group.map((each) => bodyOf(each, linkable)),
+            orders: group.map((each) => bodyOf(each, admitted)),
           };
           await api.send({ method: "POST", path: "/orders/status/batch", json });
         }
@@ -134,26 +135,38 @@ function orderDestination(api: Api): Destination<Options> {
 
 const buyerOf = ({ email, identifiers }: Order) => foldMatch(email ?? identifiers?.email_id ?? "");
 
-function bodyOf(placed: Order, linkable: Set<string>): Brevo.Order {
-  const { email: _, buyerSubscribed: __, identifiers: { email_id: ___, ...others } = {}, ...rest } = placed;
-  const buyer = buyerOf(placed);
-  const identifiers = { ...others, ...(linkable.has(buyer) && { email_id: buyer }) };
-  return { ...rest, ...(Object.keys(identifiers).length > 0 && { identifiers }) };
+function identifiersOf(placed: Order): [type: string, value: string][] {
+  return Object.entries({ ...placed.identifiers, email_id: buyerOf(placed) }).filter(([, value]) => value);
+}
+
+/** `admitted` holds the identifiers that lead to a contact, as `type:value`. */
+function bodyOf(placed: Order, admitted: Set<string>): Brevo.Order {
+  const { email: _, buyerSubscribed: __, identifiers: ___, ...rest } = placed;
+  const linking = identifiersOf(placed).filter((pair) => admitted.has(pair.join(":")));
+  return { ...rest, ...(linking.length > 0 && { identifiers: Object.fromEntries(linking) }) };
 }
 
 /**
- * An order from an unknown address may create a contact who can be mailed, and buying is no consent. Gives the
- * addresses that orders may name.
+ * An order from an unknown buyer may create a contact who can be mailed, and buying is no consent. Gives the
+ * identifiers that orders may name.
  */
 async function admitBuyers(api: Api, orders: Order[], { unknownBuyers = "block" }: Options): Promise<Set<string>> {
-  const named = orders.filter(buyerOf);
-  const consenting = named.filter((each) => each.buyerSubscribed || unknownBuyers === "subscribe");
-  const linkable = new Set(consenting.map(buyerOf));
-  const others = [...new Set(named.map(buyerOf))].filter((email) => !linkable.has(email));
-  for (const [email, found] of await findContacts(api, others)) {
-    if (found || (unknownBuyers === "block" && (await createBlocked(api, email)))) linkable.add(email);
+  const consenting = orders.filter((each) => each.buyerSubscribed || unknownBuyers === "subscribe");
+  const admitted = new Set(consenting.flatMap(identifiersOf).map((pair) => pair.join(":")));
+  const emails = [...new Set(orders.map(buyerOf))].filter((email) => email && !admitted.has(`email_id:${email}`));
+  for (const [email, found] of await findContacts(api, emails)) {
+    if (found || (unknownBuyers === "block" && (await createBlocked(api, email)))) admitted.add(`email_id:${email}`);
   }
-  return linkable;
+
+  // The other identifiers take a request each, so they are tried only where the address leads nowhere.
+  const unlinked = orders.filter((each) => !admitted.has(`email_id:${buyerOf(each)}`));
+  for (const [key, [identifierType, value]] of new Map(
+    unlinked.flatMap(identifiersOf).map((pair) => [pair.join(":"), pair]),
+  )) {
+    if (identifierType === "email_id" || admitted.has(key) || /^\.+$/.test(value)) continue;
+    if (await api.find(contact, `/contacts/${encodeURIComponent(value)}`, { identifierType })) admitted.add(key);
+  }
+  return admitted;
 }
 
 /** Without `updateEnabled`, so that someone who subscribed a moment ago is not blocked. */

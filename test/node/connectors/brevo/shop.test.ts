@@ -75,3 +75,19 @@ test.each([
   expect(many(3, (n) => sim.contact(person(n))?.emailBlacklisted)).toEqual([false, blocked, false]);
   expect(Object.values(sim.state.orders).map(({ email }) => email)).toEqual([person(0), linked, person(2)]);
 });
+
+test("a buyer without an address is named only if Brevo knows the number or id", async () => {
+  const { sim, destination } = openBrevo();
+  sim.addContact({ email: person(0), ext_id: "42" });
+  const given = [{ ext_id: "42" }, { phone_id: "+33612345678" }];
+  await (await destination("orders")).deliver(given.map((identifiers, n) => order(`order${n}`, { identifiers })));
+  expect(Object.values(sim.state.orders).map(({ identifiers }) => identifiers)).toEqual([{ ext_id: "42" }, undefined]);
+});
+
+test("in a catalogue too large to scan, items are looked up by id", async () => {
+  const { sim, destination } = openBrevo();
+  for (const id of many(3000, (n) => `item${n}`)) sim.state.categories[id] = { id, name: id };
+  const found = await (await destination("categories")).lookup(many(250, (n) => `item${2790 + n}`));
+  expect([found.size, [...found.values()].filter(Boolean).length]).toEqual([250, 210]);
+  expect(sim.requests).toHaveLength(4);
+});

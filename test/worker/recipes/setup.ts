@@ -1,0 +1,61 @@
+import { env } from "cloudflare:workers";
+import { expect, onTestFinished } from "vitest";
+import { createBrevoSimulator } from "../../../simulators/brevo/index.ts";
+import { approver } from "../../support/callers.ts";
+import { createDatabase } from "../../support/postgres.ts";
+import { addConnection, call, serve } from "../../support/worker.ts";
+
+let made = 0;
+
+/** Connects a simulator under a new name. */
+export async function connect(connector, sim, config = { apiKey: sim.apiKey }, path = "") {
+  const { name } = await addConnection(`${connector}${++made}`, connector, {
+    ...config,
+    baseUrl: serve(sim.fetch) + path,
+  });
+  return { ...sim, name };
+}
+
+export const connectBrevo = () => connect("brevo", createBrevoSimulator(), undefined, "/v3");
+
+export async function connectPostgres(schema, queries?) {
+  const db = await createDatabase(env.TEST_POSTGRES_URL);
+  onTestFinished(() => db.drop());
+  await db.sql.unsafe(schema);
+  const { name } = await addConnection(`postgres${++made}`, "postgres", { url: db.url, queries });
+  return { name, sql: db.sql };
+}
+
+async function ended(started) {
+  let run = started;
+  while (run.status === "running") run = await call("state.get", { id: run.runId, waitSeconds: 20 });
+  expect(run).toMatchObject({ status: "succeeded" });
+  return run.counts;
+}
+
+/** Saves, plans, approves and applies a definition. Gives the plan, and a function that runs the sync again. */
+export async function turnOn(definition) {
+  const sync = `${definition.name}${++made}`;
+  await call("syncs.save", { ...definition, name: sync });
+  const { planId, ...plan } = await call("syncs.dryRun", { sync });
+  const { digest } = await call("plans.review", { planId }, approver);
+  await call("plans.decide", { planId, digest, decision: "approve" }, approver);
+  const applied = await ended(await call("syncs.apply", { planId }));
+  return { plan, applied, run: async (full = false) => ended(await call("syncs.run", { sync, full })) };
+}
+
+/** Turns a recipe on, with its blanks filled in. */
+export async function followRecipe(recipe, source, destination, blanks = {}) {
+  const { definition, todo } = await call("recipes.get", {
+    recipe,
+    source: source.name,
+    destination: destination.name,
+  });
+  expect(todo).toHaveLength(Object.keys(blanks).length);
+  const filled = JSON.stringify(definition).replace(/"([A-Z_]+)"/g, (word, name) =>
+    name in blanks ? JSON.stringify(blanks[name]) : word,
+  );
+  return turnOn(JSON.parse(filled));
+}
+
+export const NO_WRITES = { insert: 0, update: 0, delete: 0, rejected: 0, failed: 0 };

@@ -1,71 +1,87 @@
 import Big from "big.js";
 import { OperationError } from "../errors.ts";
+import { bytesOf } from "./bounds.ts";
 import type { Column, Row } from "./columns.ts";
-import { compareRanks, decimalOf, isBlank, type Rank, rankOf } from "./compare.ts";
+import { compareRanks, decimalOf, isBlank, rankOf } from "./compare.ts";
 import type { Aggregate } from "./question.ts";
 
-/** One aggregate of one group. */
+/** One aggregate for all groups, which are numbered from 0. Lists take a fraction of the memory of an object each. */
 export interface Tally {
-  add(row: Row): void;
-  result(): unknown;
+  /** Begins the next group, and gives the bytes that it takes. */
+  open(): number;
+  /** Gives the bytes that it holds beyond those. */
+  add(group: number, row: Row): number;
+  result(group: number): unknown;
 }
 
-/** Checks an aggregate, and gives what starts its tally for a group. `path` names it in errors. */
-export function tallyMaker({ fn }: Aggregate, column: Column | undefined, path: string): () => Tally {
-  if (fn === "count") return () => count(column);
+const SLOT_BYTES = 12;
+const DECIMAL_BYTES = 150;
+const ZERO = new Big(0);
+
+/** `path` names the aggregate in errors. */
+export function tallyOf({ fn }: Aggregate, column: Column | undefined, path: string): Tally {
+  if (fn === "count") return count(column);
   if (!column) throw new OperationError("invalid_input", `${path}: ${fn} needs a field.`, "Name one.");
-  if (fn === "min" || fn === "max") return () => extreme(column, fn === "min" ? 1 : -1);
-  return () => total(column, fn, path);
+  return fn === "min" || fn === "max" ? extreme(column, fn === "min" ? 1 : -1) : total(column, fn, path);
 }
 
 function count(column: Column | undefined): Tally {
-  let rows = 0;
+  const counts: number[] = [];
   return {
-    add(row) {
-      if (!column || !isBlank(column.of(row))) rows++;
+    open() {
+      counts.push(0);
+      return SLOT_BYTES;
     },
-    result: () => rows,
+    add(group, row) {
+      if (!column || !isBlank(column.of(row))) counts[group] = (counts[group] ?? 0) + 1;
+      return 0;
+    },
+    result: (group) => counts[group],
   };
 }
 
-function extreme(column: Column, sign: 1 | -1): Tally {
-  let best: { rank: Rank; value: unknown } = { rank: null, value: null };
+function extreme({ of, type }: Column, sign: 1 | -1): Tally {
+  const bests: unknown[] = [];
   return {
-    add(row) {
-      const value = column.of(row);
-      const rank = rankOf(value, column.type);
-      if (compareRanks(rank, best.rank, sign) < 0) best = { rank, value };
+    open() {
+      bests.push(null);
+      return SLOT_BYTES;
     },
-    result: () => best.value,
+    add(group, row) {
+      const [value, best] = [of(row), bests[group]];
+      if (compareRanks(rankOf(value, type), rankOf(best, type), sign) >= 0) return 0;
+      bests[group] = value;
+      return bytesOf(value) - bytesOf(best);
+    },
+    result: (group) => bests[group],
   };
 }
 
 /** Adds in decimal, so that ten times 0.1 is 1. */
 function total(column: Column, fn: "sum" | "avg", path: string): Tally {
-  let sum = new Big(0);
-  let terms = 0;
+  const sums: Big[] = [];
+  const terms = count(column);
   return {
-    add(row) {
+    open() {
+      sums.push(ZERO);
+      return terms.open() + DECIMAL_BYTES;
+    },
+    add(group, row) {
       const value = column.of(row);
-      if (isBlank(value)) return;
+      if (isBlank(value)) return 0;
       const term = decimalOf(value);
       if (!term) {
         const message = `${path}: "${column.name}" holds a value that is not a number, so it has no ${fn}.`;
-        throw new OperationError(
-          "invalid_input",
-          message,
-          "Choose a numeric field, or leave such records out with where.",
-        );
+        throw new OperationError("invalid_input", message, "Choose a numeric field, or filter such records out.");
       }
-      sum = sum.plus(term);
-      terms++;
+      sums[group] = term.plus(sums[group] ?? ZERO);
+      return terms.add(group, row);
     },
-    result() {
-      if (fn === "avg") return terms === 0 ? null : sum.div(terms).toNumber();
+    result(group) {
+      const [sum, size] = [sums[group] ?? ZERO, Number(terms.result(group))];
+      if (fn === "avg") return size === 0 ? null : sum.div(size).toNumber();
       const double = sum.toNumber();
-      return Number.isFinite(double) && sum.eq(double) && Math.abs(double) <= Number.MAX_SAFE_INTEGER
-        ? double
-        : sum.toFixed();
+      return Math.abs(double) <= Number.MAX_SAFE_INTEGER && sum.eq(double) ? double : sum.toFixed();
     },
   };
 }

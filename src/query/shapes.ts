@@ -1,7 +1,7 @@
 // The two forms of an answer: records, or groups with their aggregates.
 import { OperationError, suggest } from "../errors.ts";
 import type { DataRecord, FieldType } from "../records/values.ts";
-import { type Tally, tallyMaker } from "./aggregates.ts";
+import { tallyOf } from "./aggregates.ts";
 import { type Bounds, bytesOf } from "./bounds.ts";
 import type { Columns, Row } from "./columns.ts";
 import { identityOf, isBlank, rankOf } from "./compare.ts";
@@ -9,7 +9,7 @@ import type { Question } from "./question.ts";
 import { ranking } from "./ranking.ts";
 
 const DEFAULT_LIMIT = 100;
-const TALLY_BYTES = 400;
+const TOO_MANY = "Group by a field with fewer different values, or narrow it with where.";
 
 export interface Shape {
   add(row: Row): void;
@@ -45,7 +45,7 @@ function groups(question: Question, columns: Columns, bounds: Bounds): Shape {
   const { groupBy = [], aggregate = [], orderBy = [], limit = DEFAULT_LIMIT } = question;
   const keys = groupBy.map((name) => columns.find(name, "groupBy"));
   const outputs: { name: string; type: FieldType | undefined }[] = [...keys];
-  const makers = aggregate.map((each, index) => {
+  const tallies = aggregate.map((each, index) => {
     const path = `aggregate.${index}`;
     if (outputs.some(({ name }) => name === each.as)) {
       throw new OperationError("invalid_input", `${path}.as: "${each.as}" is used twice.`, "Choose another name.");
@@ -53,7 +53,7 @@ function groups(question: Question, columns: Columns, bounds: Bounds): Shape {
     const counted = each.field === undefined || (each.fn === "count" && each.field === "*");
     const column = counted ? undefined : columns.find(each.field ?? "", `${path}.field`);
     outputs.push({ name: each.as, type: each.fn === "min" || each.fn === "max" ? column?.type : "number" });
-    return tallyMaker(each, column, path);
+    return tallyOf(each, column, path);
   });
   const names = outputs.map(({ name }) => name);
   const indexOf = (name: string, path: string) => {
@@ -67,30 +67,34 @@ function groups(question: Question, columns: Columns, bounds: Bounds): Shape {
     return { rank: (values: unknown[]) => rankOf(values[index], outputs[index]?.type), sign: signOf(direction) };
   });
 
-  const found = new Map<string, { values: unknown[]; tallies: Tally[] }>();
-  function groupOf(values: unknown[]) {
+  const numbers = new Map<string, number>();
+  /** The values of `keys`, as first seen, for one group after another. */
+  const labels: unknown[] = [];
+  function groupOf(values: unknown[]): number {
     const key = JSON.stringify(values.map((value, index) => value !== null && identityOf(value, keys[index]?.type)));
-    const known = found.get(key);
-    if (known) return known;
-    const next = "Group by a field with fewer different values, or narrow it with where.";
-    bounds.hold(bytesOf(key) + bytesOf(values) + makers.length * TALLY_BYTES, next);
-    const group = { values, tallies: makers.map((make) => make()) };
-    found.set(key, group);
-    return group;
+    const known = numbers.get(key);
+    if (known !== undefined) return known;
+    for (const value of [key, ...values]) bounds.hold(bytesOf(value), TOO_MANY);
+    for (const tally of tallies) bounds.hold(tally.open(), TOO_MANY);
+    labels.push(...values);
+    return numbers.set(key, numbers.size).size - 1;
   }
   // With nothing to group by there is one row, even if there are no records.
   const only = keys.length === 0 ? groupOf([]) : undefined;
 
   return {
     add(row) {
-      const { tallies } = only ?? groupOf(keys.map(({ of }) => (isBlank(of(row)) ? null : of(row))));
-      for (const tally of tallies) tally.add(row);
+      const group = only ?? groupOf(keys.map(({ of }) => (isBlank(of(row)) ? null : of(row))));
+      for (const tally of tallies) bounds.hold(tally.add(group, row), TOO_MANY);
     },
     settled: () => false,
     finish() {
       const show = (values: unknown[]) => Object.fromEntries(shown.map(([name, index]) => [name, values[index]]));
       const top = ranking(orders, limit, show, bounds);
-      for (const { values, tallies } of found.values()) top.add([...values, ...tallies.map((tally) => tally.result())]);
+      for (const group of numbers.values()) {
+        const label = labels.slice(group * keys.length, (group + 1) * keys.length);
+        top.add([...label, ...tallies.map((tally) => tally.result(group))]);
+      }
       return { rows: top.rows(), more: top.overflows() };
     },
   };

@@ -116,6 +116,14 @@ test("sums lose no digit", async () => {
   expect(await rowsOf({ from, aggregate })).toEqual([{ sum: 1 }]);
 });
 
+test("80,000 groups with a count and a sum fit in memory", async () => {
+  const items = Array.from({ length: 80_000 }, (_, index) => ({ email: `person${index}@example.test`, total: index }));
+  const aggregate = [...count, { fn: "sum", field: "total", as: "sum" }];
+  const question = { groupBy: ["email"], aggregate, orderBy: { field: "sum", direction: "desc" }, limit: 1 };
+  const from = await api("many", () => ({ items }));
+  expect(await rowsOf({ from, ...question })).toEqual([{ email: "person79999@example.test", n: 1, sum: 79_999 }]);
+});
+
 test("no records still give one row of aggregates", async () => {
   const from = shop("customers", [{ field: "id", op: "lt", value: 0 }]);
   const aggregate = [...count, ...["sum", "avg", "max"].map((fn) => ({ fn, field: "spent", as: fn }))];

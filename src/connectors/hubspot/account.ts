@@ -26,6 +26,6 @@ export async function testAccount(api: HubspotApi): Promise<TestResult> {
       warnings.push(`The key lacks the scope ${lack}. Add it under Settings > Integrations > Service Keys.`);
     });
   }
-  const kind = accountType === "SANDBOX" || accountType === "DEVELOPER_TEST" ? " (test)" : "";
-  return { account: `HubSpot account ${portalId}${kind}`, accountId: String(portalId), warnings };
+  const kind = accountType === "SANDBOX" || accountType === "DEVELOPER_TEST" ? ", for testing" : "";
+  return { account: `Account ${portalId}${kind}`, accountId: String(portalId), warnings };
 }

@@ -49,8 +49,8 @@ export function upsertRecord(api: HubspotApi): Action {
     async preview(given) {
       const { view, object } = await find(given);
       const { matchOn, match } = matchOf(given);
-      const after = given.properties;
-      if (!object) return { changes: [{ label: match, before: null, after: given.id ? null : after }] };
+      if (!object) return { changes: [{ label: match, before: null, after: given.id ? null : given.properties }] };
+      const { [matchOn]: unwritten, ...after } = given.properties;
       const record = recordOf(view, object);
       const before = Object.fromEntries(Object.keys(after).map((name) => [name, record[name]]));
       const notes = [

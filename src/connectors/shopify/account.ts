@@ -43,7 +43,7 @@ export async function testShop(api: ShopifyApi): Promise<TestResult> {
   if (served && served !== API_VERSION) {
     warnings.push(`Shopify no longer serves API version ${API_VERSION}, so fields may differ. Update Countersign.`);
   }
-  return { account: `${shop.name} (${shop.myshopifyDomain})`, accountId: shop.id, warnings };
+  return { account: `${shop.name}, ${shop.myshopifyDomain}`, accountId: shop.id, warnings };
 }
 
 /** The scope alone does not open names and addresses, and only asking for one tells. */

@@ -28,5 +28,5 @@ export async function testAccount(api: StripeApi, { apiKey }: StripeConfig): Pro
   const name = account?.settings?.dashboard.display_name ?? account?.business_profile?.name ?? id ?? "Stripe";
   // Test data shares its account's id with live data.
   const test = /^[rs]k_test_/.test(apiKey);
-  return { account: test ? `${name} (test mode)` : name, accountId: id && (test ? `${id}:test` : id), warnings };
+  return { account: test ? `${name}, test mode` : name, accountId: id && (test ? `${id}:test` : id), warnings };
 }

@@ -44,7 +44,7 @@ export function refund(api: StripeApi): Action {
       const after = { refunded: text(charge.amount_refunded + given.amountMinor) };
       const notes = [
         objection(charge, given),
-        "A refund cannot be undone, and Stripe may email the customer about it.",
+        "Stripe may email the customer about the refund.",
         given.reason === "fraudulent" ? "Stripe will also block this card and address." : undefined,
       ];
       return { changes: [{ label, before, after }], notes: notes.filter((note) => note !== undefined) };

@@ -71,7 +71,7 @@ test("more properties than fit in an address or a search are still read", async 
 
 test("the test names the account and each scope that the key lacks", async () => {
   const { portal, link } = openHubspot();
-  expect(await link.client.test()).toEqual({ account: "HubSpot account 4242", accountId: "4242", warnings: [] });
+  expect(await link.client.test()).toEqual({ account: "Account 4242", accountId: "4242", warnings: [] });
   portal.settings.deniedScopes = ["crm.objects.deals.read", "communication_preferences.read_write"];
   const { warnings } = await link.client.test();
   expect(warnings).toEqual(portal.settings.deniedScopes.map((scope) => expect.stringContaining(scope)));

@@ -24,7 +24,7 @@ test.each([{}, { clientId: "id" }, { clientId: "id", clientSecret: "secret", acc
 
 test("a shop with every scope is named, with no warning", async () => {
   expect(await openShop().link.client.test()).toEqual({
-    account: "Example Shop (example.myshopify.com)",
+    account: "Example Shop, example.myshopify.com",
     accountId: "gid://shopify/Shop/1",
     warnings: [],
   });

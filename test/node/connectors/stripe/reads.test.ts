@@ -82,7 +82,7 @@ test("a deleted customer, an unknown id and an id that is a path all find nothin
 test("the test names the account, its mode and each permission that the key lacks", async () => {
   const { account, link } = openStripe();
   expect(await link.client.test()).toEqual({
-    account: "Example Ltd (test mode)",
+    account: "Example Ltd, test mode",
     accountId: "acct_1Example:test",
     warnings: [],
   });

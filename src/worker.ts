@@ -1,6 +1,6 @@
 import { Hono } from "hono";
 import { admit, checkOrigin, limitBody } from "./api/guards.ts";
-import { type DoorEnv, errorResponse, provideServices } from "./api/request.ts";
+import { type DoorContext, type DoorEnv, errorResponse, provideServices } from "./api/request.ts";
 import type { Env } from "./env.ts";
 import { OperationError } from "./errors.ts";
 import { errorFacts, writeLog } from "./log.ts";
@@ -8,16 +8,31 @@ import { errorFacts, writeLog } from "./log.ts";
 export { SyncObject } from "./engine/sync-object.ts";
 export { ConnectionObject } from "./proposals/connection-object.ts";
 
-// Each door is loaded by the first request that needs it, so none adds to start-up or to another door's requests.
+/** A door is loaded by the first request that needs it, so it adds nothing to start-up or to another door. */
+function door(load: () => Promise<(c: DoorContext) => Response | Promise<Response>>) {
+  let serve: Awaited<ReturnType<typeof load>> | undefined;
+  return async (c: DoorContext) => {
+    serve ??= await load();
+    return serve(c);
+  };
+}
+
+const mcp = door(async () => (await import("./mcp/door.ts")).serveMcp);
+const api = door(async () => (await import("./api/door.ts")).serveApi);
+const openApi = door(async () => (await import("./api/openapi.ts")).serveOpenApi);
+const oauth = door(async () => (await import("./api/oauth.ts")).serveOAuth);
+const provision = door(async () => (await import("./api/provision.ts")).provision);
+const pages = door(async () => (await import("./web/door.tsx")).servePage);
+
 const app = new Hono<DoorEnv>({ strict: false });
 
 app.use(provideServices, admit, limitBody);
-app.all("/mcp", checkOrigin, async (c) => (await import("./mcp/door.ts")).serveMcp(c));
-app.get("/api/openapi.json", async (c) => (await import("./api/openapi.ts")).serveOpenApi(c));
-app.all("/api/*", checkOrigin, async (c) => (await import("./api/door.ts")).serveApi(c));
-app.on("ALL", ["/oauth/*", "/.well-known/*"], async (c) => (await import("./api/oauth.ts")).serveOAuth(c));
-app.post("/local/provision", async (c) => (await import("./api/provision.ts")).provision(c));
-app.all("*", async (c) => (await import("./web/door.tsx")).site.fetch(c.req.raw, c.env, c.executionCtx));
+app.all("/mcp", checkOrigin, mcp);
+app.get("/api/openapi.json", openApi);
+app.all("/api/*", checkOrigin, api);
+app.on("ALL", ["/oauth/*", "/.well-known/*"], oauth);
+app.post("/local/provision", provision);
+app.all("*", pages);
 
 app.onError((error) => {
   if (!(error instanceof OperationError)) writeLog({ event: "request", ...errorFacts(error) });

@@ -18,6 +18,10 @@ import { findTool } from "./tools.ts";
 /** Only revision 2025-03-26 has batches. One counts as a single request against the rate limit, so it is kept small. */
 const MAX_BATCH = 10;
 
+const MODERN = "2026-07-28";
+const servers = new WeakMap<Request, Server>();
+const modern = createMcpHandler(({ requestInfo }) => servers.get(requestInfo as Request) as Server);
+
 /** What the door reads of a message before the SDK has checked it. */
 interface Message {
   method?: unknown;
@@ -44,10 +48,13 @@ export async function serveMcp(c: DoorContext): Promise<Response> {
 
   const client = clientLabel(message?.params?._meta?.[CLIENT_INFO_META_KEY]?.name) ?? "MCP";
   const context = { services: c.var.services, origin: c.var.origin, caller: { ...bearer.caller, client } };
-  const server = () => createServer(bearer, context);
-  return (await isLegacyRequest(c.req.raw, message))
-    ? serveLegacy(server(), c.req.raw, message)
-    : createMcpHandler(server, { legacy: "reject" }).fetch(c.req.raw, { parsedBody: message });
+  const server = createServer(bearer, context);
+  // The handler classifies a request itself, so one that names the new revision is spared the first look.
+  if (c.req.header("mcp-protocol-version") !== MODERN && (await isLegacyRequest(c.req.raw, message))) {
+    return serveLegacy(server, c.req.raw, message);
+  }
+  servers.set(c.req.raw, server);
+  return modern.fetch(c.req.raw, { parsedBody: message });
 }
 
 function readMessage(text: string): Message | null {

@@ -1,5 +1,5 @@
 import { Hono } from "hono";
-import { provideServices } from "../api/request.ts";
+import { type DoorContext, provideServices } from "../api/request.ts";
 import { errorStatus, OperationError, publicError } from "../errors.ts";
 import { errorFacts } from "../log.ts";
 import { accountPages } from "./access/account.tsx";
@@ -39,3 +39,5 @@ site.onError((error, c) => {
     errorStatus[code],
   );
 });
+
+export const servePage = (c: DoorContext) => site.fetch(c.req.raw, c.env, c.executionCtx);

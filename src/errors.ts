@@ -29,13 +29,16 @@ export interface PublicError {
   next?: string;
 }
 
+const LONGEST_MESSAGE = 4000;
+
 /** An error meant for the caller: `message` names the cause and `next` the step that follows. */
 export class OperationError extends Error {
   readonly code: ErrorCode;
   readonly next: string | undefined;
 
   constructor(code: ErrorCode, message: string, next?: string) {
-    super(message);
+    // A message may quote the input, which can be megabytes.
+    super(message.length > LONGEST_MESSAGE ? `${message.slice(0, LONGEST_MESSAGE).toWellFormed()}…` : message);
     this.code = code;
     this.next = next;
   }

@@ -34,7 +34,10 @@ export const admit: MiddlewareHandler<DoorEnv> = async (c, next) => {
 
 export const limitBody = bodyLimit({
   maxSize: MAX_BODY_BYTES,
-  onError() {
+  async onError(c) {
+    // Without Cloudflare in front, a client that is still sending would see a broken pipe and never this error.
+    const { body } = c.req.raw;
+    if (c.var.services.local && !body?.locked) await body?.pipeTo(new WritableStream());
     throw new OperationError("limit_exceeded", `A request holds at most ${MAX_BODY_BYTES} bytes.`, "Send it in parts.");
   },
 });

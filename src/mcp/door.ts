@@ -72,8 +72,11 @@ function readMessage(text: string): Message | null {
 async function serveLegacy(server: Server, request: Request, parsedBody: unknown): Promise<Response> {
   const transport = new WebStandardStreamableHTTPServerTransport({ enableJsonResponse: true });
   await server.connect(transport);
+  // The transport insists that a client accept event streams, though it will be sent none.
+  const headers = new Headers(request.headers);
+  headers.set("accept", "application/json, text/event-stream");
   try {
-    return await transport.handleRequest(request, { parsedBody });
+    return await transport.handleRequest(new Request(request.url, { method: "POST", headers }), { parsedBody });
   } finally {
     await server.close();
   }

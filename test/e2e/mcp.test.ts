@@ -40,3 +40,8 @@ test("local mode keeps its tokens and its owner's password over a restart", asyn
   const cookie = signedIn.headers.getSetCookie()[0].split(";")[0];
   expect((await fetch(`${local.url}/account`, { headers: { cookie }, redirect: "manual" })).status).toBe(200);
 });
+
+test("a client that is still sending a body far past the limit hears why it is refused", async () => {
+  const sent = local.call("connections.describe", { connection: "x".repeat(20_000_000) });
+  await expect(sent).rejects.toMatchObject({ code: "limit_exceeded" });
+});

@@ -86,7 +86,7 @@ describe("the MCP door", () => {
 
   test("issues no session, and opens no stream", async () => {
     const params = { protocolVersion: "2025-06-18", capabilities: {}, clientInfo: { name: "app", version: "1" } };
-    const { result, headers } = await rpc(token, "initialize", params);
+    const { result, headers } = await rpc(token, "initialize", params, { headers: { accept: "application/json" } });
     expect([result.protocolVersion, headers.get("mcp-session-id")]).toEqual(["2025-06-18", null]);
     for (const method of ["GET", "DELETE"]) {
       expect((await send("/mcp", { method, headers: { authorization: `Bearer ${token}` } })).status).toBe(405);
@@ -125,6 +125,7 @@ describe("the HTTP door", () => {
         error: { code: "invalid_input" },
       });
     }
+    expect((await api(token, "connections.list", { ["k".repeat(1e6)]: 1 })).error.message.length).toBeLessThan(5000);
     expect((await send("/api/connections.list")).status).toBe(405);
   });
 

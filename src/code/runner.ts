@@ -2,8 +2,6 @@
 // Worker or leaking into the next call. It is not built to hold hostile code: never let a customer's code reach it.
 import variant from "@jitl/quickjs-wasmfile-release-sync";
 import { newQuickJSWASMModuleFromVariant, newVariant, type QuickJSDeferredPromise } from "quickjs-emscripten-core";
-// By path, because wrangler knows a module for WebAssembly only by the ending of its specifier.
-import wasmModule from "../../node_modules/@jitl/quickjs-wasmfile-release-sync/dist/emscripten-module.wasm";
 import { type Answer, OperationError, type PublicError, unwrap } from "../errors.ts";
 import { Meter } from "./meter.ts";
 import { prelude } from "./prelude.ts";
@@ -35,6 +33,10 @@ interface Call {
 export async function runCode(code: string, bindings: Bindings): Promise<{ value: unknown; logs: string[] }> {
   const startedAt = bindings.now();
   const meter = new Meter(bindings.now);
+  // Wrangler knows WebAssembly only by a specifier's ending, and would hoist a static import to the Worker's start.
+  const { default: wasmModule } = await import(
+    "../../node_modules/@jitl/quickjs-wasmfile-release-sync/dist/emscripten-module.wasm"
+  );
   const engine = await newQuickJSWASMModuleFromVariant(newVariant(variant, { wasmModule, wasmMemory: meter.memory }));
   const runtime = engine.newRuntime({ maxStackSizeBytes: STACK_BYTES, interruptHandler: () => !meter.tick() });
   const guest = runtime.newContext();

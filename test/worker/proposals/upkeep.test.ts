@@ -34,6 +34,15 @@ beforeEach(async () => {
 const rowOf = (id) => env.DB.prepare("select * from proposals where id = ?").bind(id).first();
 const eventsOf = async (id) =>
   (await env.DB.prepare("select * from proposal_events where proposal_id = ?").bind(id).all()).results;
+/** Adds copies of a proposal, half of them erased. */
+const copy = (id, times, status) =>
+  env.DB.prepare(`with recursive n(i) as (select 1 union all select i + 1 from n where i < ?2)
+    insert into proposals (id, connection_id, connection, connector, action, risk, hazards, digest, created_by,
+      created_at, expires_at, status, changed_at, sealed_words)
+    select id || i, connection_id, connection, connector, action, risk, hazards, digest, created_by,
+      created_at, expires_at, ?3, changed_at, iif(i % 2, 'sealed', null) from proposals, n where id = ?1`)
+    .bind(id, times, status)
+    .run();
 const sweepIn = (ms) => {
   travel(ms);
   return sweepProposals(services);
@@ -181,14 +190,8 @@ describe("the webhook", () => {
 });
 
 test("a long history costs the queue, the inbox and the sweep no reads", async () => {
+  await copy(await account.approved(company()), 5_000, "applied");
   const id = await account.approved(company());
-  await env.DB.prepare(`with recursive n(i) as (select 1 union all select i + 1 from n where i < 5000)
-    insert into proposals (position, id, connection_id, connection, connector, action, risk, hazards, digest, created_by,
-      created_at, expires_at, status, changed_at, sealed_words)
-    select -i, 'old' || i, connection_id, connection, connector, action, risk, hazards, digest, created_by,
-      created_at, expires_at, 'applied', changed_at, iif(i % 2, 'sealed', null) from proposals, n where id = ?`)
-    .bind(id)
-    .run();
   const statements = [];
   const db = drizzle(env.DB, { logger: { logQuery: (sql, values) => statements.push([sql, values]) } });
   const watched = { ...asAgent, services: { ...services, db } };
@@ -207,4 +210,13 @@ test("a long history costs the queue, the inbox and the sweep no reads", async (
       .run();
     expect(meta.rows_read, sql).toBeLessThan(500);
   }
+});
+
+test("a connection takes no more than 1,000 open proposals", async ({ onTestFinished }) => {
+  const id = await account.pending(company());
+  await copy(id, 999, "pending");
+  onTestFinished(() => call("connections.delete", { name: account.connection }, adminToken));
+  await expect(account.pending(company())).rejects.toMatchObject({ code: "limit_exceeded" });
+  await call("proposals.withdraw", { proposalId: id });
+  expect((await account.propose(company())).status).toBe("pending");
 });

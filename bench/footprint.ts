@@ -1,0 +1,83 @@
+// What the Worker uses: rows written, heap, and CPU at start-up.
+import { equal, ok } from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { mkdtempDisposableSync, readFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { packageRoot } from "../src/cli/paths.ts";
+import { quietWrangler, wranglerScript } from "../src/cli/wrangler.ts";
+import { type Figure, median, type Settings } from "./figures.ts";
+import { openRig } from "./rig.ts";
+
+// https://developers.cloudflare.com/durable-objects/platform/pricing/
+const DOLLARS_A_MILLION_ROWS = 1;
+const DOLLARS_AN_OBJECT_SECOND = (0.128 * 12.5) / 1e6;
+
+export async function cost({ rows }: Settings): Promise<Figure[]> {
+  await using rig = await openRig("plain", rows);
+  const sync = await rig.approved();
+  const first = await rig.run(sync, 50);
+  const idle = await rig.run(sync, 50);
+  equal(idle.rows, 0);
+  const perRecord = (await rig.rowsWritten(first.runId)) / first.rows;
+  const duration = ((first.seconds * 1e6) / first.rows) * DOLLARS_AN_OBJECT_SECOND;
+  return [
+    { name: "rows written per record delivered", value: perRecord, target: 1.05 },
+    { name: "rows written by a run that finds nothing", value: await rig.rowsWritten(idle.runId), target: 9 },
+    {
+      name: "dollars per million records",
+      value: perRecord * DOLLARS_A_MILLION_ROWS + duration,
+      detail: "rows written and the object's duration at list price, sink at 50 ms",
+    },
+  ];
+}
+
+/** V8 prints the heap's size before and after each collection. It is given production's limit, and collects to suit. */
+export async function heap({ rows }: Settings): Promise<Figure[]> {
+  const figures: Figure[] = [];
+  for (const table of ["plain", "wide"] as const) {
+    await using rig = await openRig(table, rows, { MINIFLARE_WORKERD_V8_FLAGS: "--trace-gc --max-heap-size=128" });
+    const sync = await rig.approved();
+    const before = rig.local.logs().length;
+    await rig.run(sync, 50);
+    await rig.run(sync, 50, { full: true });
+    const log: string = rig.local.logs().slice(before);
+    const collections = [...log.matchAll(/(Scavenge|Mark-Compact).*? ([\d.]+) \([\d.]+\) -> ([\d.]+) /g)];
+    ok(collections.length > 0, "V8 reported no collection.");
+    const most = (sizes: number[]) => sizes.reduce((a, b) => Math.max(a, b), 0);
+    const live = most(collections.filter(([, kind]) => kind === "Mark-Compact").map(([, , , after]) => Number(after)));
+    figures.push({
+      name: `peak heap in MB, ${table} table`,
+      value: most(collections.map(([, , used]) => Number(used))),
+      target: 64,
+      detail: `garbage included; ${live > 0 ? `at most ${live} MB after a full collection` : "no full collection ran"}`,
+    });
+  }
+  return figures;
+}
+
+interface Profile {
+  nodes: { id: number; callFrame: { functionName: string } }[];
+  samples: number[];
+  timeDeltas: number[];
+}
+
+export async function startUp({ repeats }: Settings): Promise<Figure[]> {
+  using directory = mkdtempDisposableSync(join(tmpdir(), "countersign-bench-"));
+  const file = join(directory.path, "startup.cpuprofile");
+  const times = Array.from({ length: repeats }, () => {
+    const command = [
+      wranglerScript(),
+      "check",
+      "startup",
+      "--args=dist/worker/worker.js --no-bundle",
+      "--outfile",
+      file,
+    ];
+    execFileSync(process.execPath, command, { cwd: packageRoot, env: { ...process.env, ...quietWrangler } });
+    const { nodes, samples, timeDeltas }: Profile = JSON.parse(readFileSync(file, "utf8"));
+    const idle = nodes.find(({ callFrame }) => callFrame.functionName === "(idle)")?.id;
+    return timeDeltas.reduce((sum, time, index) => sum + (samples[index] === idle ? 0 : time), 0) / 1000;
+  });
+  return [{ name: "start-up CPU in ms", value: median(times), target: 100, detail: "wrangler check startup" }];
+}

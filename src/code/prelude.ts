@@ -19,7 +19,7 @@ export const prelude = `(function (host) {
   };
   const size = (value) => (typeof value === "string" ? value.length / 8 : value?.length > 0 ? +value.length : 0);
   const meter = (owner, names, before, after) => {
-    for (const name of names.split(" ")) {
+    for (const name of typeof names === "string" ? names.split(" ") : [names]) {
       const original = owner[name];
       if (!original) continue;
       owner[name] = function (...given) {
@@ -33,6 +33,7 @@ export const prelude = `(function (host) {
   const nothing = () => 0;
   for (const list of [Array.prototype, Object.getPrototypeOf(Int8Array.prototype)]) {
     meter(list, "includes indexOf lastIndexOf fill reverse toReversed copyWithin with toSpliced", size);
+    meter(list, Symbol.iterator, (items) => 5 * size(items));
     meter(list, "shift unshift splice", (items) => size(items) / 4);
     meter(list, "join flat", (items) => 8 * size(items));
     meter(list, "sort toSorted", (items) => 40 * size(items));

@@ -91,6 +91,7 @@ describe("with a clock that stands still", () => {
     ],
     ["a regular expression that explodes", 'return /(a+)+$/.test("a".repeat(60) + "b")', /two seconds/],
     ["an endless chain of promises", "for (;;) await null", /two seconds/],
+    ["a list that is copied for each new item", "for (let a = []; ; ) a = [...a, 1]", /two seconds/],
     ["a memory hog", "const a = []; for (;;) try { a.push(new ArrayBuffer(1e6)) } catch {}", /48 MB/],
     ["one huge text", 'return "x".repeat(2e8).length', /48 MB/],
     ["endless calls", 'for (;;) await call("any")', /400 calls/],

@@ -3,6 +3,7 @@ import { beforeEach, describe, expect, test } from "vitest";
 import { createBrevoSimulator } from "../../simulators/brevo/index.ts";
 import { auditEntry } from "../../src/state/audit.ts";
 import { changeConnection, requireConnection } from "../../src/state/connections.ts";
+import { syncs } from "../../src/state/schema/syncs.ts";
 import { adminToken, agent, owner, reader } from "../support/callers.ts";
 import { createDatabase } from "../support/postgres.ts";
 import { addConnection, call, serve, services } from "../support/worker.ts";
@@ -110,6 +111,20 @@ describe("updating", () => {
     await expect(late).rejects.toMatchObject({ code: "conflict" });
     expect(await audited()).not.toContain("late");
   });
+});
+
+test("a sync keeps its connection from being deleted, and becomes a draft when the address changes", async () => {
+  const definition = { source: { connection: "shop" }, destination: { connection: name } };
+  const live = { id: "rev_1", definition, approvedPlan: "pln_1" };
+  await services.db.insert(syncs).values({ id: "syn_1", name: "customers", leaseId: "lse_1", live, createdAt: 0 });
+  await expect(admin("delete", { name })).rejects.toMatchObject({
+    code: "conflict",
+    message: expect.stringContaining("customers"),
+  });
+
+  await admin("update", { name, config: { ...account.config, baseUrl: `${serve(account.brevo.fetch)}/v3` } });
+  const sync = await services.db.select().from(syncs).get();
+  expect([sync.live, sync.draft]).toEqual([null, { id: expect.not.stringMatching("rev_1$"), definition }]);
 });
 
 test("only an admin manages connections, and a limited token only its own", async () => {

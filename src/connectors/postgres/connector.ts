@@ -22,13 +22,16 @@ export const postgres: Connector<Config> = {
   ],
   hasActions: true,
   address: addressOf,
+  // A new query redefines nothing, since the test refuses one that has a table's name.
+  redefines: (before, after) =>
+    Object.entries(before.queries ?? {}).some(([name, sql]) => after.queries?.[name] !== sql),
   open,
 };
 
 function open(settings: Config, host: Host): Client {
   const database = openDatabase(settings, host);
   const queries = Object.entries(settings.queries ?? {}).map(([name, sql]) => queryListing(name, sql));
-  // A named query takes the place of a table of the same name.
+  // A table that is later given a query's name does not take its place.
   const listings = kept(
     async () => new Map([...(await listRelations(database)), ...queries].map((each) => [each.name, each])),
   );
@@ -40,7 +43,7 @@ function open(settings: Config, host: Host): Client {
     throw new OperationError("invalid_input", `input.table: there is no table "${name}".`, suggest(name, names));
   }
   return {
-    test: async () => testConnection(database, host, settings, [...(await listings()).values()]),
+    test: async () => testConnection(database, host, settings, await listRelations(database), queries),
     streams: async () =>
       Object.fromEntries([...(await listings())].map(([name, listing]) => [name, streamOf(database, listing)])),
     actions: createActions(database, host, tableNamed),

@@ -3,6 +3,7 @@ import { OperationError } from "../../errors.ts";
 import type { Host } from "../contract.ts";
 import { type Config, endpointOf } from "./config.ts";
 import { faultOf } from "./faults.ts";
+import { wideSocket } from "./socket.ts";
 import type { Statement } from "./statement.ts";
 
 /** Under the 60 seconds at which Hyperdrive ends a statement. */
@@ -116,6 +117,7 @@ async function connect(config: Config, host: Host): Promise<Sql> {
     ...endpoint,
     ssl: tls && "verify-full",
     connection: { application_name: "countersign", ...(options && { options }) },
+    ...(!tls && { socket: () => wideSocket(endpoint.host, endpoint.port) }),
     max: 1,
     // Unnamed statements with typed values take one round trip, and pass through every pooler.
     prepare: false,

@@ -58,7 +58,10 @@ const unreachable: ProviderFault = {
   kind: "unavailable",
   reason: "unreachable",
   summary: "the database could not be reached, or closed the connection.",
-  next: "Check the host and port, that the server is running, and that its firewall admits this Worker.",
+  // In a Worker, a certificate that is not trusted looks like any other lost connection.
+  next:
+    "Check the host, the port and the firewall. If the server's certificate is not from a public authority, " +
+    "connect through Hyperdrive.",
 };
 
 /** The server's words are passed on only for errors about names and syntax: the others can quote a field's value. */

@@ -22,14 +22,19 @@ export async function testConnection(
   database: Database,
   host: Host,
   config: Config,
-  listings: Listing[],
+  tables: Listing[],
+  queries: Listing[],
 ): Promise<TestResult> {
   const [server] = (await database.read<Server>({ text: SERVER, values: [] })) as [Server];
   if (server.version < 130000) {
     const summary = "the server is older than PostgreSQL 13.";
     throw host.error({ kind: "account", reason: "too_old", summary, next: "Upgrade the server." });
   }
-  for (const query of listings.filter(({ kind }) => kind === "query")) {
+  for (const query of queries) {
+    if (tables.some(({ name }) => name === query.name)) {
+      const message = `queries.${query.name}: a table or view has this name.`;
+      throw new OperationError("invalid_input", message, "Give the query another name.");
+    }
     await describe(database, query).catch((error: unknown) => {
       if (!isFault(error, "account", "refused")) throw error;
       const message = `queries.${query.name}: ${error.fault.detail ?? error.fault.summary}`;
@@ -37,7 +42,7 @@ export async function testConnection(
     });
   }
   const warnings = [
-    listings.length === 0 && "This user can read no table. Grant it SELECT on those that Countersign may read.",
+    tables.length === 0 && "This user can read no table. Grant it SELECT on those that Countersign may read.",
     server.superuser && !host.local && "This user is a superuser. Use one that has only the privileges that it needs.",
     server.policed.length > 0 &&
       `Row-level security decides which rows this user sees in ${server.policed.slice(0, 10).join(", ")}. ` +

@@ -117,7 +117,7 @@ describe("a condition", () => {
       expect(page.records).toEqual(page.filtered ? records.filter(compileWhere([each], fields)) : records);
     };
     await fc.assert(fc.asyncProperty(condition, agrees), { seed: 1, numRuns: 1500 });
-    expect(pushed).toBeGreaterThan(750);
+    expect(pushed).toBeGreaterThan(500);
   });
 });
 

@@ -35,7 +35,7 @@ const tasks = {
   },
   bench: () => measure("bench/main.ts"),
   eval: () => measure("eval/main.ts"),
-  simulate: () => node("simulators/main.ts"),
+  simulate: () => node("test/simulation/main.ts"),
 };
 
 const task = tasks[name] ?? giveUp(`The tasks are ${Object.keys(tasks).join(", ")}.`);

@@ -1,9 +1,12 @@
 import { Hono } from "hono";
+import { secretFault } from "./access/secrets.ts";
 import { admit, checkOrigin, limitBody } from "./api/guards.ts";
 import { type DoorContext, type DoorEnv, errorResponse, provideServices } from "./api/request.ts";
 import type { Env } from "./env.ts";
 import { OperationError } from "./errors.ts";
 import { errorFacts, writeLog } from "./log.ts";
+import { createServices } from "./services.ts";
+import { migrate } from "./state/migrate.ts";
 
 export { SyncObject } from "./engine/sync-object.ts";
 export { ConnectionObject } from "./proposals/connection-object.ts";
@@ -41,4 +44,9 @@ app.onError((error) => {
 
 export default {
   fetch: app.fetch,
+  async scheduled(controller, env) {
+    if (secretFault(env)) return;
+    await migrate(env.DB);
+    await (await import("./tick.ts")).tick(createServices(env), controller.scheduledTime);
+  },
 } satisfies ExportedHandler<Env>;

@@ -1,4 +1,55 @@
 import { DurableObject } from "cloudflare:workers";
 import type { Env } from "../env.ts";
+import { createServices } from "../services.ts";
+import { type Calls, syncCalls } from "./calls.ts";
 
-export class SyncObject extends DurableObject<Env> {}
+type Call<Name extends keyof Calls> = Parameters<Calls[Name]>;
+
+/** One for each sync: its lease, its ledger and the alarm that carries its runs. RPC needs each call as a method. */
+export class SyncObject extends DurableObject<Env> {
+  readonly #calls = syncCalls(createServices(this.env), this.ctx.storage, this.ctx.id.name as string);
+
+  override alarm() {
+    return this.#calls.alarm();
+  }
+
+  run(...call: Call<"run">) {
+    return this.#calls.run(...call);
+  }
+
+  applyPlan(...call: Call<"applyPlan">) {
+    return this.#calls.applyPlan(...call);
+  }
+
+  wake() {
+    return this.#calls.wake();
+  }
+
+  glance(...call: Call<"glance">) {
+    return this.#calls.glance(...call);
+  }
+
+  dryRun(...call: Call<"dryRun">) {
+    return this.#calls.dryRun(...call);
+  }
+
+  review(...call: Call<"review">) {
+    return this.#calls.review(...call);
+  }
+
+  control(...call: Call<"control">) {
+    return this.#calls.control(...call);
+  }
+
+  explain(...call: Call<"explain">) {
+    return this.#calls.explain(...call);
+  }
+
+  erase(...call: Call<"erase">) {
+    return this.#calls.erase(...call);
+  }
+
+  destroy() {
+    return this.#calls.destroy();
+  }
+}

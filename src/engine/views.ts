@@ -17,11 +17,17 @@ export const planCounts = z.object({
 });
 export type PlanCounts = z.infer<typeof planCounts>;
 
+export function noCounts(): PlanCounts {
+  return { insert: 0, update: 0, delete: 0, unchanged: 0, rejected: 0, skipped: 0 };
+}
+
 export const runCounts = planCounts.extend({ failed: count, deferred: count });
 export type RunCounts = z.infer<typeof runCounts>;
 
 export const runStatus = z.enum(["running", "succeeded", "failed", "cancelled", "awaiting_approval"]);
 export type RunStatus = z.infer<typeof runStatus>;
+
+export const errorView = z.object({ code: z.string(), message: z.string(), next: z.string().optional() });
 
 export const progressView = z.object({
   read: count,
@@ -42,7 +48,9 @@ export const runView = z.object({
   startedAt: z.string(),
   endedAt: z.string().optional(),
   progress: progressView.optional(),
-  error: z.object({ code: z.string(), message: z.string(), next: z.string().optional() }).optional(),
+  error: errorView.optional(),
+  /** The plan for the deletes that it held. */
+  heldPlanId: z.string().optional(),
   approvalUrl: z.string().optional(),
   next: z.string().optional(),
 });
@@ -84,6 +92,9 @@ export const planView = z.object({
   /** Fields that the plan would clear. */
   cleared: count.optional(),
   more: z.boolean(),
+  /** What the dry run was asked for, where that was not the default. */
+  scope: z.string().optional(),
+  limit: count.optional(),
   /** About how many records the source holds, for a draft. */
   sourceSize: count.optional(),
   createdBy: actorView,

@@ -36,6 +36,7 @@ import { dataQuery } from "./reading/query.ts";
 import { readOperation } from "./reading/read.ts";
 import { recipesGet } from "./recipes/get.ts";
 import { recipesList } from "./recipes/list.ts";
+import { syncOperations } from "./syncs/registry.ts";
 
 /** In the order in which doors list them. */
 export const operations: Operation[] = [
@@ -62,10 +63,10 @@ export const operations: Operation[] = [
   proposalsDecide,
   proposalsDecideMany,
   proposalsSettle,
-  // Syncs
+  // Syncs, and state by id
+  ...syncOperations,
   recipesList,
   recipesGet,
-  // State
   // Access and settings
   peopleList,
   peopleInvite,

@@ -1,14 +1,14 @@
 import { and, eq, isNull, lt, lte, type SQL, sql } from "drizzle-orm";
 import type { Services } from "../services.ts";
 import { resetCursors } from "./cursors.ts";
-import { type PlanWindow, plans, type Revision, runs, syncs } from "./schema/syncs.ts";
+import { plans, type Revision, runs, syncs } from "./schema/syncs.ts";
 import { type Fence, type Sync, stillOwner } from "./syncs.ts";
 
 export type Run = typeof runs.$inferSelect;
 
 export interface RunClaim extends Pick<Run, "id" | "counts" | "startedBy" | "startedAt"> {
   revision: Revision;
-  plan?: { id: string; windows: PlanWindow[] };
+  plan?: { id: string; versions: [string, number | null][] };
   nextRunAt: number | null;
 }
 
@@ -59,7 +59,7 @@ export async function claimRun(services: Services, fence: Fence, claim: RunClaim
 
 /** The plan is this run's already, or is unspent with every cursor at the version that it read. */
 function planAllows(syncId: string, runId: string, plan: NonNullable<RunClaim["plan"]>): SQL {
-  const versions = JSON.stringify(plan.windows.map(({ scope, version }) => [scope, version]));
+  const versions = JSON.stringify(plan.versions);
   return sql`exists (select 1 from plans where plans.id = ${plan.id} and (run_id = ${runId} or (run_id is null and not exists (
     select 1 from json_each(${versions}) as planned join cursors on cursors.sync_id = ${syncId} and scope = planned.value ->> 0
     where version <> planned.value ->> 1))))`;

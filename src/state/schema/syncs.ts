@@ -70,6 +70,11 @@ export interface PlanWindow {
 /** What a dry run found, beside its digests. */
 export interface PlanFacts {
   counts: PlanCounts;
+  /** The source records that it holds: all but its deletes. */
+  records: number;
+  /** What was asked for, so that the same plan can be made again. */
+  scope?: string;
+  limit?: number;
   unverified: number;
   collisions?: number;
   cleared?: number;

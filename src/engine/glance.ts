@@ -1,0 +1,30 @@
+import { Ledger, State } from "./ledger/ledger.ts";
+import type { ActiveRun, Store } from "./store.ts";
+import type { LeaseView } from "./views.ts";
+
+/** What only a sync's object knows. Never the lease's token. */
+export interface Glance {
+  lease: Omit<LeaseView, "id">;
+  run: ActiveRun | undefined;
+  rejected: number;
+  deferred: number;
+  heldDeletes: number;
+}
+
+export function glance(store: Store, now: number): Glance {
+  const { lease, epoch, run } = store.read();
+  const ledger = new Ledger(store);
+  const held = lease && lease.expiresAt > now ? lease : undefined;
+  return {
+    lease: {
+      held: held !== undefined,
+      epoch,
+      holder: held?.holder,
+      expiresAt: held && new Date(held.expiresAt).toISOString(),
+    },
+    run,
+    rejected: ledger.count(State.rejected),
+    deferred: ledger.count(State.due),
+    heldDeletes: ledger.count(State.held),
+  };
+}

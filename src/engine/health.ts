@@ -1,0 +1,66 @@
+import type { PlanState } from "../state/plans.ts";
+import { newestRevision, runnableRevision, type Sync } from "../state/syncs.ts";
+import { statusOf } from "./plan/status.ts";
+import { isoIf, planUrl } from "./present.ts";
+import type { ActiveRun } from "./store.ts";
+import type { SyncStatus, SyncSummary } from "./views.ts";
+
+/** A run that neither settles anything nor waits on purpose for this long is stuck. */
+const SILENT_MS = 15 * 60_000;
+
+/** A sync's state in a word, and the one step that moves it on. `gated` are its newest plans that need a person. */
+export function summarise(
+  sync: Sync,
+  gated: PlanState[],
+  origin: string,
+  now: number,
+  active?: ActiveRun,
+): SyncSummary {
+  const { source, destination } = newestRevision(sync).definition;
+  const open = gated
+    .map((state) => ({ plan: state.plan, status: statusOf(state, now) }))
+    .find(({ status }) => ["pending", "approved", "ready"].includes(status));
+  const runnable = runnableRevision(sync);
+  const status = statusOfSync(sync, now, active);
+  return {
+    name: sync.name,
+    status,
+    source: `${source.connection}.${source.stream}`,
+    destination: `${destination.connection}.${destination.stream}`,
+    draft: sync.draft !== null,
+    schedule: (runnable ?? newestRevision(sync)).definition.schedule,
+    nextRunAt: runnable && !sync.pausedBy ? isoIf(sync.nextRunAt) : undefined,
+    syncedAt: isoIf(sync.syncedAt),
+    planId: open?.plan.id,
+    approvalUrl: open?.status === "pending" ? planUrl(origin, open.plan.id) : undefined,
+    runId: sync.activeRunId ?? undefined,
+    next: nextStep(sync, status, open?.status),
+  };
+}
+
+function statusOfSync(sync: Sync, now: number, active: ActiveRun | undefined): SyncStatus {
+  if (sync.pausedBy) return "paused";
+  if (active && now - Math.max(active.progressAt ?? active.startedAt, active.wait?.until ?? 0) > SILENT_MS)
+    return "stalled";
+  if (sync.activeRunId) return "running";
+  return !sync.live || (sync.draft && sync.health === "healthy") ? "waiting" : sync.health;
+}
+
+function nextStep(sync: Sync, status: SyncStatus, plan: string | undefined): string {
+  if (status === "paused")
+    return sync.pausedBy?.kind === "person"
+      ? "A person paused it, and resumes it on its page."
+      : "Resume it with syncs.control.";
+  if (status === "running") return "Wait for runId with state.get.";
+  if (status === "stalled" && sync.activeRunId) return "Cancel the run with syncs.control, then call syncs.run.";
+  if (plan === "pending") return "A person must approve the plan at approvalUrl. Then call syncs.apply with planId.";
+  if (plan) return "The plan is approved. Call syncs.apply with planId.";
+  if (sync.draft)
+    return sync.draft.approvedPlan
+      ? "The draft is approved. Call syncs.run."
+      : "Plan the draft with syncs.dryRun, for a person to approve.";
+  if (status === "waiting") return "Deletes are held. Plan them again with syncs.dryRun and deletes: true.";
+  if (status !== "healthy") return "Fix the cause in lastRun.error (see syncs.get), then call syncs.run.";
+  if (sync.syncedAt === null) return "Part of the source is not delivered yet. Call syncs.run.";
+  return sync.nextRunAt === null ? "Nothing. It has no schedule, so syncs.run delivers new changes." : "Nothing.";
+}

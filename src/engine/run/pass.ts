@@ -1,0 +1,106 @@
+import { type Row, State } from "../ledger/ledger.ts";
+import { Seen } from "../ledger/seen.ts";
+import { lookupSize, presentKeys } from "../reader.ts";
+import { setCursor } from "./checkpoints.ts";
+import type { Slice } from "./slice.ts";
+
+const FULL_PASS_HOURS = 24;
+const SWEEP_ROWS = 20_000;
+
+/**
+ * Begins a full pass if one is asked for or due. Reading every scope from its starting point is one too, which is
+ * how a first run, a new revision and a source with no cursor field come to make one.
+ */
+export async function beginPassIfDue(slice: Slice): Promise<void> {
+  const { run, state, starts, pipeline, services } = slice;
+  const hours = pipeline.revision.definition.guards?.fullPassHours ?? pipeline.source.fullPassHours ?? FULL_PASS_HOURS;
+  const overdue = !state.pass && services.now() - (state.fullPassAt ?? 0) >= hours * 3_600_000;
+  const moved = [...slice.cursors.values()].filter(({ scope, value }) => value !== starts[scope]);
+  const unfinished = state.pass && Object.keys(starts).some((scope) => !state.pass?.scopesDone.includes(scope));
+  const restarts = !run.plan && (run.full || overdue);
+  if (restarts) for (const { scope } of moved) await setCursor(slice, scope, starts[scope] as string);
+  const begins = restarts || (moved.length === 0 && !unfinished);
+
+  const total = begins && !run.plan ? await sourceSize(slice) : undefined;
+  const edit: Parameters<Slice["later"]>[0] = (active, stored) => {
+    active.begun = true;
+    active.total ??= total;
+    if (!begins) return;
+    stored.pass = { startedAt: services.now(), ordinals: stored.nextOrdinal, scopesDone: [] };
+    Seen.clear(slice.store);
+    if (!run.plan) tryAgain(slice);
+  };
+  if (begins) slice.commit(edit);
+  else slice.later(edit);
+}
+
+/** Only for the progress bar, so it is not worth failing for. */
+export async function sourceSize({ pipeline }: Pick<Slice, "pipeline">): Promise<number | undefined> {
+  let sum = 0;
+  for (const selection of pipeline.selections.values()) {
+    const count = await pipeline.source.count?.(selection).catch(() => undefined);
+    if (count === undefined) return undefined;
+    sum += count;
+  }
+  return sum;
+}
+
+/** A full pass gives rejected records another try, and repairs whatever an unanswered request may have undone. */
+function tryAgain({ ledger }: Slice): void {
+  ledger.moveAll(State.rejected, State.due);
+  const doubted = ledger.doubted();
+  ledger.put(
+    doubted.map((row) => ({ ...row, doubt: false, state: row.state === State.deleted ? State.gone : row.state })),
+  );
+  const exposed = ledger.claimants(doubted.flatMap(({ placed }) => placed));
+  ledger.move(
+    exposed.map(({ key }) => key),
+    [State.delivered],
+    State.due,
+  );
+}
+
+/** Ends a complete pass: a record that it did not meet, and that a lookup does not find either, is gone. */
+export async function sweep(slice: Slice): Promise<boolean> {
+  const { pass } = slice.state;
+  if (!pass || !slice.seen || Object.keys(slice.starts).some((scope) => !pass.scopesDone.includes(scope))) return true;
+  const step = lookupSize(slice.pipeline);
+  for (let after = pass.sweptTo; pass.ordinals > 0; ) {
+    const { rows, last } = slice.ledger.unseen(slice.seen, after, SWEEP_ROWS);
+    if (last === null) break;
+    for (let at = 0; at < rows.length; at += step) {
+      const candidates = rows.slice(at, at + step);
+      const present = await presentKeys(
+        slice.pipeline,
+        candidates.map(({ key }) => key),
+      );
+      markGone(
+        slice,
+        candidates.filter(({ key }) => !present.has(key)),
+      );
+      after = candidates.at(-1)?.key;
+      if (slice.spent("soft")) {
+        slice.commit((run, state) => [Object.assign(state.pass ?? {}, { sweptTo: after }), slice.progress(run)]);
+        return false;
+      }
+    }
+    after = last;
+  }
+  slice.seen = undefined;
+  slice.commit((_, state) => {
+    Object.assign(state, { pass: undefined, fullPassAt: pass.startedAt });
+    Seen.clear(slice.store);
+  });
+  return true;
+}
+
+/** A record that never reached the destination is simply forgotten. */
+export function markGone(slice: Slice, rows: Row[]): void {
+  if (rows.length === 0) return;
+  const { ledger } = slice;
+  const keys = (placed: boolean) => rows.filter((row) => row.placed.length > 0 === placed).map(({ key }) => key);
+  slice.commit(() => {
+    ledger.remove(keys(false));
+    ledger.move(keys(true), [State.delivered, State.due, State.rejected], State.gone);
+  });
+}

@@ -1,0 +1,111 @@
+import type { Selection } from "../../connectors/source.ts";
+import { OperationError } from "../../errors.ts";
+import { entriesOf } from "../../state/plans.ts";
+import { revisionById } from "../../state/syncs.ts";
+import { loadGround } from "../ground.ts";
+import { State } from "../ledger/ledger.ts";
+import { Seen } from "../ledger/seen.ts";
+import { withPipeline } from "../pipeline.ts";
+import { PlanEntries } from "../plan/entries.ts";
+import { heldPlan } from "../plan/held.ts";
+import { readPages } from "../reader.ts";
+import type { ActiveRun } from "../store.ts";
+import { deleteGone, deleteRows } from "./deletes.ts";
+import { Outbox } from "./outbox.ts";
+import { deliverParked } from "./parked.ts";
+import { beginPassIfDue, sweep } from "./pass.ts";
+import { Slice, type SliceSetting } from "./slice.ts";
+import { settleTickets } from "./tickets.ts";
+
+/** `more`: the next slice can start at once. `tickets`: the provider has yet to finish some writes. */
+export type SliceEnd = { next: "more" | "tickets" } | { next: "done"; run: ActiveRun; heldPlanId?: string };
+
+/** Carries a run as far as one alarm allows. Whatever ends it, the next slice goes on from what was committed. */
+export async function runSlice(
+  setting: Pick<SliceSetting, "services" | "store" | "owner" | "fence" | "signal">,
+): Promise<SliceEnd> {
+  const { services, store, fence } = setting;
+  const run = store.read().run as ActiveRun;
+  const { sync, connections, cursors, erased } = await loadGround(services, fence.syncId);
+  const revision = revisionById(sync, run.revisionId);
+  if (!revision || revision !== sync.live) {
+    throw new OperationError(
+      "sync_changed",
+      "A connection of the sync changed during the run.",
+      "Plan the sync again.",
+    );
+  }
+  return withPipeline(services, connections, revision, sync.createdAt, async (pipeline) => {
+    const slice = new Slice({ ...setting, pipeline, erased, cursors, starts: revision.starts });
+    const save = () =>
+      slice.commit((active) => {
+        active.counts.failed = slice.failed;
+        slice.seen?.save(store);
+      });
+    try {
+      open(slice);
+      const next = await work(slice);
+      if (next !== "done" || slice.seen) save();
+      if (next !== "done") return { next };
+      // The run's own record is about to be removed, so its last edits are not worth a written row.
+      return { next, heldPlanId: await heldPlan(slice), run: slice.unsavedRun() };
+    } catch (error) {
+      if (slice.owner.holds()) save();
+      throw error;
+    }
+  });
+}
+
+function open(slice: Slice): void {
+  const { ledger, pipeline } = slice;
+  slice.commit((run, state) => {
+    if (state.ledgerId !== pipeline.ledgerId) {
+      ledger.clear();
+      Object.assign(state, { ledgerId: pipeline.ledgerId, nextOrdinal: 0, deletes: [] });
+    }
+    if (state.revisionId !== run.revisionId) {
+      ledger.moveAll(State.held, State.gone);
+      ledger.moveAll(State.rejected, State.due);
+      Object.assign(state, { revisionId: run.revisionId, pass: undefined });
+    }
+    slice.flights.recover(state, run.counts);
+    run.wait = undefined;
+    run.counts.failed = 0;
+  });
+}
+
+async function work(slice: Slice): Promise<SliceEnd["next"]> {
+  const unfinished = () => (slice.flights.open().length > 0 ? "tickets" : "more");
+  if (!(await settleTickets(slice))) return "tickets";
+  const { plan } = slice.run;
+  if (plan && Object.keys(plan.windows).length === 0) return (await deleteRows(slice, State.held)) ? "done" : "more";
+  if (plan) slice.planned = new PlanEntries(slice.state, await entriesOf(slice.services, plan.id));
+
+  if (!slice.run.begun) await beginPassIfDue(slice);
+  const { pass } = slice.state;
+  slice.seen = pass && new Seen(pass.ordinals).load(slice.store);
+  for (const [scope, selection] of slice.pipeline.selections) {
+    if (!(await deliverScope(slice, scope, selection))) return unfinished();
+  }
+  // Deletes can make other records due, and parked records can turn out to be gone.
+  const steps = plan ? [sweep, deleteGone] : [deliverParked, sweep, deleteGone, deliverParked];
+  for (const step of steps) if (!(await step(slice))) return unfinished();
+  return "done";
+}
+
+/** False if the slice must end before the scope is through. */
+async function deliverScope(slice: Slice, scope: string, selection: Selection): Promise<boolean> {
+  const { run, state, pipeline } = slice;
+  const window = run.plan?.windows[scope];
+  const alreadyPassed = state.pass?.scopesDone.includes(scope) && !pipeline.source.incremental(selection);
+  if (run.finished.includes(`scope:${scope}`) || (run.plan ? !window : alreadyPassed)) return true;
+  const cursor = window?.cursor ?? (slice.cursors.get(scope)?.value as string);
+  const through = await new Outbox(slice, scope).fill(
+    readPages(pipeline, selection, cursor, window?.left),
+    (page) => page,
+  );
+  // A window that stops short of the source's end has no last checkpoint to say so.
+  if (through && window) slice.later((active) => active.finished.push(`scope:${scope}`));
+  if (state.pass || window) slice.commit();
+  return through;
+}

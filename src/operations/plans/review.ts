@@ -1,0 +1,71 @@
+import { z } from "zod";
+import { followRun } from "../../engine/follow.ts";
+import { presentPlan } from "../../engine/present.ts";
+import { askObject } from "../../engine/remote.ts";
+import { changeView, type ReviewView, reviewView } from "../../engine/views.ts";
+import { OperationError } from "../../errors.ts";
+import { listConnections } from "../../state/connections.ts";
+import { requirePlan } from "../../state/plans.ts";
+import { newestRevision, revisionById } from "../../state/syncs.ts";
+import { defineOperation, readsProvider } from "../operation.ts";
+import { shortened } from "../syncs/bounded.ts";
+import { stateId } from "../syncs/inputs.ts";
+
+const VALUE_CHARACTERS = 20_000;
+
+export const plansReview = defineOperation({
+  id: "plans.review",
+  title: "Review a plan",
+  description:
+    "All that a plan's page shows: the definition, and 50 of its records with live values, checked against the plan's digests.",
+  needs: "read",
+  mcp: false,
+  hints: readsProvider,
+  input: z.strictObject({
+    planId: stateId,
+    search: z.string().max(200).optional(),
+    op: changeView.shape.op.optional(),
+    page: z.int().min(1).max(100_000).optional(),
+  }),
+  output: reviewView,
+  async handler({ planId, page = 1, ...filter }, context) {
+    const { services, caller, origin } = context;
+    const [state, connections] = await Promise.all([
+      requirePlan(services, caller, planId),
+      listConnections(services, caller),
+    ]);
+    const { plan, sync } = state;
+    const view = presentPlan(state, origin, services.now());
+    const revision = revisionById(sync, plan.revisionId);
+    const side = (name: "source" | "destination") => {
+      const { connection, stream } = (revision ?? newestRevision(sync)).definition[name];
+      const { connector = "", account = "" } = connections.find((each) => each.name === connection) ?? {};
+      return { connection, connector, account, stream };
+    };
+    const shown: ReviewView = {
+      plan: view,
+      digest: plan.digest,
+      source: side("source"),
+      destination: side("destination"),
+      definition: revision?.definition,
+      replaces: revision === sync.draft ? sync.live?.definition : undefined,
+      changes: [],
+      matching: 0,
+      drifted: 0,
+      run: plan.runId ? await followRun(context, sync, plan.runId, 0) : undefined,
+    };
+    if (!revision || !["pending", "approved", "ready"].includes(view.status)) return shown;
+    try {
+      const live = await askObject(services, sync.id, (object) => object.review(plan, revision, { ...filter, page }));
+      const changes = live.changes.map((each) => ({
+        ...each,
+        before: shortened(each.before, VALUE_CHARACTERS),
+        after: shortened(each.after, VALUE_CHARACTERS),
+      }));
+      return { ...shown, ...live, changes };
+    } catch (error) {
+      if (!(error instanceof OperationError)) throw error;
+      return { ...shown, unavailable: { message: error.message, next: error.next } };
+    }
+  },
+});

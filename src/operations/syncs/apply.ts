@@ -1,0 +1,37 @@
+import { z } from "zod";
+import { actorOf } from "../../access/caller.ts";
+import { followRun } from "../../engine/follow.ts";
+import { presentPlan } from "../../engine/present.ts";
+import { askObject } from "../../engine/remote.ts";
+import { startView } from "../../engine/views.ts";
+import { requirePlan } from "../../state/plans.ts";
+import { defineOperation } from "../operation.ts";
+import { DEFAULT_WAIT_SECONDS, stateId, waitSeconds } from "./inputs.ts";
+
+export const syncsApply = defineOperation({
+  id: "syncs.apply",
+  title: "Apply a plan",
+  description:
+    "Writes what a plan holds, once: a repeat returns the same run. Refuses if the source has drifted. Waits 20 s by default.",
+  needs: "write",
+  hints: { readOnly: false, destructive: true, idempotent: true, openWorld: true },
+  input: z.strictObject({ planId: stateId, waitSeconds }),
+  output: startView,
+  async handler({ planId, waitSeconds: seconds = DEFAULT_WAIT_SECONDS }, context) {
+    const { services, caller, origin } = context;
+    const state = await requirePlan(services, caller, planId);
+    const { sync } = state;
+    const runId =
+      state.plan.runId ??
+      (await askObject(services, sync.id, (object) => object.applyPlan(planId, actorOf(caller)))).runId;
+    if (!runId) {
+      const { approvalUrl, next } = presentPlan(state, origin, services.now());
+      return { status: "awaiting_approval" as const, sync: sync.name, planId, approvalUrl, next };
+    }
+    const run = await followRun(context, sync, runId, seconds);
+    const hasMore = run.status === "succeeded" && state.plan.facts.more;
+    return hasMore
+      ? { ...run, next: "The source goes on past this plan. syncs.run or the schedule delivers the rest." }
+      : run;
+  },
+});

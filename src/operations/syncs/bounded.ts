@@ -1,0 +1,7 @@
+import { boundRecords } from "../../records/bounded.ts";
+import type { DataRecord } from "../../records/values.ts";
+
+/** One record's values, with its longest fields cut so that several fit in a result. */
+export function shortened<Values extends DataRecord | null | undefined>(values: Values, room: number): Values {
+  return (values && boundRecords([values], room).records[0]) as Values;
+}

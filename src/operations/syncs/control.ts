@@ -1,0 +1,38 @@
+import { z } from "zod";
+import { actorOf, may } from "../../access/caller.ts";
+import { controlActions } from "../../engine/control.ts";
+import { summarise } from "../../engine/health.ts";
+import { askObject } from "../../engine/remote.ts";
+import { syncStatus } from "../../engine/views.ts";
+import { OperationError } from "../../errors.ts";
+import { openGatedPlans } from "../../state/history.ts";
+import { requireSync, syncById } from "../../state/syncs.ts";
+import { defineOperation } from "../operation.ts";
+import { syncName } from "./inputs.ts";
+
+export const syncsControl = defineOperation({
+  id: "syncs.control",
+  title: "Control a sync",
+  description:
+    "Pauses, resumes or cancels; or makes the next run retry rejected records, read from the start, or resend all records or one key.",
+  needs: "write",
+  hints: { readOnly: false, destructive: true, idempotent: true, openWorld: false },
+  input: z.strictObject({
+    sync: syncName,
+    action: z.enum(controlActions),
+    key: z.coerce.string().max(1000).optional(),
+  }),
+  output: z.object({ status: syncStatus, next: z.string() }),
+  async handler({ sync: name, action, key }, { services, caller, origin }) {
+    if (key !== undefined && action !== "resend")
+      throw new OperationError("invalid_input", "key: only resend takes one.", "Leave it out.");
+    const { id } = await requireSync(services, caller, name);
+    await askObject(services, id, (object) =>
+      object.control({ action, key, by: actorOf(caller), mayLiftPause: may(caller, "decide") }),
+    );
+    const sync = await syncById(services, id);
+    const { status, next } = summarise(sync, await openGatedPlans(services, [sync]), origin, services.now());
+    const takesRun = !["pause", "resume", "cancel"].includes(action) && !sync.pausedBy;
+    return { status, next: takesRun ? "Call syncs.run, or wait for the schedule." : next };
+  },
+});

@@ -1,0 +1,76 @@
+import { z } from "zod";
+import { askObject } from "../../engine/remote.ts";
+import { type Explanation, explanation } from "../../engine/views.ts";
+import { OperationError, publicError } from "../../errors.ts";
+import { boundRecords, MAX_RESULT_CHARACTERS } from "../../records/bounded.ts";
+import { listSyncs, requireSync, type Sync } from "../../state/syncs.ts";
+import { type Context, defineOperation, readsProvider } from "../operation.ts";
+import { shortened } from "./bounded.ts";
+import { syncName } from "./inputs.ts";
+
+const VALUE_CHARACTERS = 2500;
+const SYNCS_AT_ONCE = 5;
+/** A person's page and CSV are not bound by what a model can read. */
+const REJECTED_PAGE = { token: 50, person: 2000 };
+
+export const syncsExplain = defineOperation({
+  id: "syncs.explain",
+  title: "Explain a record",
+  description:
+    "Why the record with this source key or match value (such as an email) is or is not delivered, in one sync or all. With only sync, lists its rejected records.",
+  needs: "read",
+  hints: readsProvider,
+  input: z.strictObject({
+    sync: syncName.optional(),
+    key: z.coerce.string().min(1).max(1000).optional(),
+    match: z.coerce.string().trim().min(1).max(1000).optional(),
+    page: z.string().max(6000).optional(),
+  }),
+  output: z.object({ records: z.array(explanation), nextPage: z.string().optional(), next: z.string().optional() }),
+  async handler({ sync: name, key, match, page }, context) {
+    const { services, caller } = context;
+    const one = name === undefined ? undefined : await requireSync(services, caller, name);
+    if (key === undefined && match === undefined) {
+      if (!one) throw new OperationError("invalid_input", "Nothing is named.", "Give a sync, a key or a match.");
+      return rejectedPage(context, one, page);
+    }
+    const syncs = one ? [one] : await listSyncs(services, caller);
+    const records: Explanation[] = [];
+    for (let at = 0; at < syncs.length; at += SYNCS_AT_ONCE) {
+      const asked = syncs.slice(at, at + SYNCS_AT_ONCE).map((sync) =>
+        askObject(services, sync.id, (object) => object.explain({ key, match })).catch((error): Explanation[] => {
+          if (one) throw error;
+          const { message, next } = publicError(error);
+          return [{ sync: sync.name, state: "unknown", why: message, next }];
+        }),
+      );
+      records.push(...(await Promise.all(asked)).flat());
+    }
+    if (one && records.length === 0) {
+      records.push({
+        sync: one.name,
+        match,
+        state: "not_in_source",
+        why: "No source record with this match value was found.",
+      });
+    }
+    const cut = records.map((each) => ({
+      ...each,
+      mapped: shortened(each.mapped, VALUE_CHARACTERS),
+      destination: shortened(each.destination, VALUE_CHARACTERS),
+    }));
+    return { records: cut, next: records.length === 0 ? "No sync knows this record. Check the spelling." : undefined };
+  },
+});
+
+async function rejectedPage({ services, caller }: Context, sync: Sync, page: string | undefined) {
+  const limit = REJECTED_PAGE[caller.kind];
+  const after = page === undefined ? undefined : Buffer.from(page, "base64url").toString().slice(1);
+  const found = await askObject(services, sync.id, (object) => object.explain({ after, limit: limit + 1 }));
+  const room = caller.kind === "token" ? MAX_RESULT_CHARACTERS - 6000 : Infinity;
+  const records = boundRecords(found.slice(0, limit), room).records as Explanation[];
+  // The mark keeps the page after an empty key from being empty itself.
+  const nextPage =
+    found.length > records.length ? Buffer.from(`>${records.at(-1)?.key}`).toString("base64url") : undefined;
+  return { records, nextPage };
+}

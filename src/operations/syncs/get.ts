@@ -1,0 +1,45 @@
+import { z } from "zod";
+import { summarise } from "../../engine/health.ts";
+import { presentCursor, presentRun, shown } from "../../engine/present.ts";
+import { askObject } from "../../engine/remote.ts";
+import { syncView } from "../../engine/views.ts";
+import { cursorsOf } from "../../state/cursors.ts";
+import { openGatedPlans } from "../../state/history.ts";
+import { runById } from "../../state/runs.ts";
+import { newestRevision, requireSync } from "../../state/syncs.ts";
+import { defineOperation, readsState } from "../operation.ts";
+import { syncName } from "./inputs.ts";
+
+export const syncsGet = defineOperation({
+  id: "syncs.get",
+  title: "Get a sync",
+  description: "One sync: status, definition, cursors, lease, last run with its progress or error, and the next step.",
+  needs: "read",
+  hints: readsState,
+  input: z.strictObject({ sync: syncName }),
+  output: syncView,
+  async handler(input, { services, caller, origin }) {
+    const sync = await requireSync(services, caller, input.sync);
+    const [{ lease, run, ...parked }, cursors, gated, lastRun] = await Promise.all([
+      askObject(services, sync.id, (object) => object.glance()),
+      cursorsOf(services, sync.id),
+      openGatedPlans(services, [sync]),
+      sync.lastRunId ? runById(services, sync.lastRunId) : undefined,
+    ]);
+    const summary = summarise(sync, gated, origin, services.now(), run);
+    const hasRejected = summary.status === "healthy" && parked.rejected > 0;
+    return {
+      ...summary,
+      next: hasRejected
+        ? "syncs.explain lists the rejected records. Each is tried again when it changes."
+        : summary.next,
+      definition: newestRevision(sync).definition,
+      live: sync.draft ? sync.live?.definition : undefined,
+      pausedBy: sync.pausedBy ? shown(sync.pausedBy) : undefined,
+      cursors: cursors.map(presentCursor),
+      lease: { id: sync.leaseId, ...lease },
+      lastRun: lastRun ? presentRun(lastRun, sync.name, origin, run) : null,
+      ...parked,
+    };
+  },
+});

@@ -1,0 +1,21 @@
+import { z } from "zod";
+import { summarise } from "../../engine/health.ts";
+import { syncSummary } from "../../engine/views.ts";
+import { openGatedPlans } from "../../state/history.ts";
+import { listSyncs } from "../../state/syncs.ts";
+import { defineOperation, readsState } from "../operation.ts";
+
+export const syncsList = defineOperation({
+  id: "syncs.list",
+  title: "List syncs",
+  description: "Every sync with its status, any waiting plan and the next step. Start here to pick up earlier work.",
+  needs: "read",
+  hints: readsState,
+  input: z.strictObject({ after: z.string().max(200).optional().describe("Only names after this one") }),
+  output: z.object({ syncs: z.array(syncSummary) }),
+  async handler({ after = "" }, { services, caller, origin }) {
+    const syncs = (await listSyncs(services, caller)).filter(({ name }) => name > after);
+    const gated = Map.groupBy(await openGatedPlans(services, syncs), ({ sync }) => sync.id);
+    return { syncs: syncs.map((sync) => summarise(sync, gated.get(sync.id) ?? [], origin, services.now())) };
+  },
+});

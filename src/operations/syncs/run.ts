@@ -1,0 +1,36 @@
+import { z } from "zod";
+import { actorOf } from "../../access/caller.ts";
+import { followRun } from "../../engine/follow.ts";
+import { summarise } from "../../engine/health.ts";
+import { askObject } from "../../engine/remote.ts";
+import { startView } from "../../engine/views.ts";
+import { openGatedPlans } from "../../state/history.ts";
+import { requireSync } from "../../state/syncs.ts";
+import { defineOperation, invoke } from "../operation.ts";
+import { syncsDryRun } from "./dry-run.ts";
+import { DEFAULT_WAIT_SECONDS, syncName, waitSeconds } from "./inputs.ts";
+
+export const syncsRun = defineOperation({
+  id: "syncs.run",
+  title: "Run a sync",
+  description:
+    "Delivers all changes of an approved sync; full reads the whole source again. Waits 20 s by default. For an unapproved sync, gives the approvalUrl.",
+  needs: "write",
+  hints: { readOnly: false, destructive: true, idempotent: true, openWorld: true },
+  input: z.strictObject({ sync: syncName, full: z.boolean().optional(), waitSeconds }),
+  output: startView,
+  async handler({ sync: name, full, waitSeconds: seconds = DEFAULT_WAIT_SECONDS }, context) {
+    const { services, caller, origin } = context;
+    const sync = await requireSync(services, caller, name);
+    const { runId, queued } = await askObject(services, sync.id, (object) => object.run({ by: actorOf(caller), full }));
+    if (runId) {
+      const run = await followRun(context, sync, runId, seconds);
+      return queued
+        ? { ...run, next: "This run was already under way. One more follows it; syncs.get shows that one." }
+        : run;
+    }
+    const summary = summarise(sync, await openGatedPlans(services, [sync]), origin, services.now());
+    const { planId, approvalUrl, next } = summary.planId ? summary : await invoke(syncsDryRun, { sync: name }, context);
+    return { status: "awaiting_approval" as const, sync: name, planId, approvalUrl, next };
+  },
+});

@@ -1,0 +1,69 @@
+import { and, desc, eq, gt, isNull, type SQL, sql } from "drizzle-orm";
+import type { Services } from "../services.ts";
+import { inList } from "./in-list.ts";
+import { type PlanState, planColumns } from "./plans.ts";
+import type { Run } from "./runs.ts";
+import { cursors, plans, runs } from "./schema/syncs.ts";
+import type { Sync } from "./syncs.ts";
+
+export interface Span {
+  offset: number;
+  limit: number;
+}
+
+const idsOf = (syncs: Sync[]) => syncs.map(({ id }) => id);
+
+/** Newest first. Each sync gives its own newest along its index, so the cost does not grow with the history. */
+export function listRuns(
+  { db }: Services,
+  syncs: Sync[],
+  status: string | undefined,
+  { offset, limit }: Span,
+): Promise<Run[]> {
+  const newest = sql`runs.id in (select recent.id from json_each(${JSON.stringify(idsOf(syncs))}) as listed, runs as recent
+    where recent.id in (select id from runs as own where own.sync_id = listed.value ${status ? sql`and own.status = ${status}` : sql``}
+      order by own.started_at desc limit ${offset + limit}))`;
+  return db.select().from(runs).where(newest).orderBy(desc(runs.startedAt), runs.id).limit(limit).offset(offset);
+}
+
+/** Newest first, each with what decides its status. With `openAt`, only those that are unspent and unexpired then. */
+export async function listPlans(
+  { db }: Services,
+  syncs: Sync[],
+  { offset, limit }: Span,
+  openAt?: number,
+): Promise<PlanState[]> {
+  const open: SQL | undefined =
+    openAt === undefined
+      ? undefined
+      : and(isNull(plans.runId), gt(plans.expiresAt, openAt), gt(plans.createdAt, openAt - 86_400_000));
+  const [found, positions] = await db.batch([
+    db
+      .select(planColumns)
+      .from(plans)
+      .where(and(inList(plans.syncId, idsOf(syncs)), open))
+      .orderBy(desc(plans.createdAt), desc(sql`rowid`))
+      .limit(limit)
+      .offset(offset),
+    listCursors({ db }, syncs),
+  ]);
+  const byId = new Map(syncs.map((sync) => [sync.id, sync]));
+  const bySync = Map.groupBy(positions, ({ syncId }) => syncId);
+  return found.map((plan) => ({ plan, sync: byId.get(plan.syncId) as Sync, cursors: bySync.get(plan.syncId) ?? [] }));
+}
+
+/** The plans that may wait for a person or an apply, newest first. */
+export async function openGatedPlans(services: Services, syncs: Sync[]): Promise<PlanState[]> {
+  const waiting = syncs.filter(({ draft, health }) => draft || health !== "healthy");
+  const open =
+    waiting.length === 0 ? [] : await listPlans(services, waiting, { offset: 0, limit: 2000 }, services.now());
+  return open.filter(({ plan }) => plan.kind !== "window");
+}
+
+export function listCursors({ db }: Pick<Services, "db">, syncs: Sync[], id?: string) {
+  return db
+    .select()
+    .from(cursors)
+    .where(and(inList(cursors.syncId, idsOf(syncs)), id ? eq(cursors.id, id) : undefined))
+    .orderBy(cursors.syncId, cursors.scope);
+}

@@ -1,0 +1,13 @@
+import { startDueSyncs } from "./engine/due.ts";
+import { errorFacts } from "./log.ts";
+import { sweepProposals } from "./proposals/sweep.ts";
+import type { Services } from "./services.ts";
+import { sweepSyncs } from "./state/sweep.ts";
+
+/** The Cron Trigger's work, each minute. One part that fails does not keep the others from running. */
+export async function tick(services: Services, scheduledTime: number): Promise<void> {
+  const now = Math.max(scheduledTime, services.now());
+  for (const part of [startDueSyncs, sweepProposals, sweepSyncs]) {
+    await part(services, now).catch((error) => services.log({ event: "tick", ...errorFacts(error) }));
+  }
+}

@@ -2,14 +2,21 @@ import { Hono } from "hono";
 import { OperationError, publicError } from "../errors.ts";
 import { errorFacts } from "../log.ts";
 import { connectionRoutes } from "./connections/routes.tsx";
+import { inboxRoutes } from "./inbox/routes.tsx";
+import { planRoutes } from "./plan/routes.tsx";
 import { proposalRoutes } from "./proposal/routes.tsx";
+import { recipeRoutes } from "./recipes/routes.tsx";
 import { showFault } from "./respond.tsx";
 import { settingsRoutes } from "./settings/routes.ts";
+import { syncRoutes } from "./syncs/routes.tsx";
 import type { PageEnv } from "./visit.ts";
 
 /** The pages of a signed-in person. They are mounted behind the security headers and the sign-in middleware. */
 export const pages = new Hono<PageEnv>()
-  .get("/", (c) => c.redirect("/connections"))
+  .route("/", inboxRoutes)
+  .route("/plans", planRoutes)
+  .route("/", syncRoutes)
+  .route("/recipes", recipeRoutes)
   .route("/proposals", proposalRoutes)
   .route("/connections", connectionRoutes)
   .route("/", settingsRoutes)

@@ -2,7 +2,7 @@ import type { Context as HonoContext } from "hono";
 import { createContext, useContext } from "hono/jsx";
 import { z } from "zod";
 import { may, type Permission } from "../access/caller.ts";
-import { parseInput } from "../errors.ts";
+import { OperationError, parseInput } from "../errors.ts";
 import { type Context, invoke, type Operation } from "../operations/operation.ts";
 import { readForm } from "./access/forms.tsx";
 
@@ -61,3 +61,12 @@ export async function postedForm(c: Visit) {
   };
 }
 export type PostedForm = Awaited<ReturnType<typeof postedForm>>;
+
+/** What a person typed into a field that takes JSON. */
+export function typedJson(text: string, fault: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    throw new OperationError("invalid_input", fault, "Correct it and send the form again.");
+  }
+}

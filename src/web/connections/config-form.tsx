@@ -1,9 +1,8 @@
 import { z } from "zod";
 import type { Connector } from "../../connectors/contract.ts";
 import { secretFields } from "../../connectors/open.ts";
-import { OperationError } from "../../errors.ts";
 import { Choice, Field, Select, TextArea } from "../design/forms.tsx";
-import type { PostedForm } from "../visit.ts";
+import { type PostedForm, typedJson } from "../visit.ts";
 import { spelledOut } from "../words.ts";
 
 interface ConfigField {
@@ -127,23 +126,17 @@ export function ConfigFields({ connector, stored, posted }: ConfigFieldsProps) {
   );
 }
 
-function parseJson({ label, numeric }: ConfigField, text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    throw new OperationError(
-      "invalid_input",
-      `${label} is not ${numeric ? "a number" : "valid JSON"}.`,
-      "Correct it and send the form again.",
-    );
-  }
-}
-
 /** In a change, null removes a field, and a secret that was left empty stays as it is. */
 export function postedConfig(connector: Connector, form: PostedForm, purpose: "create" | "change") {
   const entries = configFields(connector).flatMap((field) => {
     const text = form.one(field.name)?.trim();
-    if (text) return [[field.key, field.json ? parseJson(field, text) : text]];
+    if (text)
+      return [
+        [
+          field.key,
+          field.json ? typedJson(text, `${field.label} is not ${field.numeric ? "a number" : "valid JSON"}.`) : text,
+        ],
+      ];
     return purpose === "change" && (!field.secret || form.all("remove").includes(field.key)) ? [[field.key, null]] : [];
   });
   return Object.fromEntries(entries);

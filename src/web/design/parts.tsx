@@ -127,3 +127,24 @@ export function Copyable({ text }: { text: string }) {
     </div>
   );
 }
+
+/** An item of a `queue` list. All of it is the link, but for the `tick` before it. */
+export function QueueItem({
+  href,
+  title,
+  tick,
+  children,
+}: PropsWithChildren<{ href: string; title: string; tick?: Child }>) {
+  return (
+    <li>
+      {tick}
+      <div class="stack tight">
+        <a href={href}>
+          <Text text={title} />
+        </a>
+        {children}
+      </div>
+      <Icon name="next" />
+    </li>
+  );
+}

@@ -1,3 +1,4 @@
+import { sameValues } from "../../engine/plan/compare.ts";
 import type { DataRecord } from "../../records/values.ts";
 import { plural } from "../words.ts";
 
@@ -57,17 +58,23 @@ export function Replaced({ before, after }: { before: unknown; after: unknown })
   );
 }
 
-const comparable = (value: unknown) => JSON.stringify(value ?? "");
-
 export const changedFields = (before: DataRecord, after: DataRecord) =>
-  Object.entries(after).filter(
-    ([name, value]) => value !== undefined && comparable(before[name]) !== comparable(value),
-  );
+  Object.entries(after).filter(([name, value]) => value !== undefined && !sameValues({ [name]: value }, before));
 
-/** With both sides, the fields that change. With one, its fields as they are. */
-export function FieldChanges({ before, after }: { before?: DataRecord | null; after?: DataRecord | null }) {
+/** With both sides, the fields that change. With one, its fields as they are, but for the one that is its `label`. */
+export function FieldChanges({
+  before,
+  after,
+  label,
+}: {
+  before?: DataRecord | null;
+  after?: DataRecord | null;
+  label?: string;
+}) {
   const fields = Object.entries(after ?? before ?? {}).filter(([, value]) => value !== undefined);
-  const shown = before && after ? changedFields(before, after) : fields;
+  const changed = before && after && changedFields(before, after);
+  const labelling = fields.findIndex(([, value]) => value === label);
+  const shown = changed || fields.filter((_, index) => index !== labelling);
   return (
     <>
       {shown.length > 0 && (
@@ -82,7 +89,7 @@ export function FieldChanges({ before, after }: { before?: DataRecord | null; af
           ))}
         </dl>
       )}
-      {shown.length < fields.length && (
+      {changed && shown.length < fields.length && (
         <p class="muted small">{plural(fields.length - shown.length, "field stays", "fields stay")} the same.</p>
       )}
     </>

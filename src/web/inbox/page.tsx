@@ -1,12 +1,10 @@
-import type { Child, PropsWithChildren } from "hono/jsx";
 import type { PlanView, SyncSummary } from "../../engine/views.ts";
 import type { WaitingView } from "../../proposals/views.ts";
 import { CountLine } from "../approval/counts.tsx";
 import { Asked, riskLevels } from "../approval/parts.tsx";
 import { Button, Form } from "../design/forms.tsx";
-import { Icon } from "../design/icon.tsx";
 import { Heading } from "../design/layout.tsx";
-import { Badge, Card, Empty } from "../design/parts.tsx";
+import { Badge, Card, Empty, QueueItem } from "../design/parts.tsx";
 import { Time } from "../design/time.tsx";
 import { Text } from "../design/value.tsx";
 import { draftSize } from "../plan/summary.ts";
@@ -15,28 +13,13 @@ import { Health, Route } from "../syncs/list.tsx";
 import { useMay } from "../visit.ts";
 import { number, plural } from "../words.ts";
 
-function Item({ href, title, tick, children }: PropsWithChildren<{ href: string; title: string; tick?: Child }>) {
-  return (
-    <li>
-      {tick}
-      <div class="stack tight">
-        <a href={href}>
-          <Text text={title} />
-        </a>
-        {children}
-      </div>
-      <Icon name="next" />
-    </li>
-  );
-}
-
 function PlanItem({ plan }: { plan: PlanView }) {
   const deletes = plan.kind === "deletes";
   const title = deletes
     ? `Delete ${plural(plan.counts.delete, "record")} held back by the sync “${plan.sync}”`
     : `Turn on the sync “${plan.sync}”, for ${draftSize(plan)}`;
   return (
-    <Item href={`/plans/${plan.planId}`} title={title}>
+    <QueueItem href={`/plans/${plan.planId}`} title={title}>
       <div class="row">
         {plan.counts.delete > 0 && <Badge tone="danger">Deletes</Badge>}
         {!deletes && <Badge tone="warn">Allows later runs</Badge>}
@@ -45,7 +28,7 @@ function PlanItem({ plan }: { plan: PlanView }) {
       <p class="muted small">
         <Asked actor={plan.createdBy} at={plan.createdAt} />. Expires <Time at={plan.expiresAt} />.
       </p>
-    </Item>
+    </QueueItem>
   );
 }
 
@@ -60,7 +43,7 @@ function ProposalItem({ proposal, ticks }: { proposal: WaitingView; ticks: boole
     <span class="no-tick" />
   );
   return (
-    <Item href={`/proposals/${proposalId}`} title={title} tick={ticks && tick}>
+    <QueueItem href={`/proposals/${proposalId}`} title={title} tick={ticks && tick}>
       <div class="row">
         {status !== "pending" && (
           <Badge tone={proposalStatuses[status][0]}>
@@ -75,7 +58,7 @@ function ProposalItem({ proposal, ticks }: { proposal: WaitingView; ticks: boole
           <Asked actor={proposal.createdBy} at={proposal.createdAt} />
         </span>
       </div>
-    </Item>
+    </QueueItem>
   );
 }
 
@@ -164,14 +147,14 @@ export function Inbox({ plans, proposals, total, syncs }: Waiting) {
         <Card title="Syncs that need attention">
           <ul class="queue">
             {troubled.map((sync) => (
-              <Item href={`/syncs/${sync.name}`} title={sync.name}>
+              <QueueItem href={`/syncs/${sync.name}`} title={sync.name}>
                 <div class="row">
                   <Health sync={sync} />
                   <span class="muted small">
                     <Route sync={sync} />
                   </span>
                 </div>
-              </Item>
+              </QueueItem>
             ))}
           </ul>
         </Card>

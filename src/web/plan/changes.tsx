@@ -1,9 +1,9 @@
+import { explainReason } from "../../engine/mapping/compile.ts";
 import type { ChangeView, ReviewView } from "../../engine/views.ts";
 import { RecordItem } from "../approval/record.tsx";
 import { type RecordQuery, RecordSearch } from "../approval/search.tsx";
 import { Badge } from "../design/parts.tsx";
 import { FieldChanges, Text } from "../design/value.tsx";
-import { reasonText } from "../words.ts";
 
 function Change({ change }: { change: ChangeView }) {
   const { op, key, match, before, after, reason, drifted } = change;
@@ -15,11 +15,11 @@ function Change({ change }: { change: ChangeView }) {
     >
       {reason && (
         <p>
-          <Text text={reasonText(reason)} />
+          <Text text={explainReason(reason)} />
         </p>
       )}
-      {op !== "unchanged" && <FieldChanges before={before} after={after} />}
-      {op === "update" && !before && <p class="muted small">The current values could not be read.</p>}
+      {op !== "unchanged" && <FieldChanges before={before} after={after} label={match} />}
+      {op === "update" && !before && <p class="muted small">There are no current values to compare with.</p>}
     </RecordItem>
   );
 }

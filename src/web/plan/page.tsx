@@ -39,7 +39,10 @@ function NextStep({
   );
 }
 
-function Standing({ review: { plan, unavailable } }: { review: ReviewView }) {
+const startsItself = ({ plan, definition }: ReviewView) => plan.kind === "draft" && Boolean(definition?.schedule);
+
+function Standing({ review }: { review: ReviewView }) {
+  const { plan, unavailable } = review;
   if (plan.status === "expired" || plan.status === "stale") {
     const title =
       plan.status === "expired" ? "This plan has expired." : "The sync has changed since this plan was made.";
@@ -55,11 +58,12 @@ function Standing({ review: { plan, unavailable } }: { review: ReviewView }) {
     const title =
       plan.status === "approved"
         ? "Approved, and not applied yet."
-        : "This sync is already on, so the plan needs no approval.";
+        : "This sync is already approved, so its plan needs nobody.";
     return (
       <Notice tone={plan.status === "approved" ? "good" : "info"} title={title}>
         <NextStep plan={plan} intent={unavailable ? undefined : "apply"} button="Apply now">
           An agent can apply it until it expires, <Time at={plan.expiresAt} />.
+          {startsItself(review) && " Otherwise the sync starts at its next scheduled time."}
         </NextStep>
       </Notice>
     );
@@ -119,7 +123,7 @@ export function PlanPage({ review, query, note, rejected }: PlanPageProps) {
           digest={review.digest}
           effect={unavailable ? undefined : effectOf(plan)}
           destructive={plan.counts.delete > 0}
-          later="“Approve for later” writes nothing yet: it lets the agent apply the plan."
+          later={`“Approve for later” writes nothing now: it lets the agent apply the plan.${startsItself(review) ? " If nobody does, the sync starts at its next scheduled time." : ""}`}
           note={note}
           freshness={
             <>

@@ -44,7 +44,7 @@ export function SyncList({ syncs }: { syncs: SyncSummary[] }) {
       <Card>
         {syncs.length === 0 ? (
           <Empty icon="sync" title="No syncs yet">
-            Ask your agent to draft one, and approve its plan here. <a href="/start">See the three steps</a>
+            Ask your agent to draft one, or start from a recipe. <a href="/start">See the three steps</a>
           </Empty>
         ) : (
           <Table

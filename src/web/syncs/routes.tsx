@@ -1,0 +1,117 @@
+import { Hono } from "hono";
+import { recipesList } from "../../operations/recipes/list.ts";
+import { syncsControl } from "../../operations/syncs/control.ts";
+import { syncsDelete } from "../../operations/syncs/delete.ts";
+import { syncsDryRun } from "../../operations/syncs/dry-run.ts";
+import { syncsExplain } from "../../operations/syncs/explain.ts";
+import { syncsGet } from "../../operations/syncs/get.ts";
+import { syncsList } from "../../operations/syncs/list.ts";
+import { syncsRun } from "../../operations/syncs/run.ts";
+import { Heading } from "../design/layout.tsx";
+import { Pager } from "../design/paging.tsx";
+import { Card, Empty } from "../design/parts.tsx";
+import { RecipeList } from "../recipes/pages.tsx";
+import { attempt, type Outcome, showFragment, showPage, submit } from "../respond.tsx";
+import { listRuns, readRun } from "../state.ts";
+import { call, type PageEnv, pageNumber, postedForm, type Visit } from "../visit.ts";
+import type { Inquiry } from "./explanation.tsx";
+import { SyncList } from "./list.tsx";
+import { SyncPage } from "./page.tsx";
+import { Progress, WAIT_SECONDS } from "./progress.tsx";
+import { downloadRejected, rejectedRecords } from "./rejected.tsx";
+import { CHART_RUNS, RunTable } from "./runs.tsx";
+
+const section = "Syncs";
+const RUNS_A_PAGE = 50;
+
+/** The one box takes a match value or a source key, so what is not found as the one is tried as the other. */
+async function inquire(c: Visit, sync: string): Promise<Inquiry | undefined> {
+  const who = c.req.query("who")?.trim();
+  if (!who) return undefined;
+  const explain = (by: "match" | "key") => attempt(call(c, syncsExplain, { sync, [by]: who }));
+  const byMatch = await explain("match");
+  const found = ({ value }: typeof byMatch) =>
+    value?.records.some(({ state }) => state !== "unknown" && state !== "not_in_source");
+  const byKey = found(byMatch) || who.includes("@") ? undefined : await explain("key");
+  const { value, error } = byKey && found(byKey) ? byKey : byMatch;
+  return { who, records: value?.records ?? [], fault: error?.message };
+}
+
+async function showSync(c: Visit, name: string, outcome?: Outcome) {
+  const sync = await call(c, syncsGet, { sync: name });
+  const [{ runs }, inquiry, rejected] = await Promise.all([
+    listRuns(c, name, CHART_RUNS),
+    inquire(c, name),
+    rejectedRecords(c, name, sync.rejected),
+  ]);
+  return showPage(
+    c,
+    { title: name, section, ...outcome },
+    <SyncPage sync={sync} runs={runs} inquiry={inquiry} rejected={rejected} />,
+  );
+}
+
+export const syncRoutes = new Hono<PageEnv>()
+  .get("/syncs", async (c) => {
+    const [syncs, recipes] = await Promise.all([call(c, syncsList), call(c, recipesList)]);
+    return showPage(
+      c,
+      { title: section, section },
+      <>
+        <SyncList {...syncs} />
+        <RecipeList {...recipes} />
+      </>,
+    );
+  })
+  .get("/syncs/:name", (c) => showSync(c, c.req.param("name")))
+  .get("/syncs/:name/rejected.csv", (c) => downloadRejected(c, c.req.param("name")))
+  .get("/syncs/:name/runs", async (c) => {
+    const [name, page] = [c.req.param("name"), pageNumber(c)];
+    const { runs, more } = await listRuns(c, name, RUNS_A_PAGE, page);
+    return showPage(
+      c,
+      { title: `Runs of ${name}`, section },
+      <>
+        <Heading
+          above={
+            <a class="back" href={`/syncs/${name}`}>
+              ← {name}
+            </a>
+          }
+          title="Runs"
+        />
+        <Card>
+          {runs.length > 0 ? <RunTable runs={runs} /> : <Empty icon="sync" title="No runs to show" />}
+          <Pager page={page} more={more} />
+        </Card>
+      </>,
+    );
+  })
+  .get("/runs/:id/progress", async (c) => {
+    const run = await readRun(c, c.req.param("id"));
+    return run.status === "running" ? showFragment(c, <Progress run={run} />) : c.body(null, 204);
+  })
+  .post("/syncs/:name", async (c) => {
+    const [sync, form] = [c.req.param("name"), await postedForm(c)];
+    const here = `/syncs/${sync}`;
+    const run = (full?: true) => () => call(c, syncsRun, { sync, full, waitSeconds: WAIT_SECONDS }).then(() => here);
+    const plan = (deletes?: true) => () =>
+      call(c, syncsDryRun, { sync, deletes }).then(({ planId }) => `/plans/${planId}`);
+    const controls = syncsControl.input.shape.action.options.map((action) => [
+      action,
+      () => call(c, syncsControl, { sync, action, key: form.one("key") }).then(() => `${here}?done=${action}`),
+    ]);
+    return submit(
+      c,
+      (outcome) => showSync(c, sync, outcome),
+      () =>
+        form.choose("intent", {
+          ...Object.fromEntries(controls),
+          run: run(),
+          full: run(true),
+          plan: plan(),
+          plan_deletes: plan(true),
+          delete: () => call(c, syncsDelete, { sync }).then(() => "/syncs?done=deleted"),
+        }),
+    );
+  });

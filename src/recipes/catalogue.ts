@@ -128,10 +128,10 @@ export const recipes: Recipe[] = [
       "A running subscription wins over a customer's cancelled ones.",
     ],
     write: (account) => ({
-      source: { stream: "customers", where: [HAS_EMAIL] },
+      source: { stream: "subscriptions", where: [{ ...HAS_EMAIL, field: "customer_email" }] },
       destination: { stream: "contacts", matchOn: "email" },
       mode: "update_only",
-      mapping: { email: "email", ...account.needed("SUBSCRIPTION_STATUS", "subscription_status") },
+      mapping: { email: "customer_email", ...account.needed("SUBSCRIPTION_STATUS", "customer_status") },
       schedule: QUARTER_HOURLY,
     }),
   },
@@ -160,6 +160,7 @@ export const recipes: Recipe[] = [
     notes: [
       "Whoever the query gives joins the list, and becomes a contact if need be, so select only people who agreed.",
       "Whoever drops out leaves the list and stays a contact. Other members are left alone.",
+      "If the query has a lasting id, make that source.key: an opt-out then follows a person to a new address.",
     ],
     write: ({ blank, listId }) => ({
       source: { stream: blank("QUERY", "a named query, view or table with one row for each email"), key: "email" },

@@ -1,11 +1,12 @@
 import { mkdirSync, rmSync } from "node:fs";
-import { resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { post } from "../client.ts";
 import { writePrivate } from "../private-file.ts";
 import { rememberLocal } from "../target.ts";
 import { startCron } from "./cron.ts";
 import { accessFile, type Credentials, type LocalAccess, localSecrets, secretsFile, workerStorage } from "./files.ts";
 import { lockState } from "./lock.ts";
+import { welcome } from "./welcome.ts";
 import { startWorkerd } from "./workerd.ts";
 
 export interface LocalOptions {
@@ -23,6 +24,10 @@ export async function startLocal(options: LocalOptions): Promise<void> {
   // Its presence says "ready", so one that an earlier start left behind must go.
   rmSync(accessFile(directory), { force: true });
 
+  // The sample comes first: a run that was cut short resumes as soon as the Worker is up.
+  const sample = options.empty
+    ? undefined
+    : await (await import("../sample/sample.ts")).startSample(join(directory, "sample"));
   const miniflare = await startWorkerd({
     port: options.port,
     storage: workerStorage(directory),
@@ -34,10 +39,11 @@ export async function startLocal(options: LocalOptions): Promise<void> {
   const credentials = await post<Credentials>(setup, "/local/provision", secrets.credentials ?? {});
   writePrivate(secretsFile(directory), { ...secrets, credentials });
   const access: LocalAccess = { url, ...credentials };
+  const hasSample = await sample?.connect({ url, token: access.adminToken });
 
   startCron(miniflare);
   writePrivate(accessFile(directory), access);
   rememberLocal(directory);
-  console.log(`Countersign is running at ${access.url}`);
+  console.log(welcome(access, directory, hasSample ? sample?.shopUrl : undefined));
   process.send?.({ ready: true });
 }

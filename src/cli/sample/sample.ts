@@ -1,0 +1,99 @@
+import { mkdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import type { Definition } from "../../engine/definition.ts";
+import { call, type Target } from "../client.ts";
+import { readPrivate, writePrivate } from "../private-file.ts";
+import { brevoKey, seedBrevo, serveBrevo } from "./brevo.ts";
+import { openShop, serveShop } from "./shop.ts";
+
+const customers: Definition = {
+  name: "customers",
+  source: {
+    connection: "shop",
+    stream: "customers",
+    key: "id",
+    cursorField: "updated_at",
+    where: [{ field: "accepts_marketing", op: "eq", value: true }],
+  },
+  destination: { connection: "brevo", stream: "contacts", matchOn: "email", options: { listIds: [2] } },
+  mode: "upsert",
+  mapping: {
+    email: "email",
+    FIRSTNAME: "first_name",
+    LASTNAME: "last_name",
+    COUNTRY: "country",
+    TOTAL_SPENT: { from: "total_spent", as: "number" },
+    LAST_ORDER: { from: "last_order_at", as: "date" },
+  },
+  schedule: "*/15 * * * *",
+};
+
+interface Ports {
+  shop: number;
+  brevo: number;
+}
+
+/** `sample.json`. It exists once both systems are seeded, and holds the ports that the connections name. */
+interface Kept extends Ports {
+  added?: boolean;
+}
+
+const shopUrl = (port: number) => `postgres://postgres@127.0.0.1:${port}/postgres?sslmode=disable`;
+
+const connectionsAt = (ports: Ports) => [
+  { name: "shop" as const, connector: "postgres", config: { url: shopUrl(ports.shop) } },
+  {
+    name: "brevo" as const,
+    connector: "brevo",
+    config: { apiKey: brevoKey, baseUrl: `http://127.0.0.1:${ports.brevo}/v3` },
+  },
+];
+
+/** Whose each connection is. One that the user has pointed elsewhere under the same name is never touched. */
+async function ownerOf(target: Target, name: string, ports: number[]): Promise<"nobody" | "sample" | "user"> {
+  const { connections } = await call<{ connections: { name: string }[] }>(target, "connections.list");
+  if (!connections.some((each) => each.name === name)) return "nobody";
+  const { address } = await call<{ address: string }>(target, "connections.get", { name });
+  return ports.some((port) => address.includes(`127.0.0.1:${port}`)) ? "sample" : "user";
+}
+
+export interface Sample {
+  shopUrl: string;
+  /** Adds the connections and the draft, once. False if the names are the user's own, so that there is no sample. */
+  connect(target: Target): Promise<boolean>;
+}
+
+/** Serves the shop and the Brevo simulator from `directory`, and seeds them at the first start. */
+export async function startSample(directory: string): Promise<Sample> {
+  const file = join(directory, "sample.json");
+  const account = join(directory, "brevo.json");
+  const database = join(directory, "shop.pglite");
+  const found = readPrivate<Kept>(file);
+  // A first start that was cut short may have left half a database.
+  if (!found) rmSync(database, { recursive: true, force: true });
+  mkdirSync(directory, { recursive: true });
+  const shop = await openShop(database, !found);
+  if (!found) await seedBrevo(account, shop);
+  const ports = { shop: await serveShop(shop, found?.shop), brevo: await serveBrevo(account, found?.brevo) };
+  const kept: Kept = found ?? ports;
+  writePrivate(file, kept);
+
+  async function connect(target: Target): Promise<boolean> {
+    const wanted = connectionsAt(ports);
+    const owners = await Promise.all(wanted.map(({ name }) => ownerOf(target, name, [kept[name], ports[name]])));
+    const isSample = !owners.includes("user");
+    const adds = isSample && !kept.added;
+    for (const [index, connection] of wanted.entries()) {
+      const moved = ports[connection.name] !== kept[connection.name];
+      if (owners[index] === "sample" && moved) await call(target, "connections.update", connection);
+      if (owners[index] === "nobody" && adds) await call(target, "connections.create", connection);
+    }
+    if (adds) {
+      const { syncs } = await call<{ syncs: { name: string }[] }>(target, "syncs.list");
+      if (!syncs.some(({ name }) => name === customers.name)) await call(target, "syncs.save", customers);
+    }
+    writePrivate(file, { ...ports, added: kept.added || adds });
+    return adds || owners.every((owner) => owner === "sample");
+  }
+  return { shopUrl: shopUrl(ports.shop), connect };
+}

@@ -36,9 +36,21 @@ export interface Catalogue {
   connectors: ConnectorEntry[];
 }
 
+let catalogue: Catalogue | undefined;
+
 export function readCatalogue(): Catalogue {
-  return JSON.parse(readFileSync(catalogueFile, "utf8")) as Catalogue;
+  catalogue ??= JSON.parse(readFileSync(catalogueFile, "utf8")) as Catalogue;
+  return catalogue;
 }
 
 /** `dryRun` is `dry-run` on the command line. */
 export const kebab = (name: string) => name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
+
+/** Advice is written for agents. This puts the command where it names an operation or a tool, unless in quotes. */
+export function withCommands(advice: string, operations = readCatalogue().operations): string {
+  const folded = (name: string) => name.replace(/[._]/g, "").toLowerCase();
+  return advice.replace(/(?<![\w"/.-])[a-z]+[._]\w+/g, (name) => {
+    const operation = operations.find(({ id }) => folded(id) === folded(name));
+    return operation ? `\`countersign ${kebab(operation.id).replace(".", " ")}\`` : name;
+  });
+}

@@ -1,5 +1,5 @@
 import { CommanderError } from "commander";
-import { readCatalogue } from "./catalogue.ts";
+import { readCatalogue, withCommands } from "./catalogue.ts";
 import { exitCodeOf, exitCodes, Failure } from "./failure.ts";
 import { plain, plainJson, plainLines } from "./output/terminal.ts";
 import { createProgram } from "./program.ts";
@@ -28,7 +28,10 @@ function report(error: unknown): number {
   const failure = failureOf(error);
   const { code, message, next } = failure;
   if (process.argv.includes("--json")) console.log(plainJson({ error: { code, message, next } }));
-  else console.error([`Error (${plain(code)}): ${plain(message)}`, next && plainLines(next)].join("\n").trimEnd());
+  else
+    console.error(
+      [`Error (${plain(code)}): ${plain(message)}`, next && withCommands(plainLines(next))].join("\n").trimEnd(),
+    );
   return exitCodeOf(failure);
 }
 

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { type Catalogue, type ConnectorEntry, kebab, type OperationEntry } from "../catalogue.ts";
+import { type Catalogue, type ConnectorEntry, kebab, type OperationEntry, withCommands } from "../catalogue.ts";
 import { call, type Target } from "../client.ts";
 import { Failure } from "../failure.ts";
 import { addSecretFlag, configOf } from "../input/connection-config.ts";
@@ -59,7 +59,7 @@ export function addOperationCommand(program: Command, operation: OperationEntry,
   const command = groupOf(program, group)
     .command(name)
     .summary(operation.title)
-    .description(`${operation.description}\nNeeds a token with the ${operation.needs} scope.`)
+    .description(`${withCommands(operation.description)}\nNeeds a token with the ${operation.needs} scope.`)
     .action(() => perform(operation, command, catalogue));
   addFlags(command, operation.input);
   if (takesConfig(operation)) addSecretFlag(command, catalogue.connectors);

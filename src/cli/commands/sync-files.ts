@@ -4,7 +4,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Command } from "commander";
 import type { Definition } from "../../engine/definition.ts";
 import type { SyncSummary, SyncView } from "../../engine/views.ts";
-import type { OperationEntry, Schema } from "../catalogue.ts";
+import { type OperationEntry, type Schema, withCommands } from "../catalogue.ts";
 import { call } from "../client.ts";
 import { Failure } from "../failure.ts";
 import { addFlags, inputOf, requireFields } from "../input/flags.ts";
@@ -80,7 +80,7 @@ export function addSyncFileCommands(program: Command, operation: OperationEntry)
   const saving = syncs
     .command("save")
     .summary(operation.title)
-    .description(operation.description)
+    .description(withCommands(operation.description))
     .argument("[files...]", "definitions as JSON files, or - for stdin")
     .action(() => save(operation, saving));
   addFlags(saving, { ...operation.input, required: [] });

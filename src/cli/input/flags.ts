@@ -25,8 +25,20 @@ const placeholders: Record<Kind, string> = {
   json: " <json|@file>",
 };
 
+/** The first level of a JSON value, such as `[{fn, field?, as}]`. */
+function outline({ items, properties, required }: Schema): string | undefined {
+  if (items) return outline(items)?.replace(/.*/, "[$&]");
+  return (
+    properties &&
+    `{${Object.keys(properties)
+      .map((name) => (required?.includes(name) ? name : `${name}?`))
+      .join(", ")}}`
+  );
+}
+
 function helpOf(schema: Schema, required: boolean): string {
   const parts = [
+    kindOf(schema) === "json" && outline(schema),
     schema.description,
     schema.enum && `one of ${schema.enum.join(", ")}`,
     kindOf(schema) === "conditions" && 'such as "country eq DE", or JSON; may be repeated',

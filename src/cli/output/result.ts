@@ -1,4 +1,5 @@
 import type { ChangeView, PlanView } from "../../engine/views.ts";
+import { withCommands } from "../catalogue.ts";
 import { planLines } from "./plan.ts";
 import { fieldLines } from "./table.ts";
 import { plainJson, plainValue } from "./terminal.ts";
@@ -9,7 +10,7 @@ function resultLines(result: Record<string, unknown>): string[] {
   }
   const { next, ...fields } = result;
   const lines = fieldLines(fields, process.stdout.columns || Number.POSITIVE_INFINITY);
-  if (next) lines.push("", plainValue(next));
+  if (next) lines.push("", withCommands(plainValue(next)));
   return lines.length > 0 ? lines : ["Done."];
 }
 

@@ -1,6 +1,7 @@
 import { stripVTControlCharacters as uncoloured } from "node:util";
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
+import { withCommands } from "../../../src/cli/catalogue.ts";
 import { exitCodeOfWork } from "../../../src/cli/commands/runs.ts";
 import { planLines } from "../../../src/cli/output/plan.ts";
 import { progressLine } from "../../../src/cli/output/progress.ts";
@@ -113,4 +114,10 @@ test.each([
   [{ results: [{ status: "approved", error: {} }] }, 1],
 ])("work that ends as %j exits with %i", (result, code) => {
   expect(exitCodeOfWork(result)).toBe(code);
+});
+
+test("advice names commands in place of tools and operations, and leaves other names alone", () => {
+  expect(
+    withCommands('Use syncs_dry_run or syncs.dryRun. Not first_name or "syncs.dryRun".', [{ id: "syncs.dryRun" }]),
+  ).toBe('Use `countersign syncs dry-run` or `countersign syncs dry-run`. Not first_name or "syncs.dryRun".');
 });

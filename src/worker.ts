@@ -25,6 +25,7 @@ const api = door(async () => (await import("./api/door.ts")).serveApi);
 const openApi = door(async () => (await import("./api/openapi.ts")).serveOpenApi);
 const oauth = door(async () => (await import("./api/oauth.ts")).serveOAuth);
 const provision = door(async () => (await import("./api/provision.ts")).provision);
+const webhook = door(async () => (await import("./webhooks/door.ts")).receiveWebhook);
 const pages = door(async () => (await import("./web/door.tsx")).servePage);
 
 const app = new Hono<DoorEnv>({ strict: false });
@@ -34,6 +35,7 @@ app.all("/mcp", checkOrigin, mcp);
 app.get("/api/openapi.json", openApi);
 app.all("/api/*", checkOrigin, api);
 app.on("ALL", ["/oauth/*", "/.well-known/*"], oauth);
+app.post("/webhooks/:connection", webhook);
 app.post("/local/provision", provision);
 app.all("*", pages);
 

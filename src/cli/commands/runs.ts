@@ -22,7 +22,7 @@ export async function followRun(target: Target, operation: string, input: object
   } finally {
     showProgress("");
   }
-  const { kind: _, ...view } = run as StartView & { kind?: string };
+  const { kind: _kind, id: _id, ...view } = run as StartView & { kind?: string; id?: string };
   return view;
 }
 

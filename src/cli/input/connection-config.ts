@@ -42,10 +42,10 @@ async function flaggedSecret(flag: string, { id, secrets, config }: ConnectorEnt
   throw new Failure("invalid_input", `No value was found for ${field}.`, next);
 }
 
-/** Asks for the required fields that are missing, and for the optional secrets if no secret has been given. */
+/** Asks for the required fields that are missing, and for the optional secrets where there would otherwise be none. */
 async function askForTheRest(config: Record<string, unknown>, { secrets, setup, config: schema }: ConnectorEntry) {
   const required = schema.required ?? [];
-  const hasSecret = secrets.some((name) => name in config);
+  const hasSecret = secrets.some((name) => name in config || required.includes(name));
   const wanted = Object.entries(schema.properties ?? {}).filter(
     ([name]) => !(name in config) && (required.includes(name) || (!hasSecret && secrets.includes(name))),
   );

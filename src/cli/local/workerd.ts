@@ -47,6 +47,8 @@ export async function startWorkerd({ port, storage, variables }: WorkerdOptions)
     convertV4MiniflareOptions({
       host: "127.0.0.1",
       port,
+      // For profiling.
+      inspectorPort: Number(process.env.COUNTERSIGN_INSPECTOR_PORT) || undefined,
       cf: false,
       logRequests: false,
       resourcePersistencePath: storage,

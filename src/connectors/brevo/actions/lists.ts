@@ -24,7 +24,11 @@ export function listActions(api: Api): Record<string, Action> {
     const found = await findContacts(api, shown);
     const changes = shown.map((email) => {
       const contact = found.get(email);
-      if (!contact) return { label: `${email} (no such contact, so passed over)`, before: null, after: null };
+      if (!contact) {
+        // A proposal ahead of this one may create it, so the approver sees the most that can happen.
+        const label = `${email} (not a contact yet, and passed over unless it is one by then)`;
+        return { label, before: { onList: false }, after: { onList: joining } };
+      }
       const optOuts = optOutsOf(contact);
       return {
         label: optOuts.length > 0 ? `${email} (stays opted out of: ${optOuts.join(", ")})` : email,

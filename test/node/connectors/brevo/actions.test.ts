@@ -104,7 +104,9 @@ describe("lists", () => {
     const { sim, action } = openBrevo();
     const id = many(120, (n) => sim.addList(`List ${n}`)).at(-1);
     sim.addContact({ email });
-    await action("add_to_list", { list: "Later", emails: [email] }).check();
+    const early = action("add_to_list", { list: "Later", emails: [person(1)] });
+    await early.check();
+    expect((await early.preview()).changes).toMatchObject([{ after: { onList: true } }]);
     await action("add_to_list", { list: "List 119", emails: [email] }).run();
     expect(sim.contact(email).listIds).toEqual([id]);
     await action("remove_from_list", { list: id, emails: [email] }).run();

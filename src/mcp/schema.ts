@@ -18,7 +18,11 @@ type JsonSchema = z.core.JSONSchema.JSONSchema;
  * and defaults are left out: an agent pays for them on every turn, and the error says so if it breaks one.
  */
 export function toolSchema(input: z.ZodObject): ToolSchema {
-  return { properties: {}, ...portable(z.toJSONSchema(input, { io: "input", unrepresentable: "any" })) };
+  return {
+    type: "object",
+    properties: {},
+    ...portable(z.toJSONSchema(input, { io: "input", unrepresentable: "any" })),
+  };
 }
 
 function portable(schema: unknown): ToolSchema {

@@ -39,7 +39,7 @@ test("with every connector there are fewer than 40 tools, each with a name of it
 test("an agent with Postgres and Brevo pays at most 4,000 tokens for its tools", () => {
   const listed = listTools({ caller: agent, connectors: ["postgres", "brevo"] }, {});
   expect(listed.map(({ name }) => name)).toEqual(
-    expect.arrayContaining(["postgres_read", "brevo_propose", "data_query"]),
+    expect.arrayContaining(["postgres_read", "brevo_propose", "syncs_save"]),
   );
   expect(getEncoding("o200k_base").encode(JSON.stringify({ tools: listed })).length).toBeLessThanOrEqual(4000);
 });

@@ -2,7 +2,7 @@ import { env } from "cloudflare:workers";
 import { afterEach, beforeAll, describe, expect, test, vi } from "vitest";
 import { operationsOf, reachesTokens } from "../../../src/operations/catalogue.ts";
 import { addPerson, api, postMcp, rpc, send, submit, tokenWith } from "../../support/site.ts";
-import { addConnection, call, origin } from "../../support/worker.ts";
+import { addConnection, call, origin, serve } from "../../support/worker.ts";
 
 let admin;
 let token;
@@ -82,6 +82,26 @@ describe("the MCP door", () => {
       isError: true,
       structuredContent: { error: { code: "invalid_input", message: "input is not valid JSON." } },
     });
+  });
+
+  test.each([
+    ["5,000 rows", 5000, "a note"],
+    ["a field of 1 MB", 3, "x".repeat(1_000_000)],
+  ])("reads %s in bounded pages that lose no record", async (_, count, note) => {
+    const rows = Array.from({ length: count }, (_, id) => `${id},${id === 1 ? note : "short"}`);
+    const connection = `file-${count}`;
+    await addConnection(connection, "csv", { url: serve(() => new Response(["id,note", ...rows].join("\n"))) });
+    const records = [];
+    let page;
+    do {
+      const { content } = await callTool("csv_read", { connection, stream: "rows", limit: 1000, page });
+      expect(content[0].text.length).toBeLessThanOrEqual(24_000);
+      const result = JSON.parse(content[0].text);
+      records.push(...result.records);
+      page = result.nextPage;
+    } while (page);
+    expect(records.map(({ id }) => Number(id))).toEqual([...rows.keys()]);
+    expect(records[1].note).toMatch(count === 3 ? /^x+[^x]/ : /^a note$/);
   });
 
   test("issues no session, and opens no stream", async () => {

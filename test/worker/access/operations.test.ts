@@ -77,7 +77,9 @@ describe.each(operations.map((operation) => [operation.id, operation]))("%s", (i
     }
   });
 
-  test.runIf(allowedCallers(id)?.includes("admin"))("shows and changes nothing of another connection", async () => {
+  if (!allowedCallers(id)?.includes("admin")) return;
+
+  test("shows and changes nothing of another connection", async () => {
     const before = [await storedState(), place.providerRequests];
     const { planId, runId, proposalId, cursorId } = place;
     for (const input of inputsAimedAtHidden(operation)) {
@@ -87,15 +89,20 @@ describe.each(operations.map((operation) => [operation.id, operation]))("%s", (i
       for (const token of [tokens.elsewhere, tokens.halfway]) {
         const answer = await api(token, id, input, { bindings });
         for (const mark of [...marks, customer].filter(unsaid)) expect(JSON.stringify(answer)).not.toContain(mark);
-        const namesHidden = !marks.every(unsaid) && id !== "state.list";
-        expect([input, answer.error?.code]).toEqual([input, namesHidden ? refused : expect.toBeOneOf([undefined, refused])]);
+        // What names nothing, or only filters a list, may be answered, as long as the answer holds none of the marks.
+        const mayAnswer = marks.every(unsaid) || id === "state.list";
+        if (answer.error || !mayAnswer) expect([input, answer.error?.code]).toEqual([input, refused]);
+      }
+      // The same input is a good one for a token without a limit.
+      if (operation.hints.readOnly && !operation.hints.openWorld && !id.startsWith("recipes.")) {
+        expect([input, (await api(tokens.admin, id, input, { bindings })).error]).toEqual([input, undefined]);
       }
     }
     expect([await storedState(), place.providerRequests]).toEqual(before);
   });
 });
 
-const refused = expect.stringMatching(/^(not_found|forbidden|invalid_input)$/);
+const refused = expect.stringMatching(/^(not_found|forbidden|conflict|invalid_input)$/);
 
 function inputsAimedAtHidden({ id, input }) {
   const { planId, runId, proposalId, cursorId } = place;
@@ -110,7 +117,7 @@ function inputsAimedAtHidden({ id, input }) {
     "syncs.explain": [{ sync }, { key: "1" }, { match: customer }],
     "data.query": [{ from: contacts }, { from: { connection: "other", stream: "rows" }, join }],
     "code.run": [{ code: `return call("brevo.read", ${JSON.stringify(contacts)})` }],
-    "recipes.get": [{ recipe: "postgres-to-brevo", destination: connection }],
+    "recipes.get": [{ recipe: "postgres-list", destination: connection }],
     "brevo.apply": [{ connection }, { connection: "other", proposalId }],
   };
   const byField = {

@@ -27,7 +27,7 @@ beforeAll(async () => {
 function addressOf(route) {
   const { planId, proposalId, runId } = place;
   const values = { plans: planId, proposals: proposalId, runs: runId, syncs: "hidden-live", connections: "hidden-crm" };
-  return route.replace(":connector", "csv").replace(/:\w+/, values[route.split("/")[1]]);
+  return route.replace(":connector", "csv").replace(/:\w+/, values[route.split("/")[1]] ?? "shopify-customers");
 }
 
 const open = (path, { cookie }) => send(path, { headers: { cookie } });

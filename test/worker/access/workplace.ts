@@ -21,7 +21,7 @@ export async function furnish() {
     place.providerRequests++;
     return brevo.fetch(request);
   });
-  await addConnection("hidden-crm", "brevo", { apiKey: "a-brevo-key", baseUrl });
+  await addConnection("hidden-crm", "brevo", { apiKey: "a-brevo-key", baseUrl: `${baseUrl}/v3` });
   await addConnection("file", "csv", { url: serve(() => new Response(`id,email\n1,${customer}\n`)) });
   await addConnection("other", "csv", { url: serve(() => new Response("id,email\n")) });
 

@@ -23,8 +23,9 @@ export type ObjectType = z.infer<typeof objectType>;
 
 export const objectsPath = (type: ObjectType) => `/crm/objects/${API_VERSION}/${type}`;
 
-/** The smallest plan's limits. Search allows five a second to the whole account, so one is left for other apps. */
-const GENERAL = { name: "default", limit: { requests: 100, perMs: 10_000 } };
+/** The smallest plan's 100 in ten seconds, in halves: a wait that short is slept through, so a long write finishes. */
+const GENERAL = { name: "default", limit: { requests: 50, perMs: 5000 } };
+/** Search allows five a second to the whole account, so one is left for other apps. */
 const SEARCH = { name: "search", limit: { requests: 4, perMs: 1000 } };
 
 export interface HubspotApi {

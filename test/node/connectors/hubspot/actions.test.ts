@@ -94,3 +94,11 @@ test("addresses are opted out whether or not they are contacts, and a refused on
   expect((await action.run()).failedPositions).toEqual([1]);
   expect([...portal.optOuts.keys()]).toEqual(["ada@example.test", "a+b@example.test"]);
 });
+
+test("an opt-out of more addresses than the rate limit has room for waits, and finishes", async () => {
+  const { portal, link } = openHubspot();
+  await link.client.test();
+  await proposed(link, "opt_out", { emails: Array.from({ length: 100 }, (_, at) => `${at}@example.test`) }).run();
+  expect(portal.optOuts.size).toBe(100);
+  expect(portal.requests.filter(({ throttled }) => throttled)).toEqual([]);
+});

@@ -14,7 +14,7 @@ export async function crowd({ syncs }: Settings): Promise<Figure[]> {
   await rig.sql`update customers set updated_at = now(), orders_count = orders_count + 1`;
   const client = await connectV2(rig.local);
   const traffic = rig.sink.reset(50);
-  const succeeded = () => rig.local.logs().match(/"event":"run".*"succeeded"/g)?.length ?? 0;
+  const succeeded = () => rig.local.logs().match(/"event":"run".*"outcome":"succeeded"/g)?.length ?? 0;
   const before = succeeded();
 
   const started = performance.now();

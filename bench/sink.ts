@@ -18,7 +18,7 @@ export async function startSink() {
     request.on("data", (part) => parts.push(part));
     request.on("end", () => {
       if (request.method === "DELETE") traffic.deletes++;
-      else if (!take(Buffer.concat(parts))) return reply(400);
+      else if (request.method === "POST" && !take(Buffer.concat(parts))) return reply(400);
       return delayMs > 0 ? setTimeout(reply, delayMs, 202) : reply(202);
     });
   });

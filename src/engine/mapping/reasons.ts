@@ -20,6 +20,17 @@ const sentences: Record<string, string> = {
   missing_required: "The destination requires %, and this record has no value for it. Fill it in at the source.",
   template_failed: "The template for % failed on this record. Check that its filters suit the record's values.",
   template_limit: "The template for % did too much work or gave too much text for this record. Simplify it.",
+  missing_key: "This record has no usable value in its key field, %. Fill it in at the source.",
+  missing_match: "This record gives no value for %, by which the destination finds it. Fill it in at the source.",
+  invalid_match: "Its match value cannot stand in an address, so it was not deleted. Delete it at the destination.",
+  too_large: "This record is larger than one request to the destination may be. Map fewer or smaller fields.",
+  keeps_failing:
+    "The destination failed on this record three times while it took others. Look for an unusual value, then retry it.",
+  cannot_delete: "This destination cannot delete records. Delete it there, or use another mode.",
+  duplicate_left_out:
+    "Another record already has this value for %, so this one was saved without it. Merge the two, or change one.",
+  erased: "This person was erased, so no sync delivers them.",
+  superseded: "Another source record has the same match value, and changed later. Merge the two at the source.",
   refused: "The destination refused this record. Check its values against the destination's rules.",
 };
 

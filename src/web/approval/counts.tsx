@@ -66,7 +66,7 @@ export function CountTiles({
 /** The counts that are not zero, on one line. */
 export function CountLine({ counts, tense }: { counts: PlanCounts; tense: "planned" | "done" }) {
   const shown = opNames.filter((op) => counts[op] > 0 && op !== "unchanged");
-  if (shown.length === 0) return <span class="muted">No changes</span>;
+  if (shown.length === 0) return <span class="muted">None</span>;
   return (
     <span class="row">
       {shown.map((op) => (

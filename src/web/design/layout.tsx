@@ -112,10 +112,12 @@ export function Heading({ title, lead, above, actions }: HeadingProps) {
     <div class="heading">
       {above && <div class="row">{above}</div>}
       <div class="row spread">
-        <h1>{title}</h1>
+        <div class="stack tight title">
+          <h1>{title}</h1>
+          {lead && <p class="muted">{lead}</p>}
+        </div>
         {actions && <div class="row">{actions}</div>}
       </div>
-      {lead && <p class="muted">{lead}</p>}
     </div>
   );
 }

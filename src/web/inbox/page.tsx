@@ -120,7 +120,7 @@ export function Inbox({ plans, proposals, total, syncs }: Waiting) {
         title="Inbox"
         lead={
           decisions > 0 &&
-          `${hidden > 0 ? "At least " : ""}${plural(decisions, "thing waits", "things wait")} for a decision.`
+          `${hidden > 0 ? "At least " : ""}${plural(decisions, "request waits", "requests wait")} for a decision.`
         }
       />
       {decisions === 0 && hidden === 0 && (

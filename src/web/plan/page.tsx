@@ -32,7 +32,7 @@ function NextStep({
       <p>{children}</p>
       {useMay("write") && intent && (
         <Form action={`/plans/${plan.planId}`} values={{ intent }}>
-          <Button look="primary">{button}</Button>
+          <Button look={plan.status === "pending" ? "plain" : "primary"}>{button}</Button>
         </Form>
       )}
     </div>
@@ -40,6 +40,17 @@ function NextStep({
 }
 
 const startsItself = ({ plan, definition }: ReviewView) => plan.kind === "draft" && Boolean(definition?.schedule);
+
+function Drifted({ review: { plan, drifted } }: { review: ReviewView }) {
+  if (drifted === 0) return null;
+  return (
+    <Notice tone="neutral">
+      <NextStep plan={plan} intent="again" button="Plan again">
+        A new plan would cover the records that have changed since this one.
+      </NextStep>
+    </Notice>
+  );
+}
 
 function Standing({ review }: { review: ReviewView }) {
   const { plan, unavailable } = review;
@@ -104,6 +115,7 @@ export function PlanPage({ review, query, note, rejected }: PlanPageProps) {
       />
       {unavailable && open && <Unavailable fault={unavailable} />}
       <Standing review={review} />
+      {!pending && <Drifted review={review} />}
       {run?.status === "running" && <LiveProgress run={run} page={`/plans/${plan.planId}`} />}
       <Receipt plan={plan} run={run} />
       {rejected}
@@ -135,6 +147,7 @@ export function PlanPage({ review, query, note, rejected }: PlanPageProps) {
           }
         />
       )}
+      {pending && <Drifted review={review} />}
       {readable && <SearchForm query={query} />}
     </>
   );

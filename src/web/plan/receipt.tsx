@@ -1,6 +1,6 @@
 import type { PlanView, RunView } from "../../engine/views.ts";
 import { OpSymbol, opNames, ops } from "../approval/counts.tsx";
-import { Quote, Who } from "../approval/parts.tsx";
+import { Quote, type ShownActor, Who } from "../approval/parts.tsx";
 import { Card, ErrorNotice, Facts, Notice } from "../design/parts.tsx";
 import { Time } from "../design/time.tsx";
 import { duration, number } from "../words.ts";
@@ -50,6 +50,17 @@ function PlannedAgainstActual({ plan, run }: { plan: PlanView; run: RunView }) {
   );
 }
 
+function Signed({ by, at }: { by: ShownActor; at: string }) {
+  return (
+    <>
+      <Who actor={by} />
+      <p class="muted small">
+        <Time at={at} exact />
+      </p>
+    </>
+  );
+}
+
 export function Receipt({ plan, run }: { plan: PlanView; run?: RunView }) {
   const { decision } = plan;
   if (!decision && !run) return null;
@@ -64,15 +75,9 @@ export function Receipt({ plan, run }: { plan: PlanView; run?: RunView }) {
       <Facts
         facts={{
           [plan.status === "rejected" ? "Rejected by" : "Approved by"]: decision && (
-            <>
-              <Who actor={decision.by} />, <Time at={decision.at} exact />
-            </>
+            <Signed by={decision.by} at={decision.at} />
           ),
-          "Applied by": run && (
-            <>
-              <Who actor={run.startedBy} />, <Time at={run.startedAt} exact />
-            </>
-          ),
+          "Applied by": run && <Signed by={run.startedBy} at={run.startedAt} />,
           Took: run?.endedAt && duration(Date.parse(run.endedAt) - Date.parse(run.startedAt)),
         }}
       />

@@ -47,7 +47,7 @@ export function effectOf(plan: PlanView): string {
 function laterRuns({ plan, definition }: ReviewView): Risk[] {
   if (plan.kind !== "draft" || !definition) return [];
   const when = definition.schedule
-    ? `It runs by itself: ${scheduleText(definition).replace(/^./, (first) => first.toLowerCase())}.`
+    ? `It runs by itself  ${scheduleText(definition).replace(/^./, (first) => first.toLowerCase())}.`
     : "It runs whenever an agent or a person starts it.";
   const risks: Risk[] = [
     {
@@ -77,7 +77,7 @@ export function planRisks(review: ReviewView): Risk[] {
     [
       counts.delete > 0,
       "danger",
-      `${records(counts.delete)} will be deleted.`,
+      `${records(counts.delete)} will be deleted from ${review.destination.stream.replaceAll("_", " ")}.`,
       plan.kind === "deletes"
         ? "This cannot be undone. They are gone from the source, and so many at once can mean that the source is incomplete."
         : "This cannot be undone.",
@@ -98,7 +98,7 @@ export function planRisks(review: ReviewView): Risk[] {
       drifted > 0,
       "warn",
       `${records(drifted)} changed after this plan was made.`,
-      "They are marked below and left for the next run. If too many change, the plan is refused.",
+      "Changed records are marked below and left for the next run. With too many, the plan is refused.",
     ],
     [
       unverified > 0,
@@ -119,12 +119,18 @@ export function planRisks(review: ReviewView): Risk[] {
       "Each is listed with its reason, and tried again when it changes.",
     ],
     [
+      counts.insert + counts.update > 0,
+      "info",
+      `Automations in ${there} may react.`,
+      "The sync sends no message itself.",
+    ],
+    [
       plan.more,
       "info",
       `This plan covers the first ${records(recordsOf(plan))}.`,
       "The source has more, which later runs send without asking.",
     ],
-    [counts.delete === 0 && cleared === 0, "good", "This plan deletes nothing and clears no field.", ""],
+    [counts.delete + cleared + unverified === 0, "good", "This plan deletes nothing and clears no field.", ""],
   ];
   const found = candidates.filter(([applies]) => applies).map(([, tone, title, detail]) => ({ tone, title, detail }));
   return [...laterRuns(review), ...found];

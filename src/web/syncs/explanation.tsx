@@ -3,7 +3,7 @@ import { RecordItem, Records } from "../approval/record.tsx";
 import { ActionButton, LinkButton } from "../design/forms.tsx";
 import { SearchBox } from "../design/paging.tsx";
 import { Badge, Card, type Tone } from "../design/parts.tsx";
-import { FieldChanges, Text, Value } from "../design/value.tsx";
+import { changedFields, FieldChanges, Text, Value } from "../design/value.tsx";
 import { useMay } from "../visit.ts";
 import { number, plural } from "../words.ts";
 
@@ -22,7 +22,7 @@ const states: Record<Explanation["state"], [Tone, string]> = {
 
 function Explained({ record, asked }: { record: Explanation; asked: string }) {
   const { sync, key, match, state, why, mapped, destination } = record;
-  const differs = useMay("write") && key !== undefined && state === "delivered";
+  const resendable = useMay("write") && key !== undefined && state === "delivered";
   return (
     <div class="stack tight">
       <div class="row">
@@ -34,8 +34,14 @@ function Explained({ record, asked }: { record: Explanation; asked: string }) {
       <p>
         <Text text={why} />
       </p>
-      {mapped && <FieldChanges before={destination} after={mapped} />}
-      {differs && (
+      {mapped && (
+        <FieldChanges
+          before={destination && changedFields(destination, mapped).length > 0 ? destination : undefined}
+          after={mapped}
+          label={match}
+        />
+      )}
+      {resendable && (
         <ActionButton small action={`/syncs/${sync}`} values={{ intent: "resend", key }}>
           Send this record again
         </ActionButton>
@@ -54,13 +60,7 @@ export function WhyNotThere({ inquiry }: { inquiry?: Inquiry }) {
   return (
     <Card id="why" title="Why is this person not there?" lead="Looks one record up in both systems, as they are now.">
       <form id="inquiry" action="#why">
-        <SearchBox
-          form="inquiry"
-          name="who"
-          label="Email address or source key"
-          value={inquiry?.who}
-          button="Explain"
-        />
+        <SearchBox form="inquiry" name="who" label="Email or source key" value={inquiry?.who} button="Explain" />
       </form>
       {inquiry?.fault && (
         <p class="danger toned">
@@ -76,22 +76,12 @@ export function WhyNotThere({ inquiry }: { inquiry?: Inquiry }) {
 
 const LISTED = 50;
 
-export function RejectedRecords({
-  sync,
-  records,
-  total,
-  title,
-}: {
-  sync: string;
-  records: Explanation[];
-  total: number;
-  title: string;
-}) {
+export function RejectedRecords({ sync, records, total }: { sync: string; records: Explanation[]; total: number }) {
   const shown = records.slice(0, LISTED);
   return (
     <Card
       id="rejected"
-      title={title}
+      title="Rejected records"
       lead={`${plural(total, "record is", "records are")} set aside. Each is tried again when it changes in the source.`}
     >
       <Records

@@ -88,7 +88,7 @@ function Attention({ sync }: { sync: SyncView }) {
             <p>
               {isLive(sync)
                 ? "The live version keeps running until a plan of the draft is approved and applied."
-                : "Nothing is written until a person approves its plan."}
+                : "Nothing is written unless a person has approved its plan."}
             </p>
             {review("plan", "Make a plan", planId !== undefined)}
           </div>

@@ -26,7 +26,9 @@ export function Progress({ run }: { run: RunView }) {
       />
       <div class="row spread">
         <p>{total ? `${number(read)} of about ${plural(total, "record")} read` : `${plural(read, "record")} read`}</p>
-        <CountLine counts={run.counts} tense="done" />
+        {run.counts.insert + run.counts.update + run.counts.delete > 0 && (
+          <CountLine counts={run.counts} tense="done" />
+        )}
       </div>
       {waitingFor && (
         <p class="muted small">

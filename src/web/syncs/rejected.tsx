@@ -11,11 +11,7 @@ export async function rejectedRecords(c: Visit, sync: string, known?: number) {
   const total = known ?? (await call(c, syncsGet, { sync })).rejected;
   if (total === 0) return null;
   const { value, error } = await attempt(call(c, syncsExplain, { sync }));
-  return error ? (
-    <ErrorNotice error={error} />
-  ) : (
-    <RejectedRecords title="Rejected records" sync={sync} total={total} records={value.records} />
-  );
+  return error ? <ErrorNotice error={error} /> : <RejectedRecords sync={sync} total={total} records={value.records} />;
 }
 
 export async function downloadRejected(c: Visit, sync: string) {

@@ -1,5 +1,5 @@
 import { closest } from "fastest-levenshtein";
-import type { z } from "zod";
+import { z } from "zod";
 
 /** Every error code that a caller can see, with its HTTP status. */
 export const errorStatus = {
@@ -88,5 +88,18 @@ export function parseInput<T extends z.ZodType>(schema: T, value: unknown, root?
     const path = [...(root ? [root] : []), ...issue.path.map(String)].join(".");
     return path ? `${path}: ${issue.message}` : issue.message;
   });
-  throw new OperationError("invalid_input", faults.join("; "), "Correct the input and send it again.");
+  const stray = result.error.issues.find((issue) => issue.code === "unrecognized_keys");
+  const known = stray ? keysAt(schema, stray.path) : [];
+  const next = stray && known.length > 0 ? suggest(stray.keys[0] ?? "", known) : "Correct the input and send it again.";
+  throw new OperationError("invalid_input", faults.join("; "), next);
+}
+
+/** The keys of the object schema that `path` leads to. */
+function keysAt(schema: z.core.$ZodType | undefined, path: PropertyKey[]): string[] {
+  const [step, ...rest] = path;
+  if (schema instanceof z.ZodOptional || schema instanceof z.ZodDefault) return keysAt(schema.unwrap(), path);
+  if (schema instanceof z.ZodArray) return keysAt(schema.element, rest);
+  if (schema instanceof z.ZodRecord) return keysAt(schema.valueType, rest);
+  if (!(schema instanceof z.ZodObject)) return [];
+  return step === undefined ? Object.keys(schema.shape) : keysAt(schema.shape[String(step)], rest);
 }

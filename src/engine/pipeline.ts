@@ -88,7 +88,8 @@ async function assemble(
         key: definition.source.key ?? source.defaults?.key ?? stream.idField,
         cursorField: definition.source.cursorField ?? source.defaults?.cursorField,
       };
-  const matchOn = blueprint.matchOn ?? definition.destination.matchOn ?? destination.matchOn?.[0];
+  const matchOn =
+    blueprint.matchOn ?? definition.destination.matchOn ?? destination.matchOn?.[0] ?? destination.defaultMatchOn;
   if (!key) throw missing("source.key", "the field that identifies a source record");
   if (!matchOn) throw missing("destination.matchOn", "the mapped field that identifies a destination record");
 
@@ -117,7 +118,7 @@ async function assemble(
     });
   }
   const revision = { definition, key, cursorField, matchOn, since };
-  const target = { matchOn, options, fields: mapper.targetFields, syncCreatedAt };
+  const target = { matchOn, options, fields: mapper.targetFields, syncCreatedAt, timezone: definition.timezone };
   const optOutFields = (destinationFields ?? []).filter(({ optOut }) => optOut).map(({ name }) => name);
   return { revision, settings, from, to, source, sourceFields, destination, target, mapper, optOutFields, selections };
 }

@@ -5,7 +5,7 @@ import { type Row, State } from "../ledger/ledger.ts";
 import type { Pipeline } from "../pipeline.ts";
 import { lookupSize, presentKeys } from "../reader.ts";
 import type { SyncState } from "../store.ts";
-import { recordsFailed } from "./courier.ts";
+import { recordsFailed } from "./landing.ts";
 import { claimsOn } from "./prepare.ts";
 import type { Slice } from "./slice.ts";
 

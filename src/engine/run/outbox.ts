@@ -2,7 +2,8 @@ import type { SourcePage } from "../../connectors/source.ts";
 import type { Checkpoint } from "../store.ts";
 import { type Entry, formerMatches, mapRecords, weigh } from "../weigh.ts";
 import { CursorFollower, merge } from "./checkpoints.ts";
-import { Courier, type Landing } from "./courier.ts";
+import { Courier } from "./courier.ts";
+import type { Landing } from "./landing.ts";
 import type { Slice } from "./slice.ts";
 
 const MAX_IN_FLIGHT = 6;

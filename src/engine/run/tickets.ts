@@ -1,6 +1,6 @@
 import type { Outcome } from "../../connectors/destination.ts";
 import { reach } from "./checkpoints.ts";
-import { landFlight, recordsFailed, rejectionHolds, verdictsOf } from "./courier.ts";
+import { land, recordsFailed, rejectionHolds } from "./landing.ts";
 import type { Slice } from "./slice.ts";
 
 /** After this long a write that the provider never finished counts as unanswered, and is sent again. */
@@ -35,7 +35,7 @@ export async function settleTickets(slice: Slice): Promise<boolean> {
       (outcomes.some(({ status }) => status === "rejected") || flight.items.some((item) => item[6]?.reason));
     const lost = failed.filter(({ again }) => !again);
     if (failed.length > 0 || held) slice.later((run) => Object.assign(run, { ahead: undefined }));
-    landFlight(slice, flight, verdictsOf(matches, outcomes));
+    land(slice, flight, { matches, outcomes });
     slice.failed += lost.length;
     failure ??= lost[0] ? recordsFailed(to.name, lost[0].reason) : held ? rejectionHolds() : undefined;
   }

@@ -4,6 +4,8 @@ export interface Settings {
   rows: number;
   repeats: number;
   syncs: number;
+  /** Wraps the Worker's side of the last round. */
+  profile?<T>(name: string, work: () => Promise<T>): Promise<T>;
 }
 
 export interface Figure {
@@ -41,7 +43,8 @@ export async function race(
   while (rounds.length < settings.repeats) {
     const round = await prepare(rounds.length);
     const early = rounds.length % 2 === 0 ? await round.floor() : undefined;
-    const ours = await round.ours();
+    const profile = rounds.length === settings.repeats - 1 ? settings.profile : undefined;
+    const ours = await (profile?.(name, round.ours) ?? round.ours());
     const floor = early ?? (await round.floor());
     round.verify(ours, floor);
     await round.after?.();

@@ -7,6 +7,7 @@ import { join } from "node:path";
 import { packageRoot } from "../src/cli/paths.ts";
 import { quietWrangler, wranglerScript } from "../src/cli/wrangler.ts";
 import { type Figure, median, type Settings } from "./figures.ts";
+import { selfTimes } from "./profile.ts";
 import { openRig } from "./rig.ts";
 
 // https://developers.cloudflare.com/durable-objects/platform/pricing/
@@ -56,12 +57,6 @@ export async function heap({ rows }: Settings): Promise<Figure[]> {
   return figures;
 }
 
-interface Profile {
-  nodes: { id: number; callFrame: { functionName: string } }[];
-  samples: number[];
-  timeDeltas: number[];
-}
-
 export async function startUp({ repeats }: Settings): Promise<Figure[]> {
   using directory = mkdtempDisposableSync(join(tmpdir(), "countersign-bench-"));
   const file = join(directory.path, "startup.cpuprofile");
@@ -75,9 +70,7 @@ export async function startUp({ repeats }: Settings): Promise<Figure[]> {
       file,
     ];
     execFileSync(process.execPath, command, { cwd: packageRoot, env: { ...process.env, ...quietWrangler } });
-    const { nodes, samples, timeDeltas }: Profile = JSON.parse(readFileSync(file, "utf8"));
-    const idle = nodes.find(({ callFrame }) => callFrame.functionName === "(idle)")?.id;
-    return timeDeltas.reduce((sum, time, index) => sum + (samples[index] === idle ? 0 : time), 0) / 1000;
+    return selfTimes(JSON.parse(readFileSync(file, "utf8"))).reduce((sum, [, ms]) => sum + ms, 0);
   });
   return [{ name: "start-up CPU in ms", value: median(times), target: 100, detail: "wrangler check startup" }];
 }

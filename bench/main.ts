@@ -4,6 +4,7 @@ import { Command, InvalidArgumentError, Option } from "commander";
 import { crowd } from "./crowd.ts";
 import type { Figure, Settings } from "./figures.ts";
 import { cost, heap, startUp } from "./footprint.ts";
+import { profiler } from "./profile.ts";
 import { changedRows, dryRun, firstSync, mirrorPass } from "./races.ts";
 
 type Scenario = (settings: Settings) => Promise<Figure[]>;
@@ -41,8 +42,10 @@ const options = new Command("npm run bench --")
   .option("--rows <count,...>", "the table's sizes", (text) => text.split(",").map(count), [100_000, 1_000_000])
   .option("--repeats <count>", "rounds for each median", count, 5)
   .option("--syncs <count>", "how many syncs the crowd has", count, 200)
+  .option("--profile <directory>", "save a CPU profile of each timed scenario; this slows the Worker")
   .parse()
-  .opts<{ only: string[]; rows: number[]; repeats: number; syncs: number }>();
+  .opts<{ only: string[]; rows: number[]; repeats: number; syncs: number; profile?: string }>();
+const profile = options.profile ? await profiler(options.profile) : undefined;
 
 function print({ name, value, target, detail = "" }: Figure): void {
   const verdict = target === undefined ? "" : `${value <= target ? "within" : "MISSES"} ${target}`;
@@ -55,7 +58,7 @@ async function measure(heading: string, scenarios: Record<string, Scenario>, row
   const chosen = Object.entries(scenarios).filter(([name]) => options.only.includes(name));
   if (chosen.length > 0) console.log(`\n${heading}`);
   for (const [name, scenario] of chosen) {
-    for (const figure of await scenario({ ...options, rows })) {
+    for (const figure of await scenario({ ...options, rows, profile })) {
       print(figure);
       if (figure.seconds) times.set(name, figure.seconds);
     }

@@ -13,7 +13,7 @@ const connectShop = () =>
 const contactsIn = (crm) => [...crm.records.contacts.values()].map(({ properties }) => properties);
 
 function toContacts(source, stream, crm, mapping, mode = "upsert") {
-  const destination = { connection: crm.name, stream: "contacts", matchOn: "email" };
+  const destination = { connection: crm.name, stream: "contacts" };
   return turnOn({ name: stream, source: { connection: source.name, stream }, destination, mapping, mode });
 }
 

@@ -81,9 +81,9 @@ export class Runner {
 
   /** Makes sure that this instance owns the stored run, under a new token and epoch if it did not. Gives its id. */
   async resume(): Promise<string | undefined> {
+    const sync = this.#owner?.holds() ? undefined : await syncById(this.services, this.syncId);
     const { run } = this.store.read();
-    if (!run || this.#owner?.holds()) return run?.id;
-    const sync = await syncById(this.services, this.syncId);
+    if (!run || !sync) return run?.id;
     const owner = this.takeLease(sync, run.by, true);
     const error = owner.commit((state) => afterTakeover(state.run as ActiveRun));
     const revision = revisionById(sync, run.revisionId);

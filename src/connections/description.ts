@@ -14,6 +14,7 @@ export const streamView = z.object({
   /** Any of `read`, `source` and `destination`, apart by spaces. */
   can: z.string(),
   description: z.string().optional(),
+  note: z.string().optional(),
   idField: z.string().optional(),
   /** What a sync uses where it names none. */
   key: z.string().optional(),
@@ -71,6 +72,7 @@ export async function describeStream(name: string, stream: Stream, explained = t
   const writes = destination && fieldText(await destination.fields(), explained);
   return {
     ...outline(name, stream),
+    note: await stream.note?.(),
     idField: stream.idField,
     ...source?.defaults,
     matchOn: destination?.matchOn,

@@ -36,6 +36,7 @@ const tasks = {
   bench: () => measure("bench/main.ts"),
   eval: () => measure("eval/main.ts"),
   simulate: () => node("test/simulation/main.ts"),
+  "check:shopify": () => node("scripts/check-shopify-schema.ts"),
 };
 
 const task = tasks[name] ?? giveUp(`The tasks are ${Object.keys(tasks).join(", ")}.`);

@@ -1,4 +1,4 @@
-import { parseJson } from "../records/json.ts";
+
 import { requireSafeUrl } from "./address.ts";
 import type { Budget, RateLimit } from "./budget.ts";
 import { readReply } from "./http-body.ts";

@@ -1,4 +1,3 @@
-
 import { requireSafeUrl } from "./address.ts";
 import type { Budget, RateLimit } from "./budget.ts";
 import { readReply } from "./http-body.ts";

@@ -4,6 +4,7 @@ import { Command, InvalidArgumentError, Option } from "commander";
 import { crowd } from "./crowd.ts";
 import type { Figure, Settings } from "./figures.ts";
 import { cost, heap, startUp } from "./footprint.ts";
+import { pages } from "./pages.ts";
 import { profiler } from "./profile.ts";
 import { changedRows, dryRun, firstSync, mirrorPass } from "./races.ts";
 
@@ -26,6 +27,7 @@ const bySize: Record<string, Scenario> = {
 const once: Record<string, Scenario> = {
   "dry-run": dryRun,
   crowd,
+  pages,
   startup: startUp,
   // It prints a table of its own.
   mcp: () => import("./mcp/main.ts").then(() => []),

@@ -14,6 +14,7 @@ export interface Outcome {
 /** An address names one of these and never holds the words, so a link cannot make a page say anything else. */
 const confirmations = new Map([
   ["saved", "Saved."],
+  ["queued", "Approved, but not sent yet: an earlier proposal still waits for a person."],
   ["deleted", "Deleted."],
   ["removed", "Removed."],
   ["revoked", "Revoked. It no longer works."],

@@ -1,6 +1,7 @@
 // For tests of the pages: local mode with a shop database, a Brevo simulator and a signed-in browser.
+import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
 import { join } from "node:path";
-import axe from "axe-core";
 import { afterAll, afterEach, beforeAll, expect } from "vitest";
 import { createBrevoSimulator } from "../../simulators/brevo/index.ts";
 import { launchBrowser, signedInPage } from "./browser.ts";
@@ -14,6 +15,7 @@ export const devices = [phone, desktop, { ...phone, name: "scriptless", javaScri
 
 export const hostile = `<img src=x onerror=alert(1)></dd><script>alert(2)</script>"'&amp;`;
 
+const axeSource = readFileSync(createRequire(import.meta.url).resolve("axe-core/axe.min.js"), "utf8");
 const scriptless = new WeakSet();
 
 export function useConsole({ connected = true } = {}) {
@@ -125,13 +127,14 @@ export async function inspect(page, name) {
   if (scriptless.has(page)) return;
   const { width } = page.viewportSize();
   expect(await page.evaluate(() => document.documentElement.scrollWidth), `${name} fits`).toBeLessThanOrEqual(width);
-  await page.evaluate(axe.source);
+  await page.evaluate(axeSource);
   const directory = process.env.SCREENSHOTS;
   // Colours are the same at every width, so one width is enough for the second set.
   for (const colorScheme of directory || width === phone.viewport.width ? ["dark", "light"] : ["light"]) {
     await page.emulateMedia({ colorScheme });
     const options = {
       iframes: false,
+      preload: false,
       resultTypes: ["violations"],
       ...(colorScheme === "dark" && { runOnly: "color-contrast" }),
     };

@@ -64,7 +64,7 @@ function Step({
 
 export function Start({ connections }: { connections: string[] }) {
   const { origin, services } = useVisit().var.context;
-  const [from = "my database", to = "Brevo"] = connections.length === 2 ? connections : [];
+
   const connected = connections.length > 0 ? ` Connected so far: ${listed(connections)}.` : "";
   return (
     <>
@@ -104,9 +104,7 @@ export function Start({ connections }: { connections: string[] }) {
         title="Ask for a sync, and approve its plan"
         lead="The agent answers with a link to the plan, which also appears in this inbox."
       >
-        <Copyable
-          text={`Use Countersign to keep the customers in ${from} in sync with the contacts in ${to}, every 15 minutes. Show me the plan first.`}
-        />
+        <Copyable text="Look at my connections in Countersign, and draft a sync that keeps my customers up to date every 15 minutes. Show me the plan." />
       </Step>
     </>
   );

@@ -69,7 +69,7 @@ function Standing({ review }: { review: ReviewView }) {
     const title =
       plan.status === "approved"
         ? "Approved, and not applied yet."
-        : "This sync is already approved, so its plan needs nobody.";
+        : "This plan needs no approval, since the sync already has one.";
     return (
       <Notice tone={plan.status === "approved" ? "good" : "info"} title={title}>
         <NextStep plan={plan} intent={unavailable ? undefined : "apply"} button="Apply now">

@@ -47,7 +47,7 @@ export function effectOf(plan: PlanView): string {
 function laterRuns({ plan, definition }: ReviewView): Risk[] {
   if (plan.kind !== "draft" || !definition) return [];
   const when = definition.schedule
-    ? `It runs by itself  ${scheduleText(definition).replace(/^./, (first) => first.toLowerCase())}.`
+    ? `It runs by itself ${scheduleText(definition).replace(/^./, (first) => first.toLowerCase())}.`
     : "It runs whenever an agent or a person starts it.";
   const risks: Risk[] = [
     {

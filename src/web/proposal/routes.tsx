@@ -35,7 +35,8 @@ export const proposalRoutes = new Hono<PageEnv>()
       // The provider's own words are never stored, so this answer is the one chance to show them.
       // An unknown outcome is left to its own question: advice to try again could make the write land twice.
       const error = apply?.results.find((result) => result.error && result.status !== "unknown")?.error;
-      return error ? showProposal(c, proposalId, { notice: <ErrorNotice error={error} /> }) : receipt;
+      if (error) return showProposal(c, proposalId, { notice: <ErrorNotice error={error} /> });
+      return apply?.waitingOn && apply.waitingOn.proposalId !== proposalId ? `${receipt}?done=queued` : receipt;
     };
     return submit(
       c,

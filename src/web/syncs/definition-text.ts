@@ -62,7 +62,10 @@ export function definitionFacts(definition: Definition): Record<string, string> 
     "Source key": source.key,
     "Finds changes": source.cursorField && `By ${source.cursorField}`,
     ...Object.fromEntries(
-      Object.entries(destination.options ?? {}).map(([name, value]) => [`Option: ${spelledOut(name)}`, quoted(value)]),
+      Object.entries(destination.options ?? {}).map(([name, value]) => [
+        `Option: ${spelledOut(name)}`,
+        [value].flat().map(quoted).join(", ") || "None",
+      ]),
     ),
     "A rejected record": definition.onRejected && (settings.onRejected === "hold" ? "Stops the sync" : "Is set aside"),
     "Deletes wait":

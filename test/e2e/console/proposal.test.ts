@@ -76,6 +76,9 @@ describe.for(devices)("on a $name screen", (device) => {
 
     await page.goto(third.approvalUrl);
     expect(await textOf(page, "#ahead")).toContain("It waits behind 2 other proposals");
+    await press(page, "Apply now");
+    expect(await textOf(page)).toContain("an earlier proposal still waits");
+    expect(site.brevo.contact("c@shop.example")).toBeUndefined();
     await inspect(page, "proposal-queued");
     await Promise.all([first, second, third, message].map(withdraw));
   });

@@ -34,7 +34,7 @@ const tasks = {
     return (await check(".")) || check("scripts");
   },
   bench: () => measure("bench/main.ts"),
-  eval: () => measure("eval/main.ts"),
+  eval: () => measure("bench/eval/main.ts"),
   simulate: () => node("test/simulation/main.ts"),
   "check:shopify": () => node("scripts/check-shopify-schema.ts"),
 };

@@ -1,0 +1,11 @@
+import type { Task } from "../task.ts";
+import type { World } from "../world.ts";
+import { counts } from "./counts.ts";
+import { joins } from "./joins.ts";
+import { lookUps } from "./look-ups.ts";
+import { recover, resume, setUp } from "./syncs.ts";
+import { writes } from "./writes.ts";
+
+export function tasksFor(world: World): Task[] {
+  return [...lookUps(world), ...counts, ...joins, ...writes(world), setUp, recover, resume];
+}

@@ -1,4 +1,4 @@
-import { closest } from "fastest-levenshtein";
+import { closest, distance } from "fastest-levenshtein";
 import { z } from "zod";
 
 /** Every error code that a caller can see, with its HTTP status. */
@@ -71,18 +71,23 @@ export function unwrap<T>(reply: Answer<T>): T {
   return reply.value;
 }
 
-/** The next step for a name that is not among `names`: the nearest one, and the choices if they are few. */
+/** The next step for a name that is not among `names`: the choices if they are few, and the nearest if it is near. */
 export function suggest(name: string, names: readonly string[]): string {
   if (names.length === 0) return "There are none to choose from.";
   const folded = names.map((candidate) => candidate.toLowerCase());
-  const nearest = names[folded.indexOf(closest(name.slice(0, 200).toLowerCase(), folded))];
-  const choices = names.length > 1 && names.length <= 20 ? ` The choices are ${names.join(", ")}.` : "";
-  return `Did you mean "${nearest}"?${choices}`;
+  const given = name.slice(0, 200).toLowerCase();
+  const nearest = closest(given, folded);
+  const guess = `Did you mean "${names[folded.indexOf(nearest)]}"?`;
+  if (names.length === 1 || names.length > 20) return guess;
+  const choices = `The choices are ${names.join(", ")}.`;
+  // A model takes a guess at its word, and would map CITY to SMS.
+  const near = distance(given, nearest) <= Math.max(given.length, nearest.length) / 2 || given.includes(nearest);
+  return near ? `${guess} ${choices}` : choices;
 }
 
 /** Parses `value`, or throws `invalid_input` with each faulty field and its cause. */
 export function parseInput<T extends z.ZodType>(schema: T, value: unknown, root?: string): z.output<T> {
-  const result = schema.safeParse(value);
+  const result = schema.safeParse(value, { error: plainWords });
   if (result.success) return result.data;
   const faults = result.error.issues.slice(0, 5).map((issue) => {
     const path = [...(root ? [root] : []), ...issue.path.map(String)].join(".");
@@ -92,6 +97,16 @@ export function parseInput<T extends z.ZodType>(schema: T, value: unknown, root?
   const known = stray ? keysAt(schema, stray.path) : [];
   const next = stray && known.length > 0 ? suggest(stray.keys[0] ?? "", known) : "Correct the input and send it again.";
   throw new OperationError("invalid_input", faults.join("; "), next);
+}
+
+/** Where zod's own words would not say what to send. A schema's own message comes first. */
+function plainWords({ code, input, inst }: z.core.$ZodRawIssue): string | undefined {
+  if (code !== "invalid_type" && code !== "invalid_union") return undefined;
+  const listed = inst instanceof z.ZodArray;
+  const keys = inst instanceof z.ZodType ? keysAt(inst, listed ? [0] : []) : [];
+  const form = keys.length > 0 && `give ${listed ? "a list of " : ""}{${keys.join(", ")}}`;
+  if (input !== undefined) return form || undefined;
+  return form ? `it is missing; ${form}` : "it is missing";
 }
 
 /** The keys of the object schema that `path` leads to. */

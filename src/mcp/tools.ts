@@ -47,13 +47,17 @@ export function findTool(name: unknown, env: Env): ToolEntry | undefined {
   return table.find(({ tool, operation }) => (tool.name === name || operation.id === name) && exists(operation, env));
 }
 
+const JSON_START = /^\s*([[{"]|-?\d|(true|false|null)\s*$)/;
+
 /** Undoes two habits of clients: sending an object, list or number as JSON text, and null for what they leave out. */
 export function readArguments(given: Record<string, unknown>, schema: ToolSchema): Record<string, unknown> {
   const entries = Object.entries(given).filter(([name, value]) => value !== null || schema.required?.includes(name));
   return Object.fromEntries(
     entries.map(([name, value]) => {
       const type = schema.properties?.[name]?.type;
-      return [name, typeof value === "string" && type && type !== "string" ? parseJson(value, name) : value];
+      // Other text, such as SQL for a `where`, is left to the schema, whose error gives the right form.
+      const encoded = typeof value === "string" && type && type !== "string" && JSON_START.test(value);
+      return [name, encoded ? parseJson(value, name) : value];
     }),
   );
 }

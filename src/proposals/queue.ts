@@ -42,7 +42,10 @@ export async function applyQueue(asking: Asking, name: string, upToId?: string):
       .get();
   const again = { next: `More is approved. Call ${connection.connector}.apply again.` };
   const stopAt = (proposalId: string, status: Proposal["status"]) => ({
-    next: nextStep(status, connection.connector),
+    next:
+      last && last.id !== proposalId && status === "pending"
+        ? `An earlier proposal comes first. A person must decide it at approvalUrl, unless you withdraw it. Then call ${connection.connector}.apply.`
+        : nextStep(status, connection.connector),
     ...((status === "pending" || status === "unknown") && {
       waitingOn: { proposalId, status, approvalUrl: approvalUrl(origin, proposalId) },
     }),

@@ -33,6 +33,10 @@ export function checkWhere(conditions: Condition[], fields: Field[] | null, path
     checkField(field, fields, `${path}.${index}.field`);
     const type = fields?.find(({ name }) => name === field)?.type;
     if (op === "is_null" || op === "contains") continue;
+    if (type === "array") {
+      const message = `${path}.${index}.op: "${field}" is a list, which ${op} cannot compare.`;
+      throw new OperationError("invalid_input", message, "Use contains, with one of its items.");
+    }
     if (type !== "number" && type !== "boolean" && type !== "date" && type !== "datetime") continue;
     const given = [value].flat().map((each) => comparable(each, type));
     if (given.some((each) => (type === "boolean" ? each !== "true" && each !== "false" : typeof each === "string"))) {

@@ -11,10 +11,16 @@ import { contactPage, findContacts, positionAfter, stepFrom } from "./finding.ts
 const OVERLAP_MS = 10 * 60_000;
 const IDS_A_REQUEST = 20;
 
-/** The one list that `where` confines contacts to. */
+/** The one list that `where` confines contacts to. A list's name is refused, since it would read as "nobody". */
 export function listIn(where: Condition[]): number | undefined {
-  const id = Number(where.find(({ field, op }) => field === "listIds" && op === "contains")?.value);
-  return Number.isInteger(id) ? id : undefined;
+  const lists = where.filter(({ field, op }) => ["listIds", "listUnsubscribed"].includes(field) && op === "contains");
+  const named = lists.find(({ value }) => !/^\d+$/.test(String(value)));
+  if (named) {
+    const next = 'Give the list\'s id. The stream "lists" has the ids.';
+    throw new OperationError("invalid_input", `where: ${named.field} holds ids, and this value is none.`, next);
+  }
+  const confining = lists.find(({ field }) => field === "listIds");
+  return confining && Number(confining.value);
 }
 
 export function contactSource(api: Api): Source {
@@ -32,7 +38,8 @@ export function contactSource(api: Api): Source {
     incremental: () => true,
     start: () => WINDOW_START,
 
-    async check({ key, cursorField = "modifiedAt" }) {
+    async check({ key, cursorField = "modifiedAt", where }) {
+      listIn(where);
       if (key !== "id" && key !== "email") {
         const message = "source.key: Brevo finds a contact by id or email only.";
         throw new OperationError("invalid_input", message, 'Use "id", which survives a change of address.');

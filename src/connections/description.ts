@@ -2,6 +2,7 @@
 import { z } from "zod";
 import type { Action } from "../connectors/action.ts";
 import type { Stream } from "../connectors/contract.ts";
+import { hasField } from "../records/names.ts";
 import type { Field } from "../records/values.ts";
 
 /** Up to this many streams that can sync have their fields in the overview, which saves a call for each. */
@@ -14,7 +15,6 @@ export const streamView = z.object({
   /** Any of `read`, `source` and `destination`, apart by spaces. */
   can: z.string(),
   description: z.string().optional(),
-  note: z.string().optional(),
   idField: z.string().optional(),
   /** What a sync uses where it names none. */
   key: z.string().optional(),
@@ -32,6 +32,8 @@ export const actionView = z.object({
   description: z.string(),
   risk: z.string().optional(),
   automatic: z.boolean().optional(),
+  /** The keys of its input, where the schema is not given. */
+  takes: z.string().optional(),
   input: z.unknown().optional(),
 });
 
@@ -66,14 +68,15 @@ export async function describeStreams(streams: [string, Stream][]): Promise<Stre
   return views;
 }
 
-export async function describeStream(name: string, stream: Stream, explained = true): Promise<StreamView> {
-  const { source, destination } = stream;
-  const fields = stream.read || source ? fieldText(await stream.fields(), explained) : undefined;
-  const writes = destination && fieldText(await destination.fields(), explained);
+/** Unless it is `full`, it has only what a sync needs. */
+export async function describeStream(name: string, stream: Stream, full = true): Promise<StreamView> {
+  const { source, destination, idField } = stream;
+  const readable = source || (full && stream.read) ? await stream.fields() : undefined;
+  const fields = readable === undefined ? undefined : fieldText(readable, full);
+  const writes = destination && fieldText(await destination.fields(), full);
   return {
     ...outline(name, stream),
-    note: await stream.note?.(),
-    idField: stream.idField,
+    idField: full && idField && (!readable || hasField(idField, readable)) ? idField : undefined,
     ...source?.defaults,
     matchOn: destination?.matchOn,
     fields,
@@ -87,8 +90,19 @@ export function describeAction(name: string, action: Action, automatic: string[]
     name,
     description: action.description,
     ...(automatic.includes(name) && { automatic: true }),
-    ...(full && { risk: action.risk, input: jsonSchemaOf(action.input) }),
+    ...(full ? { risk: action.risk, input: jsonSchemaOf(action.input) } : { takes: keysOf(action.input) }),
   };
+}
+
+/** `list, emails[], folder?`. For most actions that is enough to propose one, which saves a call. */
+function keysOf(input: z.ZodType): string | undefined {
+  const { properties, required = [] } = jsonSchemaOf(input) as z.core.JSONSchema.JSONSchema;
+  const marks: Record<string, string> = { array: "[]", object: "{}" };
+  const keys = Object.entries(properties ?? {}).map(([key, schema]) => {
+    const mark = typeof schema === "object" ? (marks[String(schema.type)] ?? "") : "";
+    return `${key}${mark}${required.includes(key) ? "" : "?"}`;
+  });
+  return keys.join(", ") || undefined;
 }
 
 function outline(name: string, stream: Stream): StreamView {

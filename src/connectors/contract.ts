@@ -67,8 +67,6 @@ export interface TestResult {
 
 export interface Stream {
   description?: string;
-  /** A short line of live facts for `connections.describe`, such as the ids that a filter or an option takes. */
-  note?(): Promise<string>;
   /**
    * The fields of the records that `read` and `source` give, or null if they cannot be known. With `needed`, a kept
    * or partial list will do if it has those, which spares a read its second request.

@@ -20,11 +20,14 @@ export const definition = z.strictObject({
     matchOn: reference.optional(),
     options: z.record(z.string(), z.unknown()).optional(),
   }),
-  mode: z.enum(["upsert", "update_only", "insert_only", "mirror"]).optional(),
+  mode: z
+    .enum(["upsert", "update_only", "insert_only", "mirror"])
+    .optional()
+    .describe("Default upsert; mirror also deletes"),
   mapping: z
     .record(z.string(), z.unknown())
     .describe(
-      'Target field to a source field, or {from,as?,map?,each?}, {template:"{{ liquid }}"} or {value}. ' +
+      '{destination field: "source field" or {from,as?,map?,each?} or {template:"{{ liquid }}"} or {value}}. ' +
         "as: string|number|boolean|date|datetime|email|phone",
     ),
   schedule: reference.optional().describe("Cron, five fields"),

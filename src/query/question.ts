@@ -10,7 +10,9 @@ export const question = z.strictObject({
   join: z
     .strictObject({ ...side, type: z.enum(["inner", "left", "anti"]), left: field, right: field })
     .optional()
-    .describe("left/right: the fields to match. anti keeps those with no match. Name its fields join.<field>"),
+    .describe(
+      "Matches from's field left to this stream's field right. anti keeps those with no match. Elsewhere its fields are join.<field>",
+    ),
   groupBy: z.array(field).max(10).optional(),
   aggregate: z
     .array(z.strictObject({ fn: z.enum(["count", "sum", "avg", "min", "max"]), field: field.optional(), as: field }))

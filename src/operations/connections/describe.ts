@@ -6,10 +6,11 @@ import {
   describeStreams,
   streamView,
 } from "../../connections/description.ts";
+import { namedLists } from "../../connections/named-lists.ts";
 import { actionOf, withLink } from "../../connectors/open.ts";
-import { recipes } from "../../recipes/catalogue.ts";
+import { offersFor } from "../../recipes/offers.ts";
 import { recipeNamed, recipeView, tailor } from "../../recipes/tailor.ts";
-import { requireConnection } from "../../state/connections.ts";
+import { listConnections, requireConnection } from "../../state/connections.ts";
 import { defineOperation, readsProvider } from "../operation.ts";
 
 const STREAMS_A_PAGE = 100;
@@ -18,7 +19,7 @@ export const connectionsDescribe = defineOperation({
   id: "connections.describe",
   title: "Describe a connection",
   description:
-    "A connection's streams, fields and actions. Name a stream for all its fields, an action for its input, a recipe for a ready sync.",
+    "A connection's streams (tables, objects) with their fields, and its actions. Name a stream for detail, an action for its input schema, a recipe for a ready sync.",
   needs: "read",
   hints: readsProvider,
   input: z.strictObject({
@@ -31,6 +32,8 @@ export const connectionsDescribe = defineOperation({
   output: z.object({
     connector: z.string(),
     streams: z.array(streamView).optional(),
+    /** By id. */
+    lists: z.record(z.string(), z.string()).optional(),
     actions: z.array(actionView).optional(),
     recipes: z.array(recipeView.partial({ notes: true, definition: true, todo: true })).optional(),
     nextPage: z.number().optional(),
@@ -43,7 +46,6 @@ export const connectionsDescribe = defineOperation({
       const side = wanted.from === connector ? { source: name } : { destination: name };
       return { connector, recipes: [await tailor(services, caller, wanted, side)] };
     }
-    const offered = recipes.filter(({ from, to }) => from === connector || to === connector);
     return withLink(services, connection, async (link) => {
       if (stream || action) {
         return {
@@ -54,9 +56,14 @@ export const connectionsDescribe = defineOperation({
       }
       const streams = Object.entries(await link.streams());
       const end = page * STREAMS_A_PAGE;
+      const offered = offersFor(await listConnections(services, caller)).filter(
+        ({ sources, destinations, missing }) => missing.length === 0 && [...sources, ...destinations].includes(name),
+      );
       return {
         connector,
         streams: await describeStreams(streams.slice(end - STREAMS_A_PAGE, end)),
+        // As with a stream, what cannot be read must not hide the rest.
+        lists: await namedLists(link).catch(() => undefined),
         actions: Object.entries(link.client.actions).map((each) => describeAction(...each, automaticActions, false)),
         ...(offered.length > 0 && { recipes: offered.map((each) => ({ name: each.name, title: each.title })) }),
         ...(streams.length > end && { nextPage: page + 1 }),

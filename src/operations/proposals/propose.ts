@@ -24,7 +24,7 @@ export function proposeOperation({ id, title }: Connector) {
   return defineOperation({
     id: `${id}.propose`,
     title: `Propose a ${title} write`,
-    description: `Stores a ${title} write for a person to approve; sends nothing. Actions: connections_describe.`,
+    description: `Proposes one ${title} write for a person to approve at approvalUrl; sends nothing. Actions and their inputs: connections_describe.`,
     needs: "write",
     connector: id,
     hints: { readOnly: false, destructive: false, idempotent: false, openWorld: true },

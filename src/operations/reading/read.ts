@@ -36,7 +36,7 @@ export function readOperation({ id, title }: Connector) {
   return defineOperation({
     id: `${id}.read`,
     title: `Read ${title} records`,
-    description: `Reads one page of a ${title} stream. Streams and fields: connections_describe.`,
+    description: `Reads one record by id, or one page, of a ${title} stream. To sort, count or join, use data_query.`,
     needs: "read",
     connector: id,
     hints: readsProvider,

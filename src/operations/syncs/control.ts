@@ -14,7 +14,7 @@ export const syncsControl = defineOperation({
   id: "syncs.control",
   title: "Control a sync",
   description:
-    "Pauses, resumes or cancels; or makes the next run retry rejected records, read from the start, or resend all records or one key.",
+    "Pauses or resumes a sync, or cancels its run; or makes the next run retry rejected records, read from the start, or resend all records or one key.",
   needs: "write",
   hints: { readOnly: false, destructive: true, idempotent: true, openWorld: false },
   input: z.strictObject({

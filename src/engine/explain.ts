@@ -69,7 +69,7 @@ async function keysInSource(reading: Reading, match: string): Promise<string[]> 
   const selection = { ...unfiltered(reading), where };
   const keys: string[] = [];
   for await (const page of readPages(pipeline, selection, pipeline.source.start(selection), SEARCH_RECORDS)) {
-    for (const entry of mapRecords(reading, page.records).values()) {
+    for (const entry of mapRecords(reading, page.records)) {
       const raw = typeof field === "string" ? String(page.records[entry.index]?.[field]) : "";
       if (entry.match === match || foldMatch(raw) === match) keys.push(entry.key);
     }
@@ -104,7 +104,7 @@ async function explainKey(reading: Reading, key: string, isLive: boolean): Promi
   const record = selected ?? (await recordOf(reading, key, false));
   const entries = mapRecords(reading, record ? [record] : []);
   weigh(reading, entries);
-  const [entry] = entries.values();
+  const [entry] = entries;
   if (entry?.step === "erased") return { key, ...ERASED };
 
   const match = entry?.match || row?.match || undefined;
@@ -184,7 +184,7 @@ function present(reading: Reading, entry: Entry, existing: ReturnType<typeof exi
       : "It has not been delivered yet.";
     return { state: "pending", why, next: `${RUN} If it changed without a new timestamp, run it with full: true.` };
   }
-  const winner = ledger?.claimants([entry.match]).find(({ sequence }) => sequence > (row?.sequence ?? 0));
+  const winner = ledger?.claimants([entry.match]).find(({ sequence }) => sequence > entry.sequence);
   if (winner)
     return { state: "superseded", why: `The source record ${winner.key} has the same match value, and changed later.` };
   const differs = existing === null || (existing && !sameValues(entry.values, existing.values));

@@ -14,6 +14,7 @@ export interface Glance {
 export function glance(store: Store, now: number): Glance {
   const { lease, epoch, run } = store.read();
   const ledger = new Ledger(store);
+  const count = (state: State) => (run ? ledger.countRoughly(state) : ledger.count(state));
   const held = lease && lease.expiresAt > now ? lease : undefined;
   return {
     lease: {
@@ -23,8 +24,8 @@ export function glance(store: Store, now: number): Glance {
       expiresAt: held && new Date(held.expiresAt).toISOString(),
     },
     run,
-    rejected: ledger.count(State.rejected),
-    deferred: ledger.count(State.due),
-    heldDeletes: ledger.count(State.held),
+    rejected: count(State.rejected),
+    deferred: count(State.due),
+    heldDeletes: count(State.held),
   };
 }

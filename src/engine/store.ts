@@ -101,7 +101,9 @@ const layouts = [
    ) without rowid;
    create index ledger_unsettled on ledger (state, key) where state <> 0;
    create index ledger_doubted on ledger (key) where doubt <> 0;
-   create table flights (id integer primary key, ticket text, sent_at integer not null, items text not null);
+   create table flights (
+     id integer primary key, delivered integer not null default 0, ticket text, sent_at integer not null, items text not null
+   );
    create table seen (part integer primary key, bits blob not null);`,
 ];
 

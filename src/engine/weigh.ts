@@ -3,7 +3,7 @@ import { type DataRecord, foldMatch, valueAt } from "../records/values.ts";
 import { type Erased, namesErased } from "./erasures.ts";
 import { digestOf } from "./ledger/digest.ts";
 import type { Sequel } from "./ledger/flights.ts";
-import { type Ledger, type Row, State } from "./ledger/ledger.ts";
+import { type Ledger, MARK, type Row, State } from "./ledger/ledger.ts";
 import { Rejection } from "./mapping/compile.ts";
 import type { Pipeline } from "./pipeline.ts";
 import { isStorable, keyOf } from "./reader.ts";
@@ -17,7 +17,10 @@ export interface Entry extends WriteRecord {
   digest: number;
   /** Why the mapping refuses it. Then `json` is empty, unless an opt-out must travel all the same. */
   reason: string | undefined;
+  /** Its ledger row, unless that says it is delivered as it is. */
   row: Row | undefined;
+  /** That row's ordinal, or -1 if it has none. */
+  ordinal: number;
   /** `adopt`: the destination already has it. `defer`: it is parked by key. Neither is sent. */
   step: "none" | "send" | "reject" | "erased" | "adopt" | "defer" | "skip";
   sequence: number;
@@ -37,20 +40,21 @@ export interface Scales {
 }
 
 /** Maps a page. Where a key comes twice, the later record stands. */
-export function mapRecords({ pipeline, state }: Scales, records: DataRecord[]): Map<string, Entry> {
+export function mapRecords({ pipeline, state }: Scales, records: DataRecord[]): Entry[] {
   // Other options are another write, even of the same values.
   const seed = digestOf(JSON.stringify(pipeline.target.options ?? null), state.seed) | 0;
-  const entries = new Map<string, Entry>();
-  for (let index = 0; index < records.length; index++) {
-    const entry = entryOf(pipeline, records[index] as DataRecord, index);
+  const keys = new Set<string>();
+  const entries = records.map((record, index) => {
+    const entry = entryOf(pipeline, record, index);
     entry.digest = digestOf(entry.reason === undefined ? entry.json : entry.reason + entry.json, seed);
-    const size = entries.size;
-    if (entries.set(entry.key, entry).size === size) {
-      entries.delete(entry.key);
-      entries.set(entry.key, entry);
-    }
-  }
-  return entries;
+    keys.add(entry.key);
+    return entry;
+  });
+  if (keys.size === entries.length) return entries;
+  return entries
+    .reverse()
+    .filter(({ key }) => keys.delete(key))
+    .reverse();
 }
 
 function entryOf({ mapper, revision, destination }: Pipeline, record: DataRecord, index: number): Entry {
@@ -71,6 +75,7 @@ function entryOf({ mapper, revision, destination }: Pipeline, record: DataRecord
     digest: 0,
     reason,
     row: undefined,
+    ordinal: -1,
     known: false,
     step: "send",
     sequence: 0,
@@ -94,32 +99,40 @@ function foldMatchIn(values: DataRecord, matchOn: string): string {
 }
 
 /** Decides for each entry, from the ledger, whether anything is to be done. */
-export function weigh({ pipeline, ledger, state, erased }: Scales, entries: Map<string, Entry>): void {
-  for (const row of ledger?.find([...entries.keys()]) ?? []) (entries.get(row.key) as Entry).row = row;
-  const parks = pipeline.settings.onRejected === "park";
-  for (const entry of entries.values()) {
-    const { row } = entry;
-    if (row) {
-      const settled = row.state === State.delivered || (row.state === State.rejected && parks);
-      const same = row.digest === entry.digest && row.sequence >= state.resendBefore;
-      if (same && settled) {
-        entry.step = "none";
-        continue;
-      }
-      // A second try of the same values is no newer than the first.
-      if (same && row.state < State.gone) entry.sequence = row.sequence;
-      if (row.reason === "again") entry.again = true;
-      entry.known = !row.fresh;
+export function weigh({ pipeline, ledger, state, erased }: Scales, entries: Entry[]): void {
+  const changed = new Map<string, Entry>();
+  for (const marks of ledger?.marks(entries.map(({ key }) => key)) ?? []) {
+    for (let at = 0; at < marks.length; at += MARK.length) {
+      const entry = entries[marks[at + MARK.index] as number] as Entry;
+      entry.ordinal = marks[at + MARK.ordinal] as number;
+      const sequence = marks[at + MARK.sequence] as number;
+      if (marks[at + MARK.digest] !== entry.digest || sequence < state.resendBefore) changed.set(entry.key, entry);
+      else [entry.step, entry.sequence] = ["none", sequence];
     }
+  }
+  for (const row of ledger?.find([...changed.keys()]) ?? []) {
+    const entry = changed.get(row.key) as Entry;
+    const same = row.digest === entry.digest && row.sequence >= state.resendBefore;
+    // A second try of the same values is no newer than the first.
+    if (same && row.state < State.gone) entry.sequence = row.sequence;
+    if (same && row.state === State.rejected && pipeline.settings.onRejected === "park") entry.step = "none";
+    if (row.reason === "again") entry.again = true;
+    entry.row = row;
+    entry.known = !row.fresh;
+  }
+  for (const entry of entries) {
+    if (entry.step === "none") continue;
     if (entry.json === "") entry.step = "reject";
     if (erased && (erased(entry.match) || erased(entry.key) || namesErased(entry.values, erased)))
       entry.step = "erased";
   }
 }
 
+const NONE: string[] = [];
+
 /** The match values that an entry was written under before, other than its present one. */
 export function formerMatches({ row, match }: Entry): string[] {
-  return row ? row.placed.filter((at) => at !== match) : [];
+  return row ? row.placed.filter((at) => at !== match) : NONE;
 }
 
 /** Whether the mode leaves a record out, given whether the destination has it. */

@@ -53,7 +53,9 @@ export class Flights {
 
   open(): (Flight & { ticket: string | null; sentAt: number })[] {
     return this.#store
-      .rows<[number, string | null, number, string]>("select id, ticket, sent_at, items from flights order by id")
+      .rows<[number, string | null, number, string]>(
+        "select id, ticket, sent_at, items from flights where not delivered order by id",
+      )
       .map(([id, ticket, sentAt, items]) => ({ id, ticket, sentAt, items: JSON.parse(items) }));
   }
 
@@ -95,18 +97,20 @@ export class Flights {
       const told = verdict.created === undefined || item[5] === "skipped" ? undefined : verdict.created;
       counts[told === undefined ? item[5] : told ? "insert" : "update"]++;
     }
-    const keys = exceptions.map(([[key]]) => key);
-    const before = new Map(keys.length > 0 ? this.#ledger.find(keys).map((row) => [row.key, row]) : []);
-    if (exceptions.length === 0) this.#ledger.putDelivered(flight.id);
-    else {
-      const odd = new Set(keys);
-      const plain = this.note(
-        flight.items.filter(([key]) => !odd.has(key)),
-        0,
+    const deliver = ({ id, items }: Flight) =>
+      this.#ledger.journal.add(
+        id,
+        items.map(([key]) => key),
+        state.nextOrdinal,
       );
-      this.#ledger.putDelivered(plain.id);
-      this.drop(plain);
+    if (exceptions.length === 0) {
+      deliver(flight);
+      return;
     }
+    const odd = new Set(exceptions.map(([[key]]) => key));
+    const before = new Map(this.#ledger.find([...odd]).map((row) => [row.key, row]));
+    const plain = flight.items.filter(([key]) => !odd.has(key));
+    if (plain.length > 0) deliver(this.note(plain, 0));
     const rows = exceptions.flatMap(([item, verdict]) => rowsAfter(item, verdict, before.get(item[0]), state));
     this.#ledger.put(rows);
     counts.rejected += rows.filter((row) => row.state === State.rejected).length;

@@ -1,4 +1,5 @@
 import type { Store } from "../store.ts";
+import { Journal } from "./journal.ts";
 import type { Seen } from "./seen.ts";
 
 /** Stored as these numbers. */
@@ -50,46 +51,79 @@ const PLACED_IN = `iif(placed is null, match in ${LIST}, exists (select 1 from j
 /** The first term lets SQLite use the partial index. */
 const IN_STATES = `state <> 0 and state in ${LIST}`;
 
+/** A bound value can be 2 MB, and a character takes up to three bytes. */
+const LIST_CHARACTERS = 600_000;
+
+/** What it takes to tell that a delivered record is unchanged: four numbers for each key found. */
+export type Marks = number[];
+export const MARK = { index: 0, digest: 1, ordinal: 2, sequence: 3, length: 4 } as const;
+
 /** A sync's memory of each record. It has no index on the match value, which would double the rows written. */
 export class Ledger {
+  readonly journal: Journal;
+  /** How often the whole ledger was scanned, which a slice must bound. */
+  scans = 0;
   readonly #store: Store;
 
   constructor(store: Store) {
     this.#store = store;
+    this.journal = new Journal(store);
   }
 
   find(keys: string[]): Row[] {
-    return this.#select(`key in ${LIST}`, JSON.stringify(keys));
+    return this.#listsOf(keys).flatMap((list) => this.#select(`key in ${LIST}`, list));
+  }
+
+  /** The hot path, in one value because each row and column costs a call. A row that is not delivered has digest 0. */
+  marks(keys: string[]): Marks[] {
+    let offset = 0;
+    return this.#listsOf(keys).map((list) => {
+      const [[marks, count]] = this.#store.rows<[string | null, number]>(
+        `select group_concat(concat_ws(',', asked.key + ?2, iif(state = 0, digest, 0), ordinal, sequence)), json_array_length(?1)
+         from json_each(?1) as asked cross join ledger on ledger.key = asked.value`,
+        list,
+        offset,
+      ) as [[string | null, number]];
+      offset += count;
+      return JSON.parse(`[${marks ?? ""}]`);
+    });
   }
 
   /** Rows in key order from `after`, in any of `states` (never `delivered`), or all rows. */
   page(states: State[] | "all", after: string | undefined, limit: number): Row[] {
+    this.journal.fold();
     const rest = `key ${after === undefined ? ">=" : ">"} ? order by key limit ?`;
     if (states === "all") return this.#select(rest, after ?? "", limit);
     return this.#select(`${IN_STATES} and ${rest}`, JSON.stringify(states), after ?? "", limit);
   }
 
   *each(states: State[] | "all"): Generator<Row> {
-    for (
-      let rows = this.page(states, undefined, 5000);
-      rows.length > 0;
-      rows = this.page(states, rows.at(-1)?.key, 5000)
-    ) {
+    let rows = this.page(states, undefined, 5000);
+    while (rows.length > 0) {
       yield* rows;
+      rows = this.page(states, rows.at(-1)?.key, 5000);
     }
   }
 
-  count(...states: State[]): number {
-    return this.#store.value(`select count(*) from ledger where ${IN_STATES}`, JSON.stringify(states));
+  count(state: State): number {
+    this.journal.fold();
+    return this.countRoughly(state);
+  }
+
+  /** During a run it can include records that were just delivered, and does not slow that run down. */
+  countRoughly(state: State): number {
+    return this.#store.value("select count(*) from ledger where state <> 0 and state = ?", state);
   }
 
   /** How many records the destination has from this sync. */
   countKnown(): number {
+    this.journal.fold();
     return this.#store.value(`select count(*) from ledger where state <= ${State.held} and placed is not '[]'`);
   }
 
   /** Of the next `limit` rows after a key that are not yet gone, those that `seen` lacks. `last` is null at the end. */
   unseen(seen: Seen, after: string | undefined, limit: number): { rows: Row[]; last: string | null } {
+    this.journal.fold();
     const range = `key ${after === undefined ? ">=" : ">"} ? and state < ${State.gone}`;
     const [[last, ordinals]] = this.#store.rows<[string | null, string]>(
       `select max(key), json_group_array(ordinal) from (select key, ordinal from ledger where ${range} order by key limit ?)`,
@@ -97,62 +131,46 @@ export class Ledger {
       limit,
     ) as [[string | null, string]];
     const missing = (JSON.parse(ordinals) as number[]).filter((ordinal) => !seen.has(ordinal));
-    if (missing.length === 0) return { rows: [], last };
-    return {
-      rows: this.#select(`${range} and key <= ? and ordinal in ${LIST}`, after ?? "", last, JSON.stringify(missing)),
-      last,
-    };
+    const where = `${range} and key <= ? and ordinal in ${LIST}`;
+    return { rows: missing.length === 0 ? [] : this.#select(where, after ?? "", last, JSON.stringify(missing)), last };
   }
 
-  /** The records that the source still has and that were written under one of `matches`. Scans the whole ledger. */
+  /** The records that the source still has and that were written under one of `matches`. */
   claimants(matches: string[]): Row[] {
-    if (matches.length === 0) return [];
-    const list = JSON.stringify(matches);
-    return this.#select(`state < ${State.gone} and ${PLACED_IN}`, list, list);
+    return asLists(matches).flatMap((list) => this.#scan(`state < ${State.gone} and ${PLACED_IN}`, list, list));
   }
 
-  /** Every row that names `match` in any way. Scans the whole ledger. */
+  /** Every row that names `match` in any way. */
   naming(match: string): Row[] {
     const list = JSON.stringify([match]);
-    return this.#select(`match = ? or lower(key) = lower(?) or ${PLACED_IN}`, match, match, list, list);
+    return this.#scan(`match = ? or lower(key) = lower(?) or ${PLACED_IN}`, match, match, list, list);
   }
 
   doubted(): Row[] {
+    this.journal.fold();
     return this.#select("doubt <> 0");
   }
 
   put(rows: Row[]): void {
-    if (rows.length === 0) return;
+    if (rows.length > 0) this.journal.foldFor(rows.map(({ key }) => key));
     const values = COLUMNS.split(", ").map((_, index) => `value ->> ${index}`);
-    const query = `insert or replace into ledger (${COLUMNS}) select ${values.join(", ")} from json_each(?)`;
-    this.#store.write(query, JSON.stringify(rows.map(toStored)));
-  }
-
-  /** The hot path: marks every item of a flight as delivered, straight from the flight's own row. */
-  putDelivered(flight: number): void {
-    this.#store.write(
-      `insert into ledger (key, match, digest, ordinal, sequence)
-       select value ->> 0, value ->> 1, value ->> 2, value ->> 3, value ->> 4
-       from json_each((select items from flights where id = ?)) where true
-       on conflict do update set match = excluded.match, digest = excluded.digest, sequence = excluded.sequence,
-         state = 0, fresh = 0, reason = null, placed = null`,
-      flight,
-    );
+    const query = `insert or replace into ledger (${COLUMNS}) select ${values.join(", ")} from jsonb_each(?)`;
+    for (const list of asLists(rows.map(toStored))) this.#store.write(query, list);
   }
 
   /** Moves those of `keys` that are in one of the states `from`. */
   move(keys: string[], from: State[], to: State): void {
-    if (keys.length === 0) return;
     const query = `update ledger set state = ? where key in ${LIST} and state in ${LIST}`;
-    this.#store.write(query, to, JSON.stringify(keys), JSON.stringify(from));
+    for (const list of this.#listsOf(keys)) this.#store.write(query, to, list, JSON.stringify(from));
   }
 
   moveAll(from: State, to: State): void {
+    this.journal.fold();
     this.#store.write("update ledger set state = ? where state <> 0 and state = ?", to, from);
   }
 
   remove(keys: string[]): void {
-    if (keys.length > 0) this.#store.write(`delete from ledger where key in ${LIST}`, JSON.stringify(keys));
+    for (const list of this.#listsOf(keys)) this.#store.write(`delete from ledger where key in ${LIST}`, list);
   }
 
   clear(): void {
@@ -160,9 +178,29 @@ export class Ledger {
     this.#store.write("delete from flights");
   }
 
+  /** Keys ready to be bound, with the table current for them. */
+  #listsOf(keys: string[]): string[] {
+    if (keys.length > 0) this.journal.foldFor(keys);
+    return asLists(keys);
+  }
+
+  #scan(where: string, ...values: SqlStorageValue[]): Row[] {
+    this.journal.fold();
+    this.scans++;
+    return this.#select(where, ...values);
+  }
+
   #select(where: string, ...values: SqlStorageValue[]): Row[] {
     return this.#store.rows<Stored>(`select ${COLUMNS} from ledger where ${where}`, ...values).map(toRow);
   }
+}
+
+function asLists(values: unknown[]): string[] {
+  if (values.length === 0) return [];
+  const list = JSON.stringify(values);
+  if (list.length <= LIST_CHARACTERS || values.length === 1) return [list];
+  const middle = values.length >> 1;
+  return [...asLists(values.slice(0, middle)), ...asLists(values.slice(middle))];
 }
 
 function toRow([key, match, digest, ordinal, sequence, state, doubt, fresh, reason, placed]: Stored): Row {

@@ -166,8 +166,8 @@ async function readWindow(
     for await (const page of readPages(pipeline, selection, from, Math.max(0, left))) {
       const entries = mapRecords(reading, page.records);
       weigh(reading, entries);
-      for (const entry of entries.values()) {
-        if (byKey.size > 0) byKey.delete(entry.key);
+      for (const entry of entries) {
+        byKey.delete(entry.key);
         byKey.set(entry.key, entry);
         bytes += entry.json.length;
       }

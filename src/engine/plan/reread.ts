@@ -35,7 +35,7 @@ export async function reread(
     const slack = Math.max(Math.ceil(records * pipeline.settings.driftTolerance), hasDeletes ? SLACK_FOR_DELETES : 0);
     let [read, length, found, trailing] = [0, 0, 0, 0];
     for await (const page of readPages(pipeline, pipeline.selections.get(scope) as Selection, from, records + slack)) {
-      for (const entry of mapRecords(reading, page.records).values()) {
+      for (const entry of mapRecords(reading, page.records)) {
         const op = digests.opOf(entry);
         visit?.(entry, op);
         if (op) {

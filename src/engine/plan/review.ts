@@ -51,7 +51,10 @@ export async function review(
 
     const shown = [...groups.values()].flat().slice(end - REVIEW_PAGE, end);
     // The ledger knows a renamed record's former match value, under which the destination still has it.
-    weigh(reading, new Map(shown.flatMap((change) => ("entry" in change ? [[change.entry.key, change.entry]] : []))));
+    weigh(
+      reading,
+      shown.flatMap((change) => ("entry" in change ? [change.entry] : [])),
+    );
     const asked = shown.filter(({ op }) => op !== "insert" || plan.facts.unverified > 0).flatMap(matchesOf);
     // One record is looked up in any case, so that a destination which is down shows as down.
     const found = await findSome(

@@ -40,11 +40,15 @@ export async function reach(slice: Slice, { scope, cursor, done, read, unchanged
   });
 }
 
+/** Batches that land within this time of a cursor write share the next one. A crash re-reads them, and sends nothing. */
+const WRITE_GAP_MS = 250;
+
 /** Follows the checkpoints with one D1 write at a time, so that writes neither queue up nor hold back requests. */
 export class CursorFollower {
   readonly #slice: Slice;
+  readonly #closing = Promise.withResolvers<void>();
   #target: Checkpoint | undefined;
-  #writing: Promise<void> | undefined;
+  #following: Promise<void> | undefined;
   #error: unknown;
 
   constructor(slice: Slice) {
@@ -53,7 +57,7 @@ export class CursorFollower {
 
   follow(checkpoint: Checkpoint | undefined): void {
     this.#target = merge(this.#target, checkpoint);
-    if (!this.#writing && this.#slice.used.cursorWrites < SLICE.cursorWrites) this.#write();
+    if (this.#target && !this.broken) this.#following ??= this.#write();
   }
 
   get broken(): boolean {
@@ -61,22 +65,24 @@ export class CursorFollower {
   }
 
   async close(): Promise<void> {
-    while (this.#writing || (this.#target && !this.broken)) await (this.#writing ?? this.#write());
+    this.#closing.resolve();
+    await this.#following;
     if (this.broken) throw this.#error;
   }
 
-  #write(): Promise<void> | undefined {
-    const target = this.#target;
-    if (!target || this.broken) return undefined;
-    this.#target = undefined;
-    this.#writing = reach(this.#slice, target)
-      .catch((error) => {
-        this.#error = error;
-      })
-      .then(() => {
-        this.#writing = undefined;
-        this.follow(undefined);
-      });
-    return this.#writing;
+  async #write(): Promise<void> {
+    const slice = this.#slice;
+    try {
+      for (let target = this.#target; target; target = this.#target) {
+        this.#target = undefined;
+        await reach(slice, target);
+        const gap =
+          slice.used.cursorWrites < SLICE.cursorWrites && !target.done ? [slice.services.sleep(WRITE_GAP_MS)] : [];
+        await Promise.race([this.#closing.promise, ...gap]);
+      }
+    } catch (error) {
+      this.#error = error;
+    }
+    this.#following = undefined;
   }
 }

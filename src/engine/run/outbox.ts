@@ -8,18 +8,20 @@ import type { Slice } from "./slice.ts";
 
 const MAX_IN_FLIGHT = 6;
 /** In characters of JSON. The values behind them take a few times as much, and objects can share an isolate. */
-export const MAX_BYTES_IN_FLIGHT = 6 * 2 ** 20;
+const MAX_BYTES_IN_FLIGHT = 6 * 2 ** 20;
 const MAX_BATCH_BYTES = 3 * 2 ** 20;
+/** A row can be 2 MB, and a character takes up to three bytes. */
+const MAX_NOTED_CHARACTERS = 640_000;
+const NUMBERS_CHARACTERS = 32;
 /** Entries that are only noted in the ledger share a batch with those that are sent. */
 const MAX_NOTES = 2000;
 
 interface Batch {
   entries: Entry[];
-  /** The match values that it writes or leaves, each with the entry that does. */
-  locks: Map<string, Entry>;
-  keys: Set<string>;
   sends: number;
   bytes: number;
+  /** About the size of its row while it is in flight. */
+  noted: number;
   /** Where the cursor may go once this batch and all before it are clean. */
   checkpoint?: Checkpoint;
   landing?: Landing;
@@ -27,7 +29,7 @@ interface Batch {
 
 type Page = Pick<SourcePage, "records"> & Partial<SourcePage>;
 
-const emptyBatch = (): Batch => ({ entries: [], locks: new Map(), keys: new Set(), sends: 0, bytes: 0 });
+const emptyBatch = (): Batch => ({ entries: [], sends: 0, bytes: 0, noted: 0 });
 
 /**
  * Gathers changed records into batches and keeps several in flight, never two for one source key or one destination
@@ -41,8 +43,10 @@ export class Outbox {
   #open = emptyBatch();
   /** Sent, in order, and not yet passed by the cursor. */
   readonly #queue: Batch[] = [];
-  /** Sent, and not clean yet: these hold their keys and matches. */
-  readonly #busy = new Set<Batch>();
+  /** What the batches that are not clean yet hold: source keys, and the match values that they write or leave. */
+  readonly #keys = new Set<string>();
+  readonly #locks = new Map<string, Entry>();
+  #bytesInFlight = 0;
   readonly #flying = new Set<Promise<void>>();
   #tickets = 0;
   #ahead: Checkpoint | undefined;
@@ -86,8 +90,8 @@ export class Outbox {
     const slice = this.#slice;
     const entries = mapRecords(slice, page.records);
     // The ledger is behind for a key that is on its way, and would call a change back to its old values unchanged.
-    if (this.#holdsKey(entries) && !((await this.#flush()) && (await this.#until(() => !this.#holdsKey(entries)))))
-      return;
+    const isFree = () => this.#keys.size === 0 || !entries.some(({ key }) => this.#keys.has(key));
+    if (!isFree() && !((await this.#flush()) && (await this.#until(isFree)))) return;
     weigh(slice, entries);
     slice.used.records += page.records.length;
 
@@ -103,11 +107,11 @@ export class Outbox {
       });
       [passed, unchanged] = [upTo, 0];
     };
-    for (const entry of entries.values()) {
+    for (const entry of entries) {
       slice.used.bytes += entry.json.length;
-      if (entry.row) slice.seen?.add(entry.row.ordinal);
+      if (entry.ordinal >= 0) slice.seen?.add(entry.ordinal);
       if (entry.step === "none") {
-        if ((entry.row?.sequence ?? 0) < slice.run.firstSequence) unchanged++;
+        if (entry.sequence < slice.run.firstSequence) unchanged++;
         continue;
       }
       slice.planned?.permit(entry);
@@ -127,15 +131,9 @@ export class Outbox {
     const ahead = this.#ahead;
     if (ahead) this.#slice.commit((run) => Object.assign(run, { ahead }));
     await this.#follower.close();
+    if (this.#slice.owner.holds()) this.#slice.ledger.journal.fold();
     this.#courier.throwFailure();
-    return !this.stopped && this.#busy.size === 0;
-  }
-
-  #holdsKey(entries: Map<string, Entry>): boolean {
-    for (const { keys } of [this.#open, ...this.#busy]) {
-      for (const key of keys) if (entries.has(key)) return true;
-    }
-    return false;
+    return !this.stopped && this.#keys.size === 0;
   }
 
   /** False if the open batch is full, or a match value that the entry touches is on its way. */
@@ -143,27 +141,38 @@ export class Outbox {
     const batch = this.#open;
     if (entry.step === "send") {
       const limit = this.#slice.pipeline.destination.batch;
-      const bytes = batch.bytes + entry.json.length + entry.key.length;
-      if (batch.sends > 0 && (batch.sends >= limit.records || bytes > Math.min(limit.bytes, MAX_BATCH_BYTES)))
-        return false;
       const former = formerMatches(entry);
-      for (const { locks } of this.#busy) {
-        if (locks.has(entry.match) || former.some((match) => locks.has(match))) return false;
-      }
-      if (former.some((match) => batch.locks.has(match))) return false;
-      const rival = batch.locks.get(entry.match);
-      if (rival && !(this.#mayYield(entry) && this.#mayYield(rival))) return false;
-      batch.locks.set(entry.match, rival ? supersede(rival, entry) : entry);
-      for (const match of former) batch.locks.set(match, entry);
+      const bytes = batch.bytes + entry.json.length;
+      let noted = batch.noted + entry.key.length + entry.match.length + NUMBERS_CHARACTERS;
+      for (const match of former) noted += match.length + NUMBERS_CHARACTERS;
+      const full =
+        batch.sends >= limit.records || bytes > Math.min(limit.bytes, MAX_BATCH_BYTES) || noted > MAX_NOTED_CHARACTERS;
+      if ((full && batch.sends > 0) || !this.#lock(entry, former)) return false;
       batch.sends++;
       batch.bytes = bytes;
+      batch.noted = noted;
     } else {
       if (batch.entries.length - batch.sends >= MAX_NOTES) return false;
-      Object.assign(entry, { values: {}, json: "" });
+      forgetValues(entry);
     }
     batch.entries.push(entry);
-    batch.keys.add(entry.key);
+    this.#keys.add(entry.key);
     return true;
+  }
+
+  #lock(entry: Entry, former: string[]): boolean {
+    for (const match of former) if (this.#locks.has(match)) return false;
+    const rival = this.#locks.get(entry.match);
+    if (rival && !(this.#open.entries.includes(rival) && this.#mayYield(entry) && this.#mayYield(rival))) return false;
+    this.#locks.set(entry.match, rival ? supersede(rival, entry) : entry);
+    for (const match of former) this.#locks.set(match, entry);
+    return true;
+  }
+
+  #unlock(entry: Entry): void {
+    this.#keys.delete(entry.key);
+    if (this.#locks.get(entry.match) === entry) this.#locks.delete(entry.match);
+    for (const match of formerMatches(entry)) if (this.#locks.get(match) === entry) this.#locks.delete(match);
   }
 
   /** A rename and an opt-out must each be written, even where a later record then overwrites the rest. */
@@ -184,17 +193,14 @@ export class Outbox {
 
   async #flush(): Promise<boolean> {
     const batch = this.#open;
-    const hasRoom = () => {
-      const bytes = [...this.#busy].reduce((sum, each) => sum + each.bytes, batch.bytes);
-      return (
-        this.#flying.size + this.#tickets < MAX_IN_FLIGHT && (this.#flying.size === 0 || bytes <= MAX_BYTES_IN_FLIGHT)
-      );
-    };
+    const hasRoom = () =>
+      this.#flying.size + this.#tickets < MAX_IN_FLIGHT &&
+      (this.#flying.size === 0 || this.#bytesInFlight + batch.bytes <= MAX_BYTES_IN_FLIGHT);
     if (batch.entries.length > 0 && this.#slice.spent("hard")) this.#stopped = true;
     if (batch.entries.length > 0 ? !(await this.#until(hasRoom)) : this.stopped) return false;
     this.#open = emptyBatch();
     this.#queue.push(batch);
-    this.#busy.add(batch);
+    this.#bytesInFlight += batch.bytes;
     const flight = this.#courier.deliver(batch.entries).then((landing) => {
       this.#flying.delete(flight);
       this.#landed(batch, landing);
@@ -204,23 +210,26 @@ export class Outbox {
   }
 
   #landed(batch: Batch, landing: Landing): void {
-    Object.assign(batch, { landing, entries: [], bytes: 0 });
-    if (landing === "clean") this.#busy.delete(batch);
-    else
-      for (const entry of batch.locks.values())
-        if (landing === "ticket") Object.assign(entry, { values: {}, json: "" });
+    if (landing === "clean") for (const entry of batch.entries) this.#unlock(entry);
+    // An import can take minutes, and its keys stay locked for all that time.
+    if (landing === "ticket") for (const entry of batch.entries) forgetValues(entry);
     if (landing === "ticket") this.#tickets++;
-    for (
-      let first = this.#queue[0];
-      first?.landing === "clean" || first?.landing === "ticket";
-      first = this.#queue[0]
-    ) {
-      this.#queue.shift();
+    this.#bytesInFlight -= batch.bytes;
+    Object.assign(batch, { landing, entries: [] });
+    while (this.#queue[0]?.landing === "clean" || this.#queue[0]?.landing === "ticket") {
+      const first = this.#queue.shift() as Batch;
       this.#behindTicket ||= first.landing === "ticket";
       if (this.#behindTicket) this.#ahead = merge(this.#ahead, first.checkpoint);
       else this.#follower.follow(first.checkpoint);
     }
   }
+}
+
+const NO_VALUES = {};
+
+function forgetValues(entry: Entry): void {
+  entry.values = NO_VALUES;
+  entry.json = "";
 }
 
 /** Of two records for one destination record, only the later change is sent. Gives that one. */

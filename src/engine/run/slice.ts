@@ -14,11 +14,11 @@ import type { Scales } from "../weigh.ts";
 /**
  * What one alarm may use. Production allows 10,000 subrequests, 1,000 D1 queries, 30 s of CPU and 15 minutes, and a
  * provider request costs two subrequests with its rate budget. The clock stands still while code runs, so CPU is
- * bounded by records and bytes. A slice ends after the page that passes `soft`, and within a page at `hard`.
+ * bounded by records, bytes and the ledger rows scanned. A slice ends after the page that passes `soft`, and within a page at `hard`.
  */
 export const SLICE = {
-  soft: { requests: 1500, records: 250_000, bytes: 128 * 2 ** 20, ms: 60_000 },
-  hard: { requests: 3500, ms: 10 * 60_000 },
+  soft: { requests: 1500, records: 500_000, bytes: 128 * 2 ** 20, ms: 60_000, scanned: 30e6 },
+  hard: { requests: 3500, ms: 10 * 60_000, scanned: 60e6 },
   cursorWrites: 600,
 };
 
@@ -128,7 +128,11 @@ export class Slice implements Scales {
     const { from, to } = this.pipeline;
     const limit = SLICE[level];
     if (this.#signal.aborted || from.requests() + to.requests() >= limit.requests) return true;
-    if (this.services.now() - this.#startedAt >= limit.ms) return true;
+    if (
+      this.services.now() - this.#startedAt >= limit.ms ||
+      this.ledger.scans * this.state.nextOrdinal >= limit.scanned
+    )
+      return true;
     return level === "soft" && (this.used.records >= SLICE.soft.records || this.used.bytes >= SLICE.soft.bytes);
   }
 }

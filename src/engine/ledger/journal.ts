@@ -1,0 +1,52 @@
+import type { Store } from "../store.ts";
+import { KeySet } from "./key-set.ts";
+
+/**
+ * How many delivered records may wait. Each can dirty a page of its own in a large ledger, and one transaction
+ * should not write much over 128 MB.
+ */
+const MOST_WAITING = { small: 200_000, large: 30_000 };
+const LARGE_LEDGER = 1_500_000;
+
+/**
+ * Flights that were delivered whole, and are not in the ledger's table yet. Writing each at once would rewrite a page
+ * for every record whose key is out of order, as random keys and scattered changes are. Folding many together, in key
+ * order, writes each page once.
+ */
+export class Journal {
+  readonly #store: Store;
+  /** Known only to the one who lands flights, and only after a first fold. Anyone else must fold before reading. */
+  #waiting: KeySet | undefined;
+
+  constructor(store: Store) {
+    this.#store = store;
+  }
+
+  add(flight: number, keys: string[], ledgerSize: number): void {
+    if (!this.#waiting) this.fold();
+    this.#waiting ??= new KeySet();
+    this.#store.write("update flights set delivered = 1 where id = ?", flight);
+    for (const key of keys) this.#waiting.add(key);
+    if (this.#waiting.size >= MOST_WAITING[ledgerSize < LARGE_LEDGER ? "small" : "large"]) this.fold();
+  }
+
+  /** Makes the table current for `keys`. So a key never waits twice, and the order of a fold does not matter. */
+  foldFor(keys: string[]): void {
+    const waiting = this.#waiting;
+    if (!waiting || keys.some((key) => waiting.has(key))) this.fold();
+  }
+
+  fold(): void {
+    if (this.#waiting?.size === 0) return;
+    this.#waiting &&= new KeySet();
+    if (!this.#store.value("select exists (select 1 from flights where delivered)")) return;
+    this.#store.write(
+      `insert into ledger (key, match, digest, ordinal, sequence)
+       select item.value ->> 0, item.value ->> 1, item.value ->> 2, item.value ->> 3, item.value ->> 4
+       from flights, jsonb_each(flights.items) as item where delivered order by 1
+       on conflict do update set match = excluded.match, digest = excluded.digest, sequence = excluded.sequence,
+         state = 0, fresh = 0, reason = null, placed = null`,
+    );
+    this.#store.write("delete from flights where delivered");
+  }
+}

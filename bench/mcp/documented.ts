@@ -1,5 +1,6 @@
 // The Worker that the MCP door is measured against: the same tools, token check and handlers, served as the SDK's
 // documentation shows. `/mcp` builds its schemas for each request, as that does; `/hoisted` builds them once.
+// `/bare` has no protocol at all, only the token check and the operation, and so shows the best ratio there can be.
 import { createMcpHandler, McpServer } from "@modelcontextprotocol/server";
 import { z } from "zod";
 import { hashSecret } from "../../src/access/secrets.ts";
@@ -28,6 +29,11 @@ export default {
     if (!bearer) return new Response(null, { status: 401 });
     const { origin, pathname } = new URL(request.url);
     const context = { services, origin, caller: bearer.caller };
+
+    if (pathname === "/bare") {
+      const called = findTool((await request.json<{ params: { name?: string } }>()).params.name, env);
+      return Response.json({ result: called ? await invoke(called.operation, {}, context) : listTools(bearer, env) });
+    }
 
     const handler = createMcpHandler(() => {
       const server = new McpServer({ name: "documented", version: "1.0.0" });

@@ -59,12 +59,16 @@ try {
   for (const revision of ["2026-07-28", "2025-11-25"] as const) {
     for (const call of [{ method: "tools/list" }, { method: "tools/call", tool: "connections_list" }] as const) {
       const exchange: Exchange = { revision, ...call };
-      const rounds: { door: number; documented: number; hoisted: number }[] = [];
+      const rounds: Record<"door" | "documented" | "hoisted" | "bare", number>[] = [];
       const measure = (url: URL) => requestsPerSecond(url, agentToken, exchange, ROUND_MS);
       // The first round only warms up.
       while (rounds.length <= ROUNDS) {
-        const door = await measure(ours);
-        rounds.push({ door, documented: await measure(theirs), hoisted: await measure(new URL("/hoisted", theirs)) });
+        rounds.push({
+          door: await measure(ours),
+          documented: await measure(theirs),
+          hoisted: await measure(new URL("/hoisted", theirs)),
+          bare: await measure(new URL("/bare", theirs)),
+        });
       }
       const over = (figure: (round: (typeof rounds)[number]) => number, digits = 0) =>
         Number(median(rounds.slice(1).map(figure)).toFixed(digits));
@@ -74,6 +78,7 @@ try {
         "documented, a second": over(({ documented }) => documented),
         ratio: over(({ door, documented }) => door / documented, 1),
         "ratio, schemas hoisted": over(({ door, hoisted }) => door / hoisted, 1),
+        "ratio of no protocol": over(({ bare, documented }) => bare / documented, 1),
       });
     }
   }

@@ -126,6 +126,7 @@ async function explainKey(reading: Reading, key: string, isLive: boolean): Promi
 }
 
 function absent({ pipeline }: Reading, row: Row | undefined, key: string): Finding {
+  if (row?.state === State.rejected && row.reason?.startsWith("delete_")) return rejection(row.reason);
   if (row?.state === State.held) {
     return {
       state: "delete_held",
@@ -139,7 +140,7 @@ function absent({ pipeline }: Reading, row: Row | undefined, key: string): Findi
   const fate = !row
     ? ""
     : row.state === State.kept
-      ? " It stays at the destination, being opted out or older than the sync."
+      ? " It stays at the destination, being opted out, older than the sync or never written by it."
       : pipeline.settings.mode === "mirror"
         ? " A full pass deletes it at the destination."
         : " Only mirror deletes, so it stays at the destination.";

@@ -1,4 +1,5 @@
 import type { PlanState } from "../state/plans.ts";
+import type { PlanDecision } from "../state/schema/syncs.ts";
 import { newestRevision, runnableRevision, type Sync } from "../state/syncs.ts";
 import { statusOf } from "./plan/status.ts";
 import { isoIf, planUrl } from "./present.ts";
@@ -21,7 +22,8 @@ export function summarise(
     .map((state) => ({ plan: state.plan, status: statusOf(state, now) }))
     .find(({ status }) => ["pending", "approved", "ready"].includes(status));
   const runnable = runnableRevision(sync);
-  const status = statusOfSync(sync, now, active);
+  const status = statusOfSync(sync, now, active, open !== undefined);
+  const rejected = gated.find(({ plan }) => plan.revisionId === sync.draft?.id && plan.decision?.approved === false);
   return {
     name: sync.name,
     status,
@@ -34,19 +36,19 @@ export function summarise(
     planId: open?.plan.id,
     approvalUrl: open?.status === "pending" ? planUrl(origin, open.plan.id) : undefined,
     runId: sync.activeRunId ?? undefined,
-    next: nextStep(sync, status, open?.status),
+    next: nextStep(sync, status, open?.status, rejected?.plan.decision),
   };
 }
 
-function statusOfSync(sync: Sync, now: number, active: ActiveRun | undefined): SyncStatus {
+function statusOfSync(sync: Sync, now: number, active: ActiveRun | undefined, hasPlan: boolean): SyncStatus {
   if (sync.pausedBy) return "paused";
   if (active && now - Math.max(active.progressAt ?? active.startedAt, active.wait?.until ?? 0) > SILENT_MS)
     return "stalled";
   if (sync.activeRunId) return "running";
-  return !sync.live || (sync.draft && sync.health === "healthy") ? "waiting" : sync.health;
+  return !sync.live || ((sync.draft || hasPlan) && sync.health === "healthy") ? "waiting" : sync.health;
 }
 
-function nextStep(sync: Sync, status: SyncStatus, plan: string | undefined): string {
+function nextStep(sync: Sync, status: SyncStatus, plan: string | undefined, rejection?: PlanDecision | null): string {
   if (status === "paused")
     return sync.pausedBy?.kind === "person"
       ? "A person paused it, and resumes it on its page."
@@ -55,10 +57,14 @@ function nextStep(sync: Sync, status: SyncStatus, plan: string | undefined): str
   if (status === "stalled" && sync.activeRunId) return "Cancel the run with syncs.control, then call syncs.run.";
   if (plan === "pending") return "A person must approve the plan at approvalUrl. Then call syncs.apply with planId.";
   if (plan) return "The plan is approved. Call syncs.apply with planId.";
-  if (sync.draft)
-    return sync.draft.approvedPlan
-      ? "The draft is approved. Call syncs.run."
+  if (sync.draft?.approvedPlan) return "The draft is approved. Call syncs.run.";
+  if (sync.draft) {
+    const note = rejection?.note ? ` Their note: ${rejection.note}` : "";
+    const step = rejection
+      ? `A person rejected the draft, so change it before you plan it again.${note}`
       : "Plan the draft with syncs.dryRun, for a person to approve.";
+    return status === "waiting" ? step : `The live revision fails: see lastRun.error in syncs.get. ${step}`;
+  }
   if (status === "waiting") return "Deletes are held. Plan them again with syncs.dryRun and deletes: true.";
   if (status !== "healthy") return "Fix the cause in lastRun.error (see syncs.get), then call syncs.run.";
   if (sync.syncedAt === null) return "Part of the source is not delivered yet. Call syncs.run.";

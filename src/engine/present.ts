@@ -77,10 +77,14 @@ export function presentRun(run: Run, sync: string, origin: string, active?: Acti
   };
 }
 
-function nextAfter({ status, counts }: Run): string | undefined {
+function nextAfter({ status, counts, planId }: Run): string | undefined {
   if (status === "running") return "It goes on by itself. Wait for it with state.get, runId and waitSeconds.";
   if (status === "awaiting_approval")
     return "Its deletes wait for a person at approvalUrl. Then call syncs.apply with heldPlanId.";
+  if (status !== "succeeded") {
+    const spent = planId ? " Its plan is spent: applying it again only returns this run." : "";
+    return `${status === "failed" ? "Fix the cause in error, then call" : "Call"} syncs.run to deliver the rest.${spent}`;
+  }
   if (counts.rejected > 0) return "syncs.explain lists the rejected records.";
   return counts.deferred > 0 ? "The next run delivers the deferred records." : undefined;
 }

@@ -80,6 +80,9 @@ function placed({ live, draft }: Sync, { revision, zoneMatters }: Revised): Pick
   };
   const same = (other: Revision | null): other is Revision =>
     other !== null && isDeepStrictEqual(substance(other), substance(revision));
-  if (same(live)) return { live: { ...live, definition: revision.definition }, draft: null };
-  return { live, draft: same(draft) ? { ...draft, definition: revision.definition } : revision };
+  // Only the timing is taken over: the order of a mapping's fields is part of every digest.
+  const { schedule, timezone } = revision.definition;
+  const retimed = (kept: Revision) => ({ ...kept, definition: { ...kept.definition, schedule, timezone } });
+  if (same(live)) return { live: retimed(live), draft: null };
+  return { live, draft: same(draft) ? retimed(draft) : revision };
 }

@@ -54,10 +54,12 @@ export async function listPlans(
 
 /** The plans that may wait for a person or an apply, newest first. */
 export async function openGatedPlans(services: Services, syncs: Sync[]): Promise<PlanState[]> {
-  const waiting = syncs.filter(({ draft, health }) => draft || health !== "healthy");
+  const waiting = syncs.filter(({ draft, live }) => draft || live?.definition.mode === "mirror");
   const open =
     waiting.length === 0 ? [] : await listPlans(services, waiting, { offset: 0, limit: 2000 }, services.now());
-  return open.filter(({ plan }) => plan.kind !== "window");
+  // A later run that ended well found nothing left to wait for.
+  const isOvertaken = ({ plan, sync }: PlanState) => sync.health === "healthy" && plan.createdAt < (sync.syncedAt ?? 0);
+  return open.filter((state) => state.plan.kind === "draft" || (state.plan.kind === "deletes" && !isOvertaken(state)));
 }
 
 export function listCursors({ db }: Pick<Services, "db">, syncs: Sync[], id?: string) {

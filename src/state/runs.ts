@@ -51,7 +51,7 @@ export async function claimRun(services: Services, fence: Fence, claim: RunClaim
     ...resetCursors(services, fence.syncId, revision, activates),
     db
       .update(syncs)
-      .set({ live: sql`draft`, draft: null, nextRunAt: claim.nextRunAt })
+      .set({ live: sql`draft`, draft: null, syncedAt: null, nextRunAt: claim.nextRunAt })
       .where(and(eq(syncs.id, fence.syncId), activates)),
   ]);
   return results[0].meta.changes > 0 ? rowsWritten(results) : 0;

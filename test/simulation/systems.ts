@@ -1,6 +1,7 @@
 // A source and a destination in memory, as connectors. Every request goes through the world's `io`.
 import { z } from "zod";
 
+const SERVER_ERROR = { kind: "unavailable", reason: "unavailable", summary: "HTTP 500." };
 const fields = (names) => Object.entries(names).map(([name, type]) => ({ name, type }));
 const connector = (id, stream) => ({
   id,
@@ -63,7 +64,7 @@ export function createShop({ pageSize = 1000, lookup = true, cursorAfter = true 
 
 /**
  * Refuses a record named "refused": with `wholeBatch` by turning down its whole batch. One named "poison" makes it
- * answer 500. As at Brevo, a rename lifts an opt-out.
+ * answer 500. A contact's `undeletable` does the same to its delete. As at Brevo, a rename lifts an opt-out.
  */
 export function createCrm(
   now,
@@ -105,7 +106,7 @@ export function createCrm(
       }));
       const has = (name) => records.some(({ values }) => values.name === name);
       return io("write", () => {
-        if (has("poison")) throw host.error({ kind: "unavailable", reason: "unavailable", summary: "HTTP 500." });
+        if (has("poison")) throw host.error(SERVER_ERROR);
         if (wholeBatch && has("refused"))
           throw host.error({ kind: "refused", reason: "refused", summary: "HTTP 400.", detail: records[0].match });
         if (!tickets) return records.map(store);
@@ -125,13 +126,16 @@ export function createCrm(
         }),
       ),
     remove: (_, matches) =>
-      io("remove", () =>
-        matches.map((match) => {
+      io("remove", () => {
+        const flawOf = (match) => contacts.get(match)?.undeletable;
+        if (matches.some((match) => flawOf(match) === "poison")) throw host.error(SERVER_ERROR);
+        return matches.map((match) => {
+          if (flawOf(match)) return { status: "rejected", reason: "refused" };
           crm.onRemove(match);
           if (contacts.delete(match)) crm.removed.push(match);
           return { status: "ok" };
-        }),
-      ),
+        });
+      }),
   });
   crm.connector = connector("crm", (io, host) => ({
     contacts: { fields: async () => null, destination: destination(io, host) },

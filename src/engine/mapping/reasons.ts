@@ -26,6 +26,10 @@ const sentences: Record<string, string> = {
   too_large: "This record is larger than one request to the destination may be. Map fewer or smaller fields.",
   keeps_failing:
     "The destination failed on this record three times while it took others. Look for an unusual value, then retry it.",
+  delete_refused:
+    "The source no longer has it, and the destination refused to delete it. Remove what refers to it there.",
+  delete_keeps_failing:
+    "The source no longer has it, and its delete failed three times while others went through. Delete it there.",
   cannot_delete: "This destination cannot delete records. Delete it there, or use another mode.",
   duplicate_left_out:
     "Another record already has this value for %, so this one was saved without it. Merge the two, or change one.",

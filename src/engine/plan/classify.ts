@@ -1,8 +1,10 @@
+import { chunks } from "../../connectors/chunks.ts";
 import type { Found } from "../existing.ts";
 import type { Reading } from "../ground.ts";
 import { type Row, State } from "../ledger/ledger.ts";
 import { presentKeys } from "../reader.ts";
 import { protectionOf } from "../run/deletes.ts";
+import { isLeftAlone } from "../run/notes.ts";
 import { type Entry, modeSkips } from "../weigh.ts";
 import type { Change } from "./changes.ts";
 import { clearedCount, existingOf, sameValues } from "./compare.ts";
@@ -10,6 +12,8 @@ import { isAdoptable } from "./entries.ts";
 
 /** A plan's row has room for these beside its window. Any more are left to a run, and its guard. */
 const MOST_DELETES = 10_000;
+/** Each question scans the ledger, and its addresses must fit in one statement. */
+const CLAIMS_AT_ONCE = 5000;
 
 /** What this sync delivered and the whole source, as just read, no longer has. A lookup by key confirms each. */
 export async function absentRows({ ledger, pipeline }: Reading, entries: Entry[]): Promise<Row[]> {
@@ -17,7 +21,8 @@ export async function absentRows({ ledger, pipeline }: Reading, entries: Entry[]
   const candidates: Row[] = [];
   for (const row of ledger?.each("all") ?? []) {
     if (candidates.length >= MOST_DELETES) break;
-    if (row.state <= State.held && row.placed.length > 0 && !read.has(row.key)) candidates.push(row);
+    if (row.state <= State.held && row.placed.length > 0 && !read.has(row.key) && !isLeftAlone(row))
+      candidates.push(row);
   }
   const present = await presentKeys(
     pipeline,
@@ -62,6 +67,17 @@ export function classify(reading: Reading, entries: Entry[], absent: Row[], foun
     );
     changes.push(reasons.includes(undefined) ? { row, op: "delete" } : { row, op: "skipped", reason: reasons[0] });
   }
-  const collisions = entries.filter((entry) => shared.has(entry.match) && winners.get(entry.match) !== entry).length;
+  const losers = entries.filter((entry) => shared.has(entry.match) && winners.get(entry.match) !== entry);
+  const collisions = losers.length + takeovers(reading, entries, absent);
   return { changes, unverified, collisions: collisions || undefined, cleared: cleared || undefined };
+}
+
+/** How many records from outside the window were delivered under a match value that one inside it now takes. */
+function takeovers({ ledger }: Reading, entries: Entry[], absent: Row[]): number {
+  if (!ledger) return 0;
+  const arriving = entries.filter(({ step, row, match }) => step === "send" && !row?.placed.includes(match));
+  const claims = chunks(arriving, CLAIMS_AT_ONCE).flatMap((some) => ledger.claimants(some.map(({ match }) => match)));
+  if (claims.length === 0) return 0;
+  const planned = new Set([...entries, ...absent].map(({ key }) => key));
+  return new Set(claims.filter(({ key }) => !planned.has(key)).map(({ key }) => key)).size;
 }

@@ -6,10 +6,9 @@ import { type Landing, land, recordsFailed, rejectionHolds, takeOff, worse } fro
 import { noteUnsent } from "./notes.ts";
 import { prepare } from "./prepare.ts";
 import type { Slice } from "./slice.ts";
-import { Suspects } from "./suspects.ts";
+import { type Suspects, TRIES_ALONE } from "./suspects.ts";
 
-/** A record that fails this often alone, while others go through, is rejected. */
-const TRIES_ALONE = 3;
+const KEEPS_FAILING = "keeps_failing";
 const RETRY_MS = 250;
 
 /** `since` is the request with which the batch began, and `alone` how often its one record has failed by itself. */
@@ -19,15 +18,19 @@ interface Trail {
 }
 
 const isSend = ({ step }: Entry) => step === "send";
+/** It was parked for making the destination fail, and has not changed since. */
+const isCulprit = ({ row, digest }: Entry) => row?.reason === KEEPS_FAILING && row.digest === digest;
+const failedBefore = ({ row, digest }: Entry) => row?.doubt && row.digest === digest;
 
 /** Sends batches and lands their outcomes in the ledger. It tells a record at fault from a destination at fault. */
 export class Courier {
   readonly #slice: Slice;
-  readonly #suspects = new Suspects();
+  readonly #suspects: Suspects;
   #failure: unknown;
 
   constructor(slice: Slice) {
     this.#slice = slice;
+    this.#suspects = slice.suspects;
   }
 
   get stopped(): boolean {
@@ -39,7 +42,16 @@ export class Courier {
     try {
       const unsent = entries.filter((entry) => !isSend(entry) && entry.step !== "none");
       noteUnsent(this.#slice, unsent);
-      const landing = await this.#attempt(entries.filter(isSend), { since: this.#suspects.next, alone: 0 });
+      const sends = entries.filter((entry) => isSend(entry) && !isCulprit(entry));
+      // What failed in an earlier slice is compared with all that has gone through in this one.
+      const since = sends.every(failedBefore) ? 1 : this.#suspects.next;
+      const culprits = entries.filter((entry) => isSend(entry) && isCulprit(entry));
+      let landing = await this.#attempt(sends, { since, alone: 0 });
+      // A quiet sync has no others to compare these with, so one more failure parks each again.
+      for (const entry of culprits) {
+        const last = { since, alone: TRIES_ALONE - 1 };
+        landing = this.stopped ? "unclean" : worse(landing, await this.#attempt([entry], last));
+      }
       return unsent.some(({ step }) => step === "reject") ? worse(landing, this.#rejected()) : landing;
     } catch (error) {
       return this.#fail(error);
@@ -48,8 +60,9 @@ export class Courier {
 
   /** Gives each suspect its last try, now that it is known whether others went through. */
   async judgeSuspects(): Promise<void> {
-    for (const { entry, since, error } of this.#suspects.all) {
-      if (this.stopped || !this.#suspects.othersWentThrough) this.#fail(error, 1);
+    const { othersWentThrough, all } = this.#suspects;
+    for (const { entry, since, error } of all.splice(0)) {
+      if (this.stopped || !othersWentThrough) this.#fail(error, 1);
       else await this.#again([entry], { since, alone: TRIES_ALONE - 1 }).catch((thrown) => this.#fail(thrown));
     }
   }
@@ -149,7 +162,7 @@ export class Courier {
     if (trail.alone === TRIES_ALONE) {
       noteUnsent(
         slice,
-        this.#refreshed(entries).map((entry) => ({ ...entry, step: "reject", reason: "keeps_failing" })),
+        this.#refreshed(entries).map((entry) => ({ ...entry, step: "reject", reason: KEEPS_FAILING })),
       );
       slice.commit((run) => slice.progress(run));
       return this.#rejected();

@@ -1,12 +1,13 @@
 import type { Outcome } from "../../connectors/destination.ts";
-import { isFault } from "../../connectors/provider-error.ts";
 import { type Found, findAll } from "../existing.ts";
 import { type Row, State } from "../ledger/ledger.ts";
 import type { Pipeline } from "../pipeline.ts";
-import { lookupSize, presentKeys } from "../reader.ts";
 import type { SyncState } from "../store.ts";
 import { recordsFailed } from "./landing.ts";
+import { ROWS_AT_ONCE } from "./pass.ts";
 import { claimsOn } from "./prepare.ts";
+import { KEEPS_FAILING, removeMatches } from "./removal.ts";
+import { mustSearch, searchAbsent, stillPresent } from "./search.ts";
 import type { Slice } from "./slice.ts";
 
 const HOUR_MS = 3_600_000;
@@ -23,10 +24,14 @@ export function protectionOf({ target }: Pipeline, found: Found | undefined, mat
 /** In `mirror`, deletes what is gone, unless that is so much that a person must see it first. */
 export async function deleteGone(slice: Slice): Promise<boolean> {
   const { ledger, pipeline, services } = slice;
-  const gone = pipeline.settings.mode === "mirror" ? ledger.count(State.gone) : 0;
+  if (pipeline.settings.mode !== "mirror") return true;
+  // These were allowed once, so the guard does not weigh them again.
+  if (!(await deleteRows(slice, State.deleted))) return false;
+  const gone = ledger.count(State.gone);
   if (gone === 0) return true;
   const doomed = gone + ledger.count(State.held);
-  const known = ledger.countKnown();
+  // A source that was swapped for a larger one must not dilute its own deletes.
+  const known = ledger.countKnown() - slice.run.counts.insert;
   const recent = recentDeletes(slice.state, services.now()).reduce((sum, [, count]) => sum + count, 0);
   const { deleteShare, deleteCount } = pipeline.settings;
   if (doomed >= known || (doomed + recent > deleteShare * (known + recent) && doomed + recent > deleteCount)) {
@@ -41,17 +46,20 @@ function recentDeletes({ deletes }: SyncState, now: number): SyncState["deletes"
 }
 
 /** Deletes the rows in one state, each only if the source still lacks it. False if the slice must end first. */
-export async function deleteRows(slice: Slice, state: typeof State.gone | typeof State.held): Promise<boolean> {
+export async function deleteRows(slice: Slice, state: (typeof State)["gone" | "held" | "deleted"]): Promise<boolean> {
   const { ledger, pipeline } = slice;
   for (let after: string | undefined; ; ) {
-    const page = ledger.page([state], after, lookupSize(pipeline));
+    const page = ledger.page([state], after, ROWS_AT_ONCE);
     if (page.length === 0) return true;
+    // A delete is repeated only after a full pass has lifted the doubt, by when a late write has landed.
+    const waits = (row: Row) => state === State.deleted && row.doubt;
+    const rows = page.filter((row) => !waits(row) && (slice.planned?.permitsDelete(row) ?? true));
+    if (mustSearch(slice, rows)) {
+      if (await searchAbsent(slice)) continue;
+      return false;
+    }
     after = page.at(-1)?.key;
-    const rows = page.filter((row) => slice.planned?.permitsDelete(row) ?? true);
-    const present = await presentKeys(
-      pipeline,
-      rows.map(({ key }) => key),
-    );
+    const present = await stillPresent(slice, rows);
     if (present.size > 0) slice.commit(() => ledger.move([...present], [state], State.due));
     const absent = rows.filter(({ key }) => !present.has(key));
     const claims = claimsOn(
@@ -60,13 +68,13 @@ export async function deleteRows(slice: Slice, state: typeof State.gone | typeof
     );
     const size = Math.min(DELETES_AT_ONCE, Math.max(pipeline.destination.batch.records, 25));
     for (let at = 0; at < absent.length; at += size) {
-      await deleteSome(slice, absent.slice(at, at + size), claims, state === State.gone);
+      await deleteSome(slice, absent.slice(at, at + size), claims, state);
       if (slice.spent("soft")) return false;
     }
   }
 }
 
-async function deleteSome(slice: Slice, rows: Row[], claims: Map<string, Row[]>, unapproved: boolean): Promise<void> {
+async function deleteSome(slice: Slice, rows: Row[], claims: Map<string, Row[]>, from: State): Promise<void> {
   const { ledger, pipeline, services } = slice;
   const unclaimed = [...new Set(rows.flatMap(({ placed }) => placed))].filter((match) => !claims.has(match));
   const found = await findAll(pipeline, unclaimed);
@@ -75,21 +83,20 @@ async function deleteSome(slice: Slice, rows: Row[], claims: Map<string, Row[]>,
 
   // The mark in flight: if the answer is lost, the delete can land after the record has come back.
   slice.commit(() => ledger.put(rows.map((row) => ({ ...row, doubt: true }))));
-  const outcomes = await remove(pipeline, matches);
+  const parked = new Set(rows.flatMap(({ reason, placed }) => (reason === KEEPS_FAILING ? placed : [])));
+  const outcomes = await removeMatches(slice, matches, parked);
   const outcomeOf = new Map(matches.map((match, index) => [match, outcomes[index] as Outcome]));
   const has = (row: Row, status: Outcome["status"]) =>
     row.placed.some((match) => outcomeOf.get(match)?.status === status);
   const settled = rows.filter((row) => !has(row, "failed"));
-  const stays = (row: Row) => has(row, "rejected") || row.placed.some((match) => kept.has(match));
-  const deleted = outcomes.filter(({ status }) => status === "ok").length;
+  const after = new Map(settled.map((row) => [row, rowAfter(row, outcomeOf, kept)]));
+  const refused = settled.filter((row) => has(row, "rejected")).length;
+  const repeats = from === State.deleted;
+  const deleted = repeats ? 0 : outcomes.filter(({ status }) => status === "ok").length;
 
   slice.commit((run, state) => {
-    ledger.put(
-      settled
-        .filter((row) => row.doubt || stays(row))
-        .map((row) => ({ ...row, state: stays(row) ? State.kept : State.deleted })),
-    );
-    ledger.remove(settled.filter((row) => !row.doubt && !stays(row)).map(({ key }) => key));
+    ledger.put(settled.flatMap((row) => after.get(row) ?? []));
+    ledger.remove(settled.filter((row) => !after.get(row)).map(({ key }) => key));
     // The record holds what the deleted source record wrote, so whoever still claims it writes it again.
     const claimants = settled.flatMap(({ placed }) => placed.flatMap((match) => claims.get(match) ?? []));
     ledger.move(
@@ -98,9 +105,10 @@ async function deleteSome(slice: Slice, rows: Row[], claims: Map<string, Row[]>,
       State.due,
     );
     run.counts.delete += deleted;
-    run.counts.skipped += settled.filter((row) => !has(row, "ok")).length;
+    run.counts.rejected += refused;
+    if (!repeats) run.counts.skipped += settled.filter((row) => !has(row, "ok") && !has(row, "rejected")).length;
     if (settled.length > 0) slice.progress(run);
-    if (!unapproved || deleted === 0) return;
+    if (from !== State.gone || deleted === 0) return;
     const hour = Math.floor(services.now() / HOUR_MS);
     const earlier = recentDeletes(state, services.now());
     state.deletes = [
@@ -113,20 +121,13 @@ async function deleteSome(slice: Slice, rows: Row[], claims: Map<string, Row[]>,
   if (failed[0]) throw recordsFailed(pipeline.to.name, failed[0].reason);
 }
 
-async function remove(pipeline: Pipeline, matches: string[]): Promise<Outcome[]> {
-  const { destination, target } = pipeline;
-  const step = destination.batch.records;
-  if (matches.length === 0) return [];
-  if (!destination.remove) return matches.map(() => ({ status: "rejected", reason: "cannot_delete" }));
-  let middle = step;
-  if (matches.length <= step) {
-    try {
-      return await destination.remove(target, matches);
-    } catch (error) {
-      if (!isFault(error, "refused")) throw error;
-      if (matches.length === 1) return [{ status: "rejected", reason: error.fault.reason }];
-      middle = Math.ceil(matches.length / 2);
-    }
+/** What the ledger keeps of a row whose delete is settled. A refused delete is parked like any rejected record. */
+function rowAfter(row: Row, outcomeOf: Map<string, Outcome>, kept: Set<string>): Row | undefined {
+  const refusal = row.placed.map((match) => outcomeOf.get(match)).find((outcome) => outcome?.status === "rejected");
+  if (refusal) {
+    const reason = refusal.reason === KEEPS_FAILING ? KEEPS_FAILING : "delete_refused";
+    return { ...row, state: State.rejected, digest: 0, reason };
   }
-  return [...(await remove(pipeline, matches.slice(0, middle))), ...(await remove(pipeline, matches.slice(middle)))];
+  if (row.placed.some((match) => kept.has(match))) return { ...row, state: State.kept };
+  return row.doubt ? { ...row, state: State.deleted } : undefined;
 }

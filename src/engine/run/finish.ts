@@ -1,4 +1,6 @@
 import type { PublicError } from "../../errors.ts";
+import type { Services } from "../../services.ts";
+import { requirePlan } from "../../state/plans.ts";
 import { closeRun, runById } from "../../state/runs.ts";
 import { type Sync, syncById } from "../../state/syncs.ts";
 import { announce } from "../announce.ts";
@@ -30,7 +32,7 @@ export async function finish(
   const known = run ?? (await runById(services, sync.activeRunId ?? ""));
   if (!known) return owner.release();
   const counts = { ...known.counts, deferred: Math.max(known.counts.deferred, run?.plan?.drifted ?? 0) };
-  const learned = run ? learn(sync, run, status) : {};
+  const learned = run ? await learn(services, sync, run, status) : {};
   const end = { id: known.id, status, counts, error: error ?? null, heldPlanId: heldPlanId ?? null };
   store.rowsWritten += await closeRun(services, { syncId, epoch: owner.epoch }, end, learned);
   owner.release((state) => {
@@ -55,20 +57,21 @@ export async function finish(
   await announce(services, { ...sync, ...learned });
 }
 
-function learn(
+async function learn(
+  services: Services,
   sync: Sync,
   run: ActiveRun,
   status: Ending["status"],
-): Partial<Pick<Sync, "health" | "stuckRuns" | "syncedAt">> {
+): Promise<Partial<Pick<Sync, "health" | "stuckRuns" | "syncedAt">>> {
   if (status === "cancelled") return {};
   if (status === "failed") {
-    const stuckRuns = run.progressAt === undefined ? sync.stuckRuns + 1 : 0;
+    // Reading as far as the same failure again is no progress.
+    const stuckRuns = run.counts.insert + run.counts.update + run.counts.delete === 0 ? sync.stuckRuns + 1 : 0;
     return { stuckRuns, health: stuckRuns >= STALLED_AFTER ? "stalled" : "failing" };
   }
-  const reachedEnd = !run.plan || run.plan.reachesEnd;
-  return {
-    stuckRuns: 0,
-    health: status === "succeeded" ? "healthy" : "waiting",
-    ...(reachedEnd && { syncedAt: run.startedAt }),
-  };
+  const well = { stuckRuns: 0, health: status === "succeeded" ? "healthy" : "waiting" } as const;
+  if (!run.plan) return { ...well, syncedAt: run.startedAt };
+  // An apply leaves out whatever changed after its plan was made.
+  if (!run.plan.reachesEnd) return well;
+  return { ...well, syncedAt: (await requirePlan(services, null, run.plan.id)).plan.createdAt };
 }

@@ -1,11 +1,15 @@
+import { chunks } from "../../connectors/chunks.ts";
 import { type Row, State } from "../ledger/ledger.ts";
 import { Seen } from "../ledger/seen.ts";
-import { lookupSize, presentKeys } from "../reader.ts";
 import { setCursor } from "./checkpoints.ts";
+import { isLeftAlone } from "./notes.ts";
+import { mustSearch, searchAbsent, stillPresent } from "./search.ts";
 import type { Slice } from "./slice.ts";
 
 const FULL_PASS_HOURS = 24;
 const SWEEP_ROWS = 20_000;
+/** What one lookup takes, and what one statement can name. */
+export const ROWS_AT_ONCE = 1000;
 
 /**
  * Begins a full pass if one is asked for or due. Reading every scope from its starting point is one too, which is
@@ -17,7 +21,9 @@ export async function beginPassIfDue(slice: Slice): Promise<void> {
   const overdue = !state.pass && services.now() - (state.fullPassAt ?? 0) >= hours * 3_600_000;
   const moved = [...slice.cursors.values()].filter(({ scope, value }) => value !== starts[scope]);
   const unfinished = state.pass && Object.keys(starts).some((scope) => !state.pass?.scopesDone.includes(scope));
-  const restarts = !run.plan && (run.full || overdue);
+  // A source that cannot tell what changed may have changed before the place where an apply or a failure stopped.
+  const blind = [...pipeline.selections.values()].some((selection) => !pipeline.source.incremental(selection));
+  const restarts = !run.plan && (run.full || overdue || blind);
   if (restarts) for (const { scope } of moved) await setCursor(slice, scope, starts[scope] as string);
   const begins = restarts || (moved.length === 0 && !unfinished);
 
@@ -48,32 +54,26 @@ export async function sourceSize({ pipeline }: Pick<Slice, "pipeline">): Promise
 /** A full pass gives rejected records another try, and repairs whatever an unanswered request may have undone. */
 function tryAgain({ ledger }: Slice): void {
   ledger.moveAll(State.rejected, State.due);
-  const doubted = ledger.doubted();
-  ledger.put(
-    doubted.map((row) => ({ ...row, doubt: false, state: row.state === State.deleted ? State.gone : row.state })),
-  );
-  const exposed = ledger.claimants(doubted.flatMap(({ placed }) => placed));
-  ledger.move(
-    exposed.map(({ key }) => key),
-    [State.delivered],
-    State.due,
-  );
+  for (const doubted of chunks(ledger.doubted(), ROWS_AT_ONCE)) {
+    ledger.put(doubted.map((row) => ({ ...row, doubt: false })));
+    const exposed = ledger.claimants(doubted.flatMap(({ placed }) => placed)).map(({ key }) => key);
+    ledger.move(exposed, [State.delivered], State.due);
+  }
 }
 
 /** Ends a complete pass: a record that it did not meet, and that a lookup does not find either, is gone. */
 export async function sweep(slice: Slice): Promise<boolean> {
   const { pass } = slice.state;
   if (!pass || !slice.seen || Object.keys(slice.starts).some((scope) => !pass.scopesDone.includes(scope))) return true;
-  const step = lookupSize(slice.pipeline);
   for (let after = pass.sweptTo; pass.ordinals > 0; ) {
     const { rows, last } = slice.ledger.unseen(slice.seen, after, SWEEP_ROWS);
     if (last === null) break;
-    for (let at = 0; at < rows.length; at += step) {
-      const candidates = rows.slice(at, at + step);
-      const present = await presentKeys(
-        slice.pipeline,
-        candidates.map(({ key }) => key),
-      );
+    if (mustSearch(slice, rows)) {
+      if (await searchAbsent(slice)) continue;
+      return false;
+    }
+    for (const candidates of chunks(rows, ROWS_AT_ONCE)) {
+      const present = await stillPresent(slice, candidates);
       markGone(
         slice,
         candidates.filter(({ key }) => !present.has(key)),
@@ -98,9 +98,15 @@ export async function sweep(slice: Slice): Promise<boolean> {
 export function markGone(slice: Slice, rows: Row[]): void {
   if (rows.length === 0) return;
   const { ledger } = slice;
-  const keys = (placed: boolean) => rows.filter((row) => row.placed.length > 0 === placed).map(({ key }) => key);
+  const keys = (fits: (row: Row) => boolean) => rows.filter(fits).map(({ key }) => key);
+  const present = [State.delivered, State.due, State.rejected];
   slice.commit(() => {
-    ledger.remove(keys(false));
-    ledger.move(keys(true), [State.delivered, State.due, State.rejected], State.gone);
+    ledger.remove(keys(({ placed }) => placed.length === 0));
+    ledger.move(keys(isLeftAlone), present, State.kept);
+    ledger.move(
+      keys(({ placed }) => placed.length > 0),
+      present,
+      State.gone,
+    );
   });
 }

@@ -10,6 +10,7 @@ import type { Pipeline } from "../pipeline.ts";
 import type { PlanEntries } from "../plan/entries.ts";
 import type { ActiveRun, Store, SyncState } from "../store.ts";
 import type { Scales } from "../weigh.ts";
+import { Suspects } from "./suspects.ts";
 
 /**
  * What one alarm may use. Production allows 10,000 subrequests, 1,000 D1 queries, 30 s of CPU and 15 minutes, and a
@@ -55,6 +56,7 @@ export class Slice implements Scales {
   /** For an apply: the only records that may be written. */
   planned: PlanEntries | undefined;
   readonly used = { records: 0, bytes: 0, cursorWrites: 0 };
+  readonly suspects = new Suspects();
   /** The records that this slice failed to write. */
   failed = 0;
   readonly #signal: AbortSignal;

@@ -1,6 +1,8 @@
 import type { ProviderError } from "../../connectors/provider-error.ts";
 import type { Entry } from "../weigh.ts";
 
+/** A record that fails this often alone, while others go through, is rejected. */
+export const TRIES_ALONE = 3;
 /** Failures in a row after which the destination itself counts as down. A time-out costs 30 s, so it counts more. */
 const MAX_STRIKES = 24;
 const TIMEOUT_STRIKES = 8;

@@ -17,16 +17,18 @@ export async function settleTickets(slice: Slice): Promise<boolean> {
     ticket: ticket as string,
     matches: [...new Set(items.map(([, match]) => match))],
   }));
-  const answers = jobs.length > 0 ? await destination.settle?.(target, jobs) : [];
+  const overdue = ({ sentAt }: { sentAt: number }) => slice.services.now() - sentAt > TICKET_HOURS * 3_600_000;
+  // A provider that can no longer be asked about a write must not hold the sync for good.
+  const unlessOverdue = (error: unknown) => (open.every(overdue) ? undefined : Promise.reject(error));
+  const answers = jobs.length > 0 ? await destination.settle?.(target, jobs).catch(unlessOverdue) : [];
 
   let failure: unknown;
   let pending = false;
   for (const [index, flight] of open.entries()) {
     const matches = jobs[index]?.matches ?? [];
-    const overdue = slice.services.now() - flight.sentAt > TICKET_HOURS * 3_600_000;
     const outcomes =
       answers?.[index] ??
-      (overdue ? matches.map((): Outcome => ({ status: "failed", reason: "never_finished" })) : null);
+      (overdue(flight) ? matches.map((): Outcome => ({ status: "failed", reason: "never_finished" })) : null);
     pending ||= !outcomes;
     if (!outcomes) continue;
     const failed = outcomes.filter((outcome) => outcome.status === "failed");

@@ -97,8 +97,7 @@ async function work(slice: Slice): Promise<SliceEnd["next"]> {
 async function deliverScope(slice: Slice, scope: string, selection: Selection): Promise<boolean> {
   const { run, state, pipeline } = slice;
   const window = run.plan?.windows[scope];
-  const alreadyPassed = state.pass?.scopesDone.includes(scope) && !pipeline.source.incremental(selection);
-  if (run.finished.includes(`scope:${scope}`) || (run.plan ? !window : alreadyPassed)) return true;
+  if (run.finished.includes(`scope:${scope}`) || (run.plan && !window)) return true;
   const cursor = window?.cursor ?? (slice.cursors.get(scope)?.value as string);
   const through = await new Outbox(slice, scope).fill(
     readPages(pipeline, selection, cursor, window?.left),

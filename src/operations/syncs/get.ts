@@ -5,6 +5,7 @@ import { askObject } from "../../engine/remote.ts";
 import { syncView } from "../../engine/views.ts";
 import { cursorsOf } from "../../state/cursors.ts";
 import { openGatedPlans } from "../../state/history.ts";
+import { gatedPlans } from "../../state/plans.ts";
 import { runById } from "../../state/runs.ts";
 import { newestRevision, requireSync } from "../../state/syncs.ts";
 import { defineOperation, readsState } from "../operation.ts";
@@ -20,13 +21,15 @@ export const syncsGet = defineOperation({
   output: syncView,
   async handler(input, { services, caller, origin }) {
     const sync = await requireSync(services, caller, input.sync);
-    const [{ lease, run, ...parked }, cursors, gated, lastRun] = await Promise.all([
+    const [{ lease, run, ...parked }, cursors, open, newest, lastRun] = await Promise.all([
       askObject(services, sync.id, (object) => object.glance()),
       cursorsOf(services, sync.id),
       openGatedPlans(services, [sync]),
+      // A rejection counts for longer than its plan is open.
+      sync.draft ? gatedPlans(services, sync) : [],
       sync.lastRunId ? runById(services, sync.lastRunId) : undefined,
     ]);
-    const summary = summarise(sync, gated, origin, services.now(), run);
+    const summary = summarise(sync, [...open, ...newest], origin, services.now(), run);
     const hasRejected = summary.status === "healthy" && parked.rejected > 0;
     return {
       ...summary,

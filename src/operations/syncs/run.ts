@@ -25,9 +25,12 @@ export const syncsRun = defineOperation({
     const { runId, queued } = await askObject(services, sync.id, (object) => object.run({ by: actorOf(caller), full }));
     if (runId) {
       const run = await followRun(context, sync, runId, seconds);
-      return queued
-        ? { ...run, next: "This run was already under way. One more follows it; syncs.get shows that one." }
-        : run;
+      const hints = [
+        queued ? "This run was already under way. One more follows it; syncs.get shows that one." : run.next,
+        !queued && run.planId && "This run applies an approved plan. One more follows it; syncs.get shows that one.",
+        sync.draft && !sync.draft.approvedPlan && "It runs the live revision: the draft is not approved.",
+      ];
+      return { ...run, next: hints.filter(Boolean).join(" ") || undefined };
     }
     const summary = summarise(sync, await openGatedPlans(services, [sync]), origin, services.now());
     const { planId, approvalUrl, next } = summary.planId ? summary : await invoke(syncsDryRun, { sync: name }, context);

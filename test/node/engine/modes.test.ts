@@ -35,6 +35,26 @@ describe("modes", () => {
     expect((await world.run({ full: true })).counts).toMatchObject({ update: 1, skipped: 9 });
   });
 
+  test("insert_only does not lift an opt-out by creating a skipped person anew under a changed address", async () => {
+    const world = createWorld();
+    world.shop.fill(2);
+    world.crm.contacts.set(address(1), { values: {}, optOuts: ["email"] });
+    await world.live({ mode: "insert_only" });
+    world.shop.put(1, { email: "new@example.test" });
+    await world.run();
+    expect([...world.crm.contacts.keys()]).toEqual([address(1), address(2)]);
+    await world.live({ mode: "upsert" });
+    expect(world.crm.contacts.get("new@example.test").optOuts).toEqual(["email"]);
+  });
+
+  test("a pass that skips the same records as the last writes no ledger row", async () => {
+    const world = await mirrored(200, {}, { mode: "insert_only" });
+    world.shop.fill(200, () => ({ name: "Changed" }));
+    await world.run();
+    expect((await world.run({ full: true })).counts.skipped).toBe(200);
+    expect(world.logs.findLast(({ event }) => event === "run").rowsWritten).toBeLessThan(25);
+  });
+
   test("only mirror deletes", async () => {
     const world = await mirrored(20, {}, { mode: "upsert" });
     drop(world, 1, 1);

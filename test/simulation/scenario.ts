@@ -111,7 +111,7 @@ export async function simulate(seed) {
           row.version === history.get(row.id)?.version
         )
           continue;
-        const [noted] = world.stored("select state from ledger where key = ?", String(row.id));
+        const noted = world.ledgerRow(row.id);
         const excused =
           !isGood(row) ||
           facts.held.get(address(row)).size > 1 ||
@@ -153,7 +153,7 @@ export async function simulate(seed) {
     // An opt-out in the instant between a lookup and its write is beyond any sync.
     if (!crmOptions.lookup || !row || world.underWay > 0 || world.object().instance.ringing || facts.rivals) return;
     contact.optOuts = ["email"];
-    const [noted] = world.stored("select match, placed, state from ledger where key = ?", String(row.id));
+    const noted = world.ledgerRow(row.id);
     if (selected(row) && noted?.match === match && noted.placed === null && noted.state === 0)
       facts.optedOut.add(row.id);
   };

@@ -176,6 +176,14 @@ export function createWorld({ shop: shopOptions, crm: crmOptions, latency = () =
     d1: (query, ...values) => rows(database.db, query, ...values),
     object: (name = "people") => objectOf(world.d1("select id from syncs where name = ?", name)[0].id),
     stored: (query, ...values) => rows(world.object().disk.db, query, ...values),
+    /** From the journal if it waits there, else from the ledger's table. */
+    ledgerRow: (key) =>
+      world.stored(
+        `select value ->> 1 as match, null as placed, 0 as state from flights, json_each(items) where delivered and value ->> 0 = ?
+         union all select match, placed, state from ledger where key = ?`,
+        String(key),
+        String(key),
+      )[0],
     connect(name, connector, config = {}) {
       const query =
         "insert into connections (id, name, connector, sealed_config, account, created_at) values (?, ?, ?, ?, ?, 0)";

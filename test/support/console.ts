@@ -76,7 +76,7 @@ export function useConsole({ connected = true } = {}) {
 
     propose: (action, input, reason) =>
       site.local.call("brevo.propose", { connection: "brevo", action, input, reason }),
-    state: (id) => site.local.call("state.get", { id, waitSeconds: 20 }),
+    state: (id, waitSeconds = 0) => site.local.call("state.get", { id, waitSeconds }),
   };
 
   beforeAll(async () => {

@@ -1,4 +1,5 @@
 import type { Child, JSX, PropsWithChildren } from "hono/jsx";
+import { capitalised } from "../words.ts";
 
 /** `danger` is an outlined warning; `destructive` is the main button of something that cannot be undone. */
 type Look = { look?: "primary" | "plain" | "danger" | "destructive" | "quiet"; small?: boolean };
@@ -84,6 +85,30 @@ export function Choice({ label, hint, ...rest }: Labelled & JSX.IntrinsicElement
         {hint && <span class="muted small">{hint}</span>}
       </span>
     </label>
+  );
+}
+
+/** `hints` maps each value, which is also its label, to what it means. */
+export function Radios({
+  legend,
+  name,
+  hints,
+  value,
+}: Record<"legend" | "name" | "value", string> & { hints: Record<string, string> }) {
+  return (
+    <fieldset>
+      <legend>{legend}</legend>
+      {Object.entries(hints).map(([option, hint]) => (
+        <Choice
+          type="radio"
+          name={name}
+          value={option}
+          label={capitalised(option)}
+          hint={hint}
+          checked={option === value}
+        />
+      ))}
+    </fieldset>
   );
 }
 

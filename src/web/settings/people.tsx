@@ -5,7 +5,7 @@ import { peopleList } from "../../operations/access/people-list.ts";
 import { peopleRemove } from "../../operations/access/people-remove.ts";
 import { peopleResetPassword } from "../../operations/access/people-reset-password.ts";
 import { peopleSetRole } from "../../operations/access/people-set-role.ts";
-import { ActionButton, Button, Choice, Field, Form, Select } from "../design/forms.tsx";
+import { ActionButton, Button, Field, Form, Radios, Select } from "../design/forms.tsx";
 import { Badge, Card, Table } from "../design/parts.tsx";
 import { Time } from "../design/time.tsx";
 import { call, type PostedForm, type ResultOf, useVisit } from "../visit.ts";
@@ -97,19 +97,7 @@ function PeopleTab({ people, invitations, posted }: People & { posted?: PostedFo
             required
             autocomplete="off"
           />
-          <fieldset>
-            <legend>Role</legend>
-            {Object.entries(roles).map(([role, hint]) => (
-              <Choice
-                type="radio"
-                name="role"
-                value={role}
-                label={capitalised(role)}
-                hint={hint}
-                checked={role === (posted?.one("role") ?? "approver")}
-              />
-            ))}
-          </fieldset>
+          <Radios legend="Role" name="role" hints={roles} value={posted?.one("role") ?? "approver"} />
           <Button look="primary">Make an invitation link</Button>
         </Form>
       </Card>

@@ -5,7 +5,7 @@ import { tokensCreate } from "../../operations/access/tokens-create.ts";
 import { tokensList } from "../../operations/access/tokens-list.ts";
 import { tokensRevoke } from "../../operations/access/tokens-revoke.ts";
 import { connectionsList } from "../../operations/connections/list.ts";
-import { ActionButton, Button, Choice, Field, Form, Select } from "../design/forms.tsx";
+import { ActionButton, Button, Choice, Field, Form, Radios, Select } from "../design/forms.tsx";
 import { Badge, Card, Empty, Table } from "../design/parts.tsx";
 import { Time } from "../design/time.tsx";
 import { Text } from "../design/value.tsx";
@@ -62,19 +62,7 @@ function NewToken({ connections, posted }: { connections: string[]; posted?: Pos
           required
           autocomplete="off"
         />
-        <fieldset>
-          <legend>What it may do</legend>
-          {Object.entries(scopes).map(([scope, hint]) => (
-            <Choice
-              type="radio"
-              name="scope"
-              value={scope}
-              label={capitalised(scope)}
-              hint={hint}
-              checked={scope === (posted?.one("scope") ?? "write")}
-            />
-          ))}
-        </fieldset>
+        <Radios legend="What it may do" name="scope" hints={scopes} value={posted?.one("scope") ?? "write"} />
         {connections.length > 0 && (
           <fieldset>
             <legend>Limit it to these connections</legend>

@@ -1,65 +1,18 @@
 import type { Child } from "hono/jsx";
 import type { RunView, SyncView } from "../../engine/views.ts";
 import { Who } from "../approval/parts.tsx";
-import { ActionButton, Confirm, LinkButton } from "../design/forms.tsx";
+import { LinkButton } from "../design/forms.tsx";
 import { Heading } from "../design/layout.tsx";
 import { Card, ErrorNotice, Facts, Notice } from "../design/parts.tsx";
 import { Time } from "../design/time.tsx";
 import { Text, Value } from "../design/value.tsx";
-import { useMay } from "../visit.ts";
 import { number, plural } from "../words.ts";
+import { Control, Controls, isLive, Repairs } from "./controls.tsx";
 import { DefinitionCards, Differences } from "./definition.tsx";
 import { type Inquiry, WhyNotThere } from "./explanation.tsx";
 import { Health, Lag, NextRun, Route } from "./list.tsx";
 import { LiveProgress } from "./progress.tsx";
 import { RunChart, RunTable } from "./runs.tsx";
-
-const isLive = (sync: SyncView) => !sync.draft || sync.live !== undefined;
-
-function Control({
-  sync,
-  intent,
-  main,
-  children,
-}: {
-  sync: SyncView;
-  intent: string;
-  main?: boolean;
-  children: string;
-}) {
-  if (!useMay("write")) return null;
-  return (
-    <ActionButton action={`/syncs/${sync.name}`} values={{ intent }} look={main ? "primary" : "plain"}>
-      {children}
-    </ActionButton>
-  );
-}
-
-function Controls({ sync }: { sync: SyncView }) {
-  if (!isLive(sync)) return null;
-  const offered: [string, string][] =
-    sync.status === "paused"
-      ? [["resume", "Resume"]]
-      : sync.lastRun?.status === "running"
-        ? [
-            ["cancel", "Cancel the run"],
-            ["pause", "Pause"],
-          ]
-        : [
-            ["run", "Run now"],
-            ["plan", "Preview"],
-            ["pause", "Pause"],
-          ];
-  return (
-    <>
-      {offered.map(([intent, label]) => (
-        <Control sync={sync} intent={intent} main={intent === "run" || intent === "resume"}>
-          {label}
-        </Control>
-      ))}
-    </>
-  );
-}
 
 function Attention({ sync }: { sync: SyncView }) {
   const { draft, planId, heldDeletes, pausedBy, lastRun, status } = sync;
@@ -131,54 +84,6 @@ function Internals({ sync: { cursors, lease } }: { sync: SyncView }) {
           Lease: held || "Free",
         }}
       />
-    </Card>
-  );
-}
-
-function Repairs({ sync }: { sync: SyncView }) {
-  const [live, admin] = [isLive(sync), useMay("admin")];
-  if (!useMay("write") || (!live && !admin)) return null;
-  const repairs: [boolean, string, string, string, string][] = [
-    [
-      live,
-      "full",
-      "Check every record now",
-      "Start a full pass",
-      "Reads the whole source and sends whatever differs from what was last sent.",
-    ],
-    [
-      live,
-      "reset_cursor",
-      "Read from the start",
-      "Reset the cursor",
-      "The next run reads the source from the start. What has not changed is not sent again.",
-    ],
-    [
-      live,
-      "resend",
-      "Send everything again",
-      "Send everything again",
-      "The next run writes every record, changed or not, over any edits made to the mapped fields in the destination.",
-    ],
-    [
-      admin,
-      "delete",
-      "Delete this sync",
-      `Delete ${sync.name}`,
-      "It stops for good and forgets what it sent. Records stay as they are in both systems.",
-    ],
-  ];
-  return (
-    <Card title="More controls">
-      <div class="stack tight">
-        {repairs
-          .filter(([offered]) => offered)
-          .map(([, intent, opener, button, effect]) => (
-            <Confirm action={`/syncs/${sync.name}`} values={{ intent }} opener={opener} button={button}>
-              {effect}
-            </Confirm>
-          ))}
-      </div>
     </Card>
   );
 }

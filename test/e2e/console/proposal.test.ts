@@ -78,9 +78,10 @@ describe.for(devices)("on a $name screen", (device) => {
     expect(await textOf(page, "#ahead")).toContain("It waits behind 2 other proposals");
     await press(page, "Apply now");
     expect(await textOf(page)).toContain("an earlier proposal still waits");
+    expect((await site.state(first.proposalId)).status).toBe("applied");
     expect(site.brevo.contact("c@shop.example")).toBeUndefined();
     await inspect(page, "proposal-queued");
-    await Promise.all([first, second, third, message].map(withdraw));
+    await Promise.all([second, third, message].map(withdraw));
   });
 
   test("a person settles a write whose answer was lost", async () => {

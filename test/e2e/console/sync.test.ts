@@ -123,7 +123,7 @@ test("a run is cancelled from the page", async () => {
   await page.reload();
   await press(page, "Cancel the run");
   held.resolve();
-  expect((await site.state(runId)).status).toBe("cancelled");
+  expect((await site.state(runId, 20)).status).toBe("cancelled");
 });
 
 test("a record that was changed at the destination is explained and sent again", async () => {

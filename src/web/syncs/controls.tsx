@@ -1,0 +1,99 @@
+import type { SyncView } from "../../engine/views.ts";
+import { ActionButton, Confirm } from "../design/forms.tsx";
+import { Card } from "../design/parts.tsx";
+import { useMay } from "../visit.ts";
+
+export const isLive = (sync: SyncView) => !sync.draft || sync.live !== undefined;
+
+export function Control({
+  sync,
+  intent,
+  main,
+  children,
+}: {
+  sync: SyncView;
+  intent: string;
+  main?: boolean;
+  children: string;
+}) {
+  if (!useMay("write")) return null;
+  return (
+    <ActionButton action={`/syncs/${sync.name}`} values={{ intent }} look={main ? "primary" : "plain"}>
+      {children}
+    </ActionButton>
+  );
+}
+
+export function Controls({ sync }: { sync: SyncView }) {
+  if (!isLive(sync)) return null;
+  const offered: [string, string][] =
+    sync.status === "paused"
+      ? [["resume", "Resume"]]
+      : sync.lastRun?.status === "running"
+        ? [
+            ["cancel", "Cancel the run"],
+            ["pause", "Pause"],
+          ]
+        : [
+            ["run", "Run now"],
+            ["plan", "Preview"],
+            ["pause", "Pause"],
+          ];
+  return (
+    <>
+      {offered.map(([intent, label]) => (
+        <Control sync={sync} intent={intent} main={intent === "run" || intent === "resume"}>
+          {label}
+        </Control>
+      ))}
+    </>
+  );
+}
+
+export function Repairs({ sync }: { sync: SyncView }) {
+  const [live, admin] = [isLive(sync), useMay("admin")];
+  if (!useMay("write") || (!live && !admin)) return null;
+  const repairs: [boolean, string, string, string, string][] = [
+    [
+      live,
+      "full",
+      "Check every record now",
+      "Start a full pass",
+      "Reads the whole source and sends whatever differs from what was last sent.",
+    ],
+    [
+      live,
+      "reset_cursor",
+      "Read from the start",
+      "Reset the cursor",
+      "The next run reads the source from the start. What has not changed is not sent again.",
+    ],
+    [
+      live,
+      "resend",
+      "Send everything again",
+      "Send everything again",
+      "The next run writes every record, changed or not, over any edits made to the mapped fields in the destination.",
+    ],
+    [
+      admin,
+      "delete",
+      "Delete this sync",
+      `Delete ${sync.name}`,
+      "It stops for good and forgets what it sent. Records stay as they are in both systems.",
+    ],
+  ];
+  return (
+    <Card title="More controls">
+      <div class="stack tight">
+        {repairs
+          .filter(([offered]) => offered)
+          .map(([, intent, opener, button, effect]) => (
+            <Confirm action={`/syncs/${sync.name}`} values={{ intent }} opener={opener} button={button}>
+              {effect}
+            </Confirm>
+          ))}
+      </div>
+    </Card>
+  );
+}

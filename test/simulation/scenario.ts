@@ -2,13 +2,12 @@
 import assert from "node:assert/strict";
 import { OperationError } from "../../src/errors.ts";
 import { approver } from "../support/callers.ts";
+import { address, compareEnds, isGood, watchDeletes } from "./oracle.ts";
 import { seeded } from "./timeline.ts";
 import { createWorld, definition } from "./world.ts";
 
 const STEPS = 45;
-const BAD_NAMES = ["refused", "poison"];
-const isGood = (row) => row.email.includes("@") && !BAD_NAMES.includes(row.name);
-const address = (row) => row.email.toLowerCase();
+const SELECTIVE = ["insert_only", "update_only"];
 
 export async function simulate(seed) {
   const random = seeded(seed);
@@ -23,7 +22,7 @@ export async function simulate(seed) {
   };
   const world = createWorld({ shop: shopOptions, crm: crmOptions, latency: () => 1 + below(40) });
   const { shop, crm, timeline } = world;
-  const mode = pick(["mirror", "mirror", "upsert"]);
+  const mode = pick(["mirror", "mirror", "mirror", "upsert", ...(crmOptions.lookup ? SELECTIVE : [])]);
   const incremental = chance(0.75);
   const groups = chance(0.3) ? { a: ["a"], b: ["b", "a"] } : undefined;
   const selected = (row) => !groups || row.group !== "c";
@@ -33,7 +32,9 @@ export async function simulate(seed) {
     held: new Map(),
     optedOut: new Set(),
     runOf: new Map(),
-    plans: [],
+    /** The addresses that a selected record has given up, and those that the destination had before the sync. */
+    left: new Set(),
+    older: new Set(),
     disturbed: false,
   };
   const violations = [];
@@ -63,10 +64,15 @@ export async function simulate(seed) {
     facts.held.set(address(row), new Set(facts.held.get(address(row))).add(id));
     facts.disturbed ||= Boolean(silently);
     if (!selected(row)) facts.optedOut.delete(id);
+    if (before && (!selected(row) || address(row) !== address(before))) facts.left.add(address(before));
   }
   const someone = () => pick([...shop.rows.values()]) ?? { id: nextId++, email: "nobody@example.test" };
   const add = () => put(nextId++, { group: pick(["a", "a", "b", "c"]) });
-  const remove = (id) => [shop.rows.delete(id), facts.optedOut.delete(id)];
+  const remove = (id) => {
+    if (shop.rows.has(id)) facts.left.add(address(shop.rows.get(id)));
+    shop.rows.delete(id);
+    facts.optedOut.delete(id);
+  };
   const changes = [
     [4, add],
     [5, () => put(someone().id, { name: `Name ${++names}` })],
@@ -90,16 +96,15 @@ export async function simulate(seed) {
   crm.onWrite = ({ match, values }) => {
     check(facts.approved.has(values.tag), `revision ${values.tag} was written without approval`);
     check(!facts.optedOut.has(values.id) || crm.contacts.get(match).optOuts, `the opt-out of ${values.id} was lifted`);
+    check(mode !== "insert_only" || !facts.older.has(match), `insert_only changed ${match}`);
     facts.acked.add(`${values.id} ${match} ${values.name}`);
   };
-  crm.onRemove = (match) => {
-    check(mode === "mirror", "a record was deleted outside mirror");
-    check(!crm.contacts.get(match)?.optOuts, `${match} was deleted with its opt-out`);
-  };
+  const trial = { world, facts, mode, crmOptions, selected, check };
+  watchDeletes(trial);
 
   let checked = "";
   world.afterStep = () => {
-    const cursors = incremental ? world.d1("select scope, value from cursors") : [];
+    const cursors = incremental && !SELECTIVE.includes(mode) ? world.d1("select scope, value from cursors") : [];
     if (JSON.stringify(cursors) === checked) return;
     checked = JSON.stringify(cursors);
     for (const { scope, value } of cursors) {
@@ -181,6 +186,10 @@ export async function simulate(seed) {
   ];
 
   for (let count = 4 + below(12); count > 0; count--) add();
+  for (const row of [...shop.rows.values()].filter(() => chance(mode === "update_only" ? 0.8 : 0.2))) {
+    crm.contacts.set(address(row), { values: { email: address(row), id: row.id }, createdAt: 0 });
+    facts.older.add(address(row));
+  }
   await world.call("syncs.save", revision());
   await world.plan({ limit: pick([3, 100]) });
   if (chance(0.8)) approve(recentPlan());
@@ -212,8 +221,14 @@ export async function simulate(seed) {
   await Promise.all(pending);
   await world.control("resume");
   await world.tick();
-  for (const row of shop.rows.values()) if (row.name === "poison") put(row.id, { name: "Cured" });
-  if ((await world.get()).draft) {
+  // A record that fails the destination is told from an outage only beside others. Once parked, it stays.
+  const { draft } = await world.get();
+  for (const { id, name, email } of shop.rows.values()) {
+    const [noted] = world.stored("select match, state, reason from ledger where key = ?", String(id));
+    const parked = noted?.state === 2 && noted.reason === "keeps_failing" && noted.match === email.toLowerCase();
+    if (name === "poison" && (draft || !parked)) put(id, { name: "Cured" });
+  }
+  if (draft) {
     await world.plan();
     approve(recentPlan(1));
     await timeline.until();
@@ -222,32 +237,11 @@ export async function simulate(seed) {
     "select coalesce(draft, live) ->> '$.definition.mapping.tag.value' as current from syncs",
   );
 
-  function compare(when, exact) {
-    const rows = [...shop.rows.values()].filter(selected);
-    // A rejected record leaves what it last delivered, under whatever address that was.
-    const frozen = (match) => rows.some((row) => !isGood(row) && facts.held.get(match)?.has(row.id));
-    for (const [match, claimants] of Map.groupBy(rows.filter(isGood), address)) {
-      const held = crm.contacts.get(match)?.values;
-      const wanted = claimants.map(({ id, name }) => ({ email: match, id, name, tag: current }));
-      const fits = wanted.some((values) => JSON.stringify(values) === JSON.stringify(held));
-      const unsure =
-        frozen(match) ||
-        (!exact && facts.held.get(match).size > 1) ||
-        (mode !== "mirror" && facts.held.get(match).size > 1);
-      check(fits || unsure, `${when}: ${match} holds ${JSON.stringify(held)}, not ${JSON.stringify(wanted)}`);
-    }
-    for (const [match, { optOuts }] of exact && mode === "mirror" ? crm.contacts : []) {
-      check(
-        optOuts || frozen(match) || rows.some((row) => address(row) === match),
-        `${when}: ${match} was left behind`,
-      );
-    }
-  }
-
   // Without late requests or silent changes, ordinary runs are enough.
   await world.run();
   await world.run();
-  if (!facts.disturbed && (await world.get()).rejected === 0) compare("after a run", false);
+  const wronglyParked = world.stored("select 1 from ledger where reason = 'keeps_failing'").length > 0;
+  if (!facts.disturbed && !wronglyParked) compareEnds(trial, current, false);
   for (const full of [true, false]) {
     const run = await world.run({ full });
     check(
@@ -257,9 +251,10 @@ export async function simulate(seed) {
     if (run.heldPlanId) await world.decide(run.heldPlanId);
     if (run.heldPlanId) await world.run();
   }
-  compare("after a full pass", true);
+  compareEnds(trial, current, true);
   const before = crm.written.length;
-  await world.run();
+  const last = await world.run();
+  check(last.status === "succeeded", `a sync at rest ended a run as ${last.status}`);
   check(crm.written.length === before, "a run with nothing to do wrote something");
 
   check(world.d1("select 1 from runs where status = 'running'").length === 0, "a run never ended");

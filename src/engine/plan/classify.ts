@@ -1,4 +1,3 @@
-import { chunks } from "../../connectors/chunks.ts";
 import type { Found } from "../existing.ts";
 import type { Reading } from "../ground.ts";
 import { type Row, State } from "../ledger/ledger.ts";
@@ -12,8 +11,6 @@ import { isAdoptable } from "./entries.ts";
 
 /** A plan's row has room for these beside its window. Any more are left to a run, and its guard. */
 const MOST_DELETES = 10_000;
-/** Each question scans the ledger, and its addresses must fit in one statement. */
-const CLAIMS_AT_ONCE = 5000;
 
 /** What this sync delivered and the whole source, as just read, no longer has. A lookup by key confirms each. */
 export async function absentRows({ ledger, pipeline }: Reading, entries: Entry[]): Promise<Row[]> {
@@ -76,7 +73,7 @@ export function classify(reading: Reading, entries: Entry[], absent: Row[], foun
 function takeovers({ ledger }: Reading, entries: Entry[], absent: Row[]): number {
   if (!ledger) return 0;
   const arriving = entries.filter(({ step, row, match }) => step === "send" && !row?.placed.includes(match));
-  const claims = chunks(arriving, CLAIMS_AT_ONCE).flatMap((some) => ledger.claimants(some.map(({ match }) => match)));
+  const claims = ledger.claimants(arriving.map(({ match }) => match));
   if (claims.length === 0) return 0;
   const planned = new Set([...entries, ...absent].map(({ key }) => key));
   return new Set(claims.filter(({ key }) => !planned.has(key)).map(({ key }) => key)).size;

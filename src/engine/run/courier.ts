@@ -61,6 +61,7 @@ export class Courier {
   /** Gives each suspect its last try, now that it is known whether others went through. */
   async judgeSuspects(): Promise<void> {
     const { othersWentThrough, all } = this.#suspects;
+    if (!this.stopped && !othersWentThrough) this.#suspects.unproven = all[0]?.error;
     for (const { entry, since, error } of all.splice(0)) {
       if (this.stopped || !othersWentThrough) this.#fail(error, 1);
       else await this.#again([entry], { since, alone: TRIES_ALONE - 1 }).catch((thrown) => this.#fail(thrown));

@@ -92,7 +92,9 @@ async function deleteSome(slice: Slice, rows: Row[], claims: Map<string, Row[]>,
   const after = new Map(settled.map((row) => [row, rowAfter(row, outcomeOf, kept)]));
   const refused = settled.filter((row) => has(row, "rejected")).length;
   const repeats = from === State.deleted;
-  const deleted = repeats ? 0 : outcomes.filter(({ status }) => status === "ok").length;
+  // What is missing after a delete that got no answer was taken by that delete.
+  const taken = (row: Row) => has(row, "ok") || (row.doubt && row.placed.some((match) => found?.get(match) === null));
+  const deleted = repeats ? 0 : settled.filter(taken).length;
 
   slice.commit((run, state) => {
     ledger.put(settled.flatMap((row) => after.get(row) ?? []));
@@ -106,7 +108,7 @@ async function deleteSome(slice: Slice, rows: Row[], claims: Map<string, Row[]>,
     );
     run.counts.delete += deleted;
     run.counts.rejected += refused;
-    if (!repeats) run.counts.skipped += settled.filter((row) => !has(row, "ok") && !has(row, "rejected")).length;
+    if (!repeats) run.counts.skipped += settled.filter((row) => !taken(row) && !has(row, "rejected")).length;
     if (settled.length > 0) slice.progress(run);
     if (from !== State.gone || deleted === 0) return;
     const hour = Math.floor(services.now() / HOUR_MS);

@@ -8,7 +8,7 @@ import type { Slice } from "./slice.ts";
 
 const FULL_PASS_HOURS = 24;
 const SWEEP_ROWS = 20_000;
-/** What one lookup takes, and what one statement can name. */
+/** What one lookup takes. */
 export const ROWS_AT_ONCE = 1000;
 
 /**
@@ -54,11 +54,10 @@ export async function sourceSize({ pipeline }: Pick<Slice, "pipeline">): Promise
 /** A full pass gives rejected records another try, and repairs whatever an unanswered request may have undone. */
 function tryAgain({ ledger }: Slice): void {
   ledger.moveAll(State.rejected, State.due);
-  for (const doubted of chunks(ledger.doubted(), ROWS_AT_ONCE)) {
-    ledger.put(doubted.map((row) => ({ ...row, doubt: false })));
-    const exposed = ledger.claimants(doubted.flatMap(({ placed }) => placed)).map(({ key }) => key);
-    ledger.move(exposed, [State.delivered], State.due);
-  }
+  const doubted = ledger.doubted();
+  ledger.put(doubted.map((row) => ({ ...row, doubt: false })));
+  const exposed = ledger.claimants(doubted.flatMap(({ placed }) => placed)).map(({ key }) => key);
+  ledger.move(exposed, [State.delivered], State.due);
 }
 
 /** Ends a complete pass: a record that it did not meet, and that a lookup does not find either, is gone. */

@@ -17,6 +17,8 @@ interface Suspect {
 /** The evidence that tells records which make a destination fail from a destination that fails everything. */
 export class Suspects {
   readonly all: Suspect[] = [];
+  /** The failure of a suspect that could not be judged, since no other record went through. */
+  unproven: ProviderError | undefined;
   #requests = 0;
   #lastSuccess = 0;
   #strikes = 0;

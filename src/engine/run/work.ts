@@ -84,19 +84,35 @@ async function work(slice: Slice): Promise<SliceEnd["next"]> {
   if (!slice.run.begun) await beginPassIfDue(slice);
   const { pass } = slice.state;
   slice.seen = pass && new Seen(pass.ordinals).load(slice.store);
-  for (const [scope, selection] of slice.pipeline.selections) {
-    if (!(await deliverScope(slice, scope, selection))) return unfinished();
-  }
+  if (!(await deliverScopes(slice))) return unfinished();
   // Deletes can make other records due, and parked records can turn out to be gone.
   const steps = plan ? [sweep, deleteGone] : [deliverParked, sweep, deleteGone, deliverParked];
   for (const step of steps) if (!(await step(slice))) return unfinished();
   return "done";
 }
 
+/** A scope that one failing record stops is tried again after the rest, whose records can show that it is at fault. */
+async function deliverScopes(slice: Slice): Promise<boolean> {
+  const { selections } = slice.pipeline;
+  const queue = [...selections];
+  for (const [turn, [scope, selection]] of queue.entries()) {
+    try {
+      if (!(await deliverScope(slice, scope, selection))) return false;
+    } catch (error) {
+      const othersFollow = turn < Math.min(selections.size, queue.length - 1);
+      if (error !== slice.suspects.unproven || !othersFollow || slice.flights.open().length > 0) throw error;
+      slice.commit();
+      slice.failed = 0;
+      queue.push([scope, selection]);
+    }
+  }
+  return true;
+}
+
 /** False if the slice must end before the scope is through. */
 async function deliverScope(slice: Slice, scope: string, selection: Selection): Promise<boolean> {
   const { run, state, pipeline } = slice;
-  const window = run.plan?.windows[scope];
+  const window = run.plan && Object.hasOwn(run.plan.windows, scope) ? run.plan.windows[scope] : undefined;
   if (run.finished.includes(`scope:${scope}`) || (run.plan && !window)) return true;
   const cursor = window?.cursor ?? (slice.cursors.get(scope)?.value as string);
   const through = await new Outbox(slice, scope).fill(

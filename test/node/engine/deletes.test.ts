@@ -74,3 +74,12 @@ test("a record that insert_only left alone is not deleted once the sync mirrors"
   await world.run();
   expect([plan.counts.delete, world.crm.removed]).toEqual([0, []]);
 });
+
+test("deletes whose answer was lost are counted, also towards the day's allowance", async () => {
+  const world = await shrunken(100, 8);
+  let removes = 0;
+  world.fault = (label) => (label === "remove" && ++removes === 1 ? "lost" : undefined);
+  expect((await world.run({ full: true })).counts).toMatchObject({ delete: 8, skipped: 0 });
+  for (let id = 9; id <= 16; id++) world.shop.rows.delete(id);
+  expect((await world.run({ full: true })).status).toBe("awaiting_approval");
+});

@@ -106,3 +106,12 @@ describe("a source that has no lookup and takes many slices to read", () => {
     expect(await slowRun(world)).toMatchObject({ status: "succeeded", counts: { update: 1 } });
   });
 });
+
+test("a record that keeps failing in a quiet scope does not hold back the scopes after it", async () => {
+  const scope = (value) => ({ where: [{ field: "group", op: "eq", value }] });
+  const scopes = { a: scope("a"), b: scope("b") };
+  const world = await liveWorld(10, {}, { scopes }, (id) => ({ group: "ab"[id % 2] }));
+  world.shop.put(2, { name: "poison" });
+  world.shop.put(3, { name: "Edited" });
+  expect(await world.run()).toMatchObject({ status: "succeeded", counts: { update: 1, rejected: 1 } });
+});

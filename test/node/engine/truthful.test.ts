@@ -89,3 +89,11 @@ test("a run of the live revision says that it left the unapproved draft out", as
     next: expect.stringContaining("draft"),
   });
 });
+
+test("a plan of one scope leaves a scope alone whose name every object has", async () => {
+  const world = createWorld();
+  world.shop.fill(4, (id) => ({ group: "ab"[id % 2] }));
+  const scope = (value) => ({ where: [{ field: "group", op: "eq", value }] });
+  const { planId } = await world.approved({ scopes: { a: scope("a"), constructor: scope("b") } }, { scope: "a" });
+  expect((await world.apply(planId)).counts).toMatchObject({ insert: 2, deferred: 0 });
+});

@@ -3,6 +3,7 @@ import { type DataRecord, foldMatch, valueAt } from "../records/values.ts";
 import { type Erased, namesErased } from "./erasures.ts";
 import { digestOf } from "./ledger/digest.ts";
 import type { Sequel } from "./ledger/flights.ts";
+import { HashSet, hashOf } from "./ledger/hash-set.ts";
 import { type Ledger, MARK, type Row, State } from "./ledger/ledger.ts";
 import { Rejection } from "./mapping/compile.ts";
 import type { Pipeline } from "./pipeline.ts";
@@ -12,6 +13,7 @@ import type { SyncState } from "./store.ts";
 /** One source record on its way. It is handed to the destination as it is. */
 export interface Entry extends WriteRecord {
   key: string;
+  keyHash: number;
   /** Its place in the page that it came in. */
   index: number;
   digest: number;
@@ -43,14 +45,15 @@ export interface Scales {
 export function mapRecords({ pipeline, state }: Scales, records: DataRecord[]): Entry[] {
   // Other options are another write, even of the same values.
   const seed = digestOf(JSON.stringify(pipeline.target.options ?? null), state.seed) | 0;
-  const keys = new Set<string>();
+  const hashes = new HashSet(records.length);
   const entries = records.map((record, index) => {
     const entry = entryOf(pipeline, record, index);
     entry.digest = digestOf(entry.reason === undefined ? entry.json : entry.reason + entry.json, seed);
-    keys.add(entry.key);
+    hashes.add(entry.keyHash);
     return entry;
   });
-  if (keys.size === entries.length) return entries;
+  if (hashes.size === entries.length) return entries;
+  const keys = new Set(entries.map(({ key }) => key));
   return entries
     .reverse()
     .filter(({ key }) => keys.delete(key))
@@ -68,6 +71,7 @@ function entryOf({ mapper, revision, destination }: Pipeline, record: DataRecord
   if (json.length > destination.batch.bytes) [reason, json] = ["too_large", ""];
   return {
     key,
+    keyHash: hashOf(key),
     index,
     match,
     values: values ?? {},
@@ -100,18 +104,21 @@ function foldMatchIn(values: DataRecord, matchOn: string): string {
 
 /** Decides for each entry, from the ledger, whether anything is to be done. */
 export function weigh({ pipeline, ledger, state, erased }: Scales, entries: Entry[]): void {
-  const changed = new Map<string, Entry>();
+  const changed = new Map<number, Entry>();
   for (const marks of ledger?.marks(entries.map(({ key }) => key)) ?? []) {
     for (let at = 0; at < marks.length; at += MARK.length) {
       const entry = entries[marks[at + MARK.index] as number] as Entry;
       entry.ordinal = marks[at + MARK.ordinal] as number;
       const sequence = marks[at + MARK.sequence] as number;
-      if (marks[at + MARK.digest] !== entry.digest || sequence < state.resendBefore) changed.set(entry.key, entry);
-      else [entry.step, entry.sequence] = ["none", sequence];
+      if (marks[at + MARK.digest] !== entry.digest || sequence < state.resendBefore) changed.set(entry.ordinal, entry);
+      else {
+        entry.step = "none";
+        entry.sequence = sequence;
+      }
     }
   }
-  for (const row of ledger?.find([...changed.keys()]) ?? []) {
-    const entry = changed.get(row.key) as Entry;
+  for (const row of ledger?.find([...changed.values()].map(({ key }) => key)) ?? []) {
+    const entry = changed.get(row.ordinal) as Entry;
     const same = row.digest === entry.digest && row.sequence >= state.resendBefore;
     // A second try of the same values is no newer than the first.
     if (same && row.state < State.gone) entry.sequence = row.sequence;

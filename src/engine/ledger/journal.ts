@@ -1,5 +1,5 @@
 import type { Store } from "../store.ts";
-import { KeySet } from "./key-set.ts";
+import { HashSet, hashOf } from "./hash-set.ts";
 
 /**
  * How many delivered records may wait. Each can dirty a page of its own in a large ledger, and one transaction
@@ -16,7 +16,7 @@ const LARGE_LEDGER = 1_500_000;
 export class Journal {
   readonly #store: Store;
   /** Known only to the one who lands flights, and only after a first fold. Anyone else must fold before reading. */
-  #waiting: KeySet | undefined;
+  #waiting: HashSet | undefined;
 
   constructor(store: Store) {
     this.#store = store;
@@ -24,21 +24,21 @@ export class Journal {
 
   add(flight: number, keys: string[], ledgerSize: number): void {
     if (!this.#waiting) this.fold();
-    this.#waiting ??= new KeySet();
+    this.#waiting ??= new HashSet();
     this.#store.write("update flights set delivered = 1 where id = ?", flight);
-    for (const key of keys) this.#waiting.add(key);
+    for (const key of keys) this.#waiting.add(hashOf(key));
     if (this.#waiting.size >= MOST_WAITING[ledgerSize < LARGE_LEDGER ? "small" : "large"]) this.fold();
   }
 
   /** Makes the table current for `keys`. So a key never waits twice, and the order of a fold does not matter. */
   foldFor(keys: string[]): void {
     const waiting = this.#waiting;
-    if (!waiting || keys.some((key) => waiting.has(key))) this.fold();
+    if (!waiting || (waiting.size > 0 && keys.some((key) => waiting.has(hashOf(key))))) this.fold();
   }
 
   fold(): void {
     if (this.#waiting?.size === 0) return;
-    this.#waiting &&= new KeySet();
+    this.#waiting &&= new HashSet();
     if (!this.#store.value("select exists (select 1 from flights where delivered)")) return;
     this.#store.write(
       `insert into ledger (key, match, digest, ordinal, sequence)

@@ -1,6 +1,7 @@
 import type { SourcePage } from "../../connectors/source.ts";
 import type { Checkpoint } from "../store.ts";
-import { type Entry, formerMatches, mapRecords, weigh } from "../weigh.ts";
+import { mapRecords, weigh } from "../weigh.ts";
+import { Batch } from "./batch.ts";
 import { CursorFollower, merge } from "./checkpoints.ts";
 import { Courier } from "./courier.ts";
 import type { Landing } from "./landing.ts";
@@ -9,27 +10,8 @@ import type { Slice } from "./slice.ts";
 const MAX_IN_FLIGHT = 6;
 /** In characters of JSON. The values behind them take a few times as much, and objects can share an isolate. */
 const MAX_BYTES_IN_FLIGHT = 6 * 2 ** 20;
-const MAX_BATCH_BYTES = 3 * 2 ** 20;
-/** A row can be 2 MB, and a character takes up to three bytes. */
-const MAX_NOTED_CHARACTERS = 640_000;
-const NUMBERS_CHARACTERS = 32;
-/** Entries that are only noted in the ledger share a batch with those that are sent. */
-const MAX_NOTES = 2000;
-
-interface Batch {
-  entries: Entry[];
-  sends: number;
-  bytes: number;
-  /** About the size of its row while it is in flight. */
-  noted: number;
-  /** Where the cursor may go once this batch and all before it are clean. */
-  checkpoint?: Checkpoint;
-  landing?: Landing;
-}
 
 type Page = Pick<SourcePage, "records"> & Partial<SourcePage>;
-
-const emptyBatch = (): Batch => ({ entries: [], sends: 0, bytes: 0, noted: 0 });
 
 /**
  * Gathers changed records into batches and keeps several in flight, never two for one source key or one destination
@@ -40,12 +22,11 @@ export class Outbox {
   readonly #scope: string | undefined;
   readonly #courier: Courier;
   readonly #follower: CursorFollower;
-  #open = emptyBatch();
+  #open: Batch;
   /** Sent, in order, and not yet passed by the cursor. */
   readonly #queue: Batch[] = [];
-  /** What the batches that are not clean yet hold: source keys, and the match values that they write or leave. */
-  readonly #keys = new Set<string>();
-  readonly #locks = new Map<string, Entry>();
+  /** Sent, and not clean yet. */
+  #busy: Batch[] = [];
   #bytesInFlight = 0;
   readonly #flying = new Set<Promise<void>>();
   #tickets = 0;
@@ -57,6 +38,7 @@ export class Outbox {
   constructor(slice: Slice, scope?: string) {
     this.#slice = slice;
     this.#scope = scope;
+    this.#open = new Batch(slice.pipeline);
     this.#courier = new Courier(slice);
     this.#follower = new CursorFollower(slice);
   }
@@ -90,7 +72,10 @@ export class Outbox {
     const slice = this.#slice;
     const entries = mapRecords(slice, page.records);
     // The ledger is behind for a key that is on its way, and would call a change back to its old values unchanged.
-    const isFree = () => this.#keys.size === 0 || !entries.some(({ key }) => this.#keys.has(key));
+    const isFree = () =>
+      ![this.#open, ...this.#busy].some(
+        ({ keys }) => keys.size > 0 && entries.some(({ keyHash }) => keys.has(keyHash)),
+      );
     if (!isFree() && !((await this.#flush()) && (await this.#until(isFree)))) return;
     weigh(slice, entries);
     slice.used.records += page.records.length;
@@ -116,9 +101,9 @@ export class Outbox {
       }
       slice.planned?.permit(entry);
       entry.sequence ||= slice.newSequence();
-      if (this.#add(entry)) continue;
+      if (this.#open.add(entry, this.#busy)) continue;
       if (entry.index > passed) mark(entry.index, page.cursorAfter?.(entry.index - 1));
-      if (!((await this.#flush()) && (await this.#until(() => this.#add(entry))))) return;
+      if (!((await this.#flush()) && (await this.#until(() => this.#open.add(entry, this.#busy))))) return;
     }
     mark(page.records.length, page.cursor, page.done);
     if (this.#open.sends >= slice.pipeline.destination.batch.records) await this.#flush();
@@ -133,52 +118,7 @@ export class Outbox {
     await this.#follower.close();
     if (this.#slice.owner.holds()) this.#slice.ledger.journal.fold();
     this.#courier.throwFailure();
-    return !this.stopped && this.#keys.size === 0;
-  }
-
-  /** False if the open batch is full, or a match value that the entry touches is on its way. */
-  #add(entry: Entry): boolean {
-    const batch = this.#open;
-    if (entry.step === "send") {
-      const limit = this.#slice.pipeline.destination.batch;
-      const former = formerMatches(entry);
-      const bytes = batch.bytes + entry.json.length;
-      let noted = batch.noted + entry.key.length + entry.match.length + NUMBERS_CHARACTERS;
-      for (const match of former) noted += match.length + NUMBERS_CHARACTERS;
-      const full =
-        batch.sends >= limit.records || bytes > Math.min(limit.bytes, MAX_BATCH_BYTES) || noted > MAX_NOTED_CHARACTERS;
-      if ((full && batch.sends > 0) || !this.#lock(entry, former)) return false;
-      batch.sends++;
-      batch.bytes = bytes;
-      batch.noted = noted;
-    } else {
-      if (batch.entries.length - batch.sends >= MAX_NOTES) return false;
-      forgetValues(entry);
-    }
-    batch.entries.push(entry);
-    this.#keys.add(entry.key);
-    return true;
-  }
-
-  #lock(entry: Entry, former: string[]): boolean {
-    for (const match of former) if (this.#locks.has(match)) return false;
-    const rival = this.#locks.get(entry.match);
-    if (rival && !(this.#open.entries.includes(rival) && this.#mayYield(entry) && this.#mayYield(rival))) return false;
-    this.#locks.set(entry.match, rival ? supersede(rival, entry) : entry);
-    for (const match of former) this.#locks.set(match, entry);
-    return true;
-  }
-
-  #unlock(entry: Entry): void {
-    this.#keys.delete(entry.key);
-    if (this.#locks.get(entry.match) === entry) this.#locks.delete(entry.match);
-    for (const match of formerMatches(entry)) if (this.#locks.get(match) === entry) this.#locks.delete(match);
-  }
-
-  /** A rename and an opt-out must each be written, even where a later record then overwrites the rest. */
-  #mayYield(entry: Entry): boolean {
-    const optsOut = this.#slice.pipeline.optOutFields.some((field) => entry.values[field] === true);
-    return !optsOut && formerMatches(entry).length === 0;
+    return !this.stopped && this.#busy.length === 0;
   }
 
   /** Waits until `ready`, or stops if nothing that is in flight can make it so. */
@@ -198,8 +138,9 @@ export class Outbox {
       (this.#flying.size === 0 || this.#bytesInFlight + batch.bytes <= MAX_BYTES_IN_FLIGHT);
     if (batch.entries.length > 0 && this.#slice.spent("hard")) this.#stopped = true;
     if (batch.entries.length > 0 ? !(await this.#until(hasRoom)) : this.stopped) return false;
-    this.#open = emptyBatch();
+    this.#open = new Batch(this.#slice.pipeline, batch.entries.length);
     this.#queue.push(batch);
+    this.#busy.push(batch);
     this.#bytesInFlight += batch.bytes;
     const flight = this.#courier.deliver(batch.entries).then((landing) => {
       this.#flying.delete(flight);
@@ -210,9 +151,7 @@ export class Outbox {
   }
 
   #landed(batch: Batch, landing: Landing): void {
-    if (landing === "clean") for (const entry of batch.entries) this.#unlock(entry);
-    // An import can take minutes, and its keys stay locked for all that time.
-    if (landing === "ticket") for (const entry of batch.entries) forgetValues(entry);
+    if (landing === "clean") this.#busy = this.#busy.filter((each) => each !== batch);
     if (landing === "ticket") this.#tickets++;
     this.#bytesInFlight -= batch.bytes;
     Object.assign(batch, { landing, entries: [] });
@@ -223,19 +162,4 @@ export class Outbox {
       else this.#follower.follow(first.checkpoint);
     }
   }
-}
-
-const NO_VALUES = {};
-
-function forgetValues(entry: Entry): void {
-  entry.values = NO_VALUES;
-  entry.json = "";
-}
-
-/** Of two records for one destination record, only the later change is sent. Gives that one. */
-function supersede(one: Entry, other: Entry): Entry {
-  const [earlier, later] = one.sequence < other.sequence ? [one, other] : [other, one];
-  later.riders = [...(later.riders ?? []), ...(earlier.riders ?? []), earlier];
-  Object.assign(earlier, { step: "none", riders: undefined });
-  return later;
 }

@@ -20,8 +20,11 @@ export interface Destination<Options = unknown> {
   matchOn?: string[];
   /** The default where `matchOn` is absent because only `check` can tell which fields will do. */
   defaultMatchOn?: string;
-  /** The most that one `write` takes. Bytes are those of the records' `json`. */
-  batch: { records: number; bytes: number };
+  /**
+   * The most that one `write` takes. Bytes are those of the records' `json`. `singles` bounds the renames and the
+   * records sent `again`, where each of them is a request of its own.
+   */
+  batch: { records: number; bytes: number; singles?: number };
   /** Whether `write` obeys `renameFrom`. */
   renames?: boolean;
   /** What can be written, or null if anything can. The mapping converts each value to its field's type. */

@@ -1,7 +1,7 @@
 import type { Outcome } from "../../connectors/destination.ts";
 import { isFault } from "../../connectors/provider-error.ts";
 import type { Flight } from "../ledger/flights.ts";
-import type { Entry } from "../weigh.ts";
+import { type Entry, formerMatches } from "../weigh.ts";
 import { type Landing, land, recordsFailed, rejectionHolds, takeOff, worse } from "./landing.ts";
 import { noteUnsent } from "./notes.ts";
 import { prepare } from "./prepare.ts";
@@ -20,6 +20,7 @@ interface Trail {
 const isSend = ({ step }: Entry) => step === "send";
 /** It was parked for making the destination fail, and has not changed since. */
 const isCulprit = ({ row, digest }: Entry) => row?.reason === KEEPS_FAILING && row.digest === digest;
+const isSingle = (entry: Entry) => entry.again || formerMatches(entry).length > 0;
 const failedBefore = ({ row, digest }: Entry) => row?.doubt && row.digest === digest;
 
 /** Sends batches and lands their outcomes in the ledger. It tells a record at fault from a destination at fault. */
@@ -83,6 +84,11 @@ export class Courier {
   }
 
   async #attempt(entries: Entry[], trail: Trail): Promise<Landing> {
+    if (entries.length > 0 && this.#slice.spent("hard")) return "unclean";
+    // Split before the lookup, so that a rename follows its check for an opt-out within seconds.
+    const { singles } = this.#slice.pipeline.destination.batch;
+    if (singles && entries.filter(isSingle).length > singles)
+      return this.#halves(entries, (half) => this.#attempt(half, trail));
     await prepare(this.#slice, entries);
     const skipped = entries.filter(({ step }) => step === "skip").flatMap((entry) => [entry, ...(entry.riders ?? [])]);
     noteUnsent(

@@ -10,7 +10,7 @@ import { settleImports } from "./settling.ts";
 import { writeContacts } from "./writing.ts";
 
 /** An import takes 10 MB, and wraps each record in a little more than its own JSON. */
-export const CONTACT_BATCH = { records: 10_000, bytes: 3_000_000 };
+export const CONTACT_BATCH = { records: 10_000, bytes: 3_000_000, singles: 50 };
 
 export const emailField: Field = { name: "email", type: "email", required: true };
 const blockFields: Field[] = [

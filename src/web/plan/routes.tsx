@@ -30,8 +30,8 @@ export const planRoutes = new Hono<PageEnv>()
     const decide = (decision: string) => call(c, plansDecide, { planId, digest, decision, note }).then(() => receipt);
     const apply = () => call(c, syncsApply, { planId, waitSeconds: WAIT_SECONDS }).then(() => receipt);
     async function again() {
-      const { sync, kind } = (await call(c, plansReview, { planId })).plan;
-      const fresh = await call(c, syncsDryRun, { sync, deletes: kind === "deletes" });
+      const { sync, kind, scope, limit } = (await call(c, plansReview, { planId })).plan;
+      const fresh = await call(c, syncsDryRun, kind === "deletes" ? { sync, deletes: true } : { sync, scope, limit });
       return `/plans/${fresh.planId}`;
     }
     return submit(

@@ -19,10 +19,11 @@ export const writesOf = ({ counts }: PlanView) => counts.insert + counts.update 
 
 const recordsOf = ({ counts }: PlanView) => Object.values(counts).reduce((sum, count) => sum + count, 0);
 
+/** Approval covers the whole source, also where the plan read only one scope or one window of it. */
 export function draftSize(plan: PlanView): string {
-  if (!plan.more) return `about ${plural(recordsOf(plan), "record")}`;
-  const larger = plan.sourceSize !== undefined && plan.sourceSize > recordsOf(plan);
-  return larger ? `about ${plural(plan.sourceSize ?? 0, "record")}` : `more than ${plural(recordsOf(plan), "record")}`;
+  const [planned, size = -1] = [recordsOf(plan), plan.sourceSize];
+  const known = plan.more ? size > planned : size >= 0;
+  return known ? `about ${plural(Math.max(size, planned), "record")}` : `at least ${plural(planned, "record")}`;
 }
 
 /** What happens, to how many records, in which account. */
@@ -125,9 +126,9 @@ export function planRisks(review: ReviewView): Risk[] {
       "The sync sends no message itself.",
     ],
     [
-      plan.more,
+      plan.more || (plan.kind === "draft" && plan.scope !== undefined),
       "info",
-      `This plan covers the first ${records(recordsOf(plan))}.`,
+      `This plan covers only ${records(recordsOf(plan))}.`,
       "The source has more, which later runs send without asking.",
     ],
     [counts.delete + cleared + unverified === 0, "good", "This plan deletes nothing and clears no field.", ""],

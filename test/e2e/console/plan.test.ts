@@ -158,3 +158,12 @@ test("a decision on a plan that went out of date while it was open is refused", 
   expect(await textOf(page)).toContain("Plan again");
   expect(shop.delivered()).toBe(0);
 });
+
+test("a draft that was planned for one scope does not pass that scope off as its whole size", async () => {
+  const part = (op) => ({ where: [{ field: "id", op, value: 3 }] });
+  const shop = await site.draft({ rows: 40, scopes: { few: part("lt"), many: part("gte") } });
+  const { approvalUrl } = await site.local.call("syncs.dryRun", { sync: shop.name, scope: "few" });
+  const page = await site.open(desktop, approvalUrl);
+  expect(await textOf(page, "h1")).toContain("about 40 records");
+  expect(await textOf(page, "#risks")).toContain("This plan covers only 2 records.");
+});

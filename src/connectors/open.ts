@@ -17,6 +17,8 @@ export interface Link {
   requests(): number;
   /** Those of them that may have changed something: all but HTTP GETs. */
   writes(): number;
+  /** Provider requests, and the calls to the rate budget that they took. */
+  subrequests(): number;
   streams(): Promise<Record<string, Stream>>;
   /** Throws `invalid_input`, naming `path` and the nearest stream, if there is none that has `ability`. */
   stream(name: string, ability?: "read" | "source" | "destination", path?: string): Promise<Stream>;
@@ -81,7 +83,11 @@ export function linkTo(
 ): Link {
   const { name } = connection;
   const connector = connectorOf(services, connection.connector);
-  const object = () => services.env.CONNECTION.getByName(connection.id);
+  let objectCalls = 0;
+  const object = () => {
+    objectCalls++;
+    return services.env.CONNECTION.getByName(connection.id);
+  };
   const redact = redactor(connector, config);
   let requests = 0;
   let gets = 0;
@@ -131,6 +137,7 @@ export function linkTo(
     connector,
     client,
     requests: () => requests,
+    subrequests: () => requests + objectCalls,
     writes: () => requests - gets,
     streams,
     async stream(wanted, ability, path = "stream") {

@@ -28,6 +28,7 @@ export class Courier {
   readonly #slice: Slice;
   readonly #suspects: Suspects;
   #failure: unknown;
+  #turn: Promise<unknown> = Promise.resolve();
 
   constructor(slice: Slice) {
     this.#slice = slice;
@@ -84,18 +85,29 @@ export class Courier {
   }
 
   async #attempt(entries: Entry[], trail: Trail): Promise<Landing> {
-    if (entries.length > 0 && this.#slice.spent("hard")) return "unclean";
+    if (entries.length === 0) return "clean";
     // Split before the lookup, so that a rename follows its check for an opt-out within seconds.
     const { singles } = this.#slice.pipeline.destination.batch;
     if (singles && entries.filter(isSingle).length > singles)
       return this.#halves(entries, (half) => this.#attempt(half, trail));
-    await prepare(this.#slice, entries);
+    if (!(await this.#prepareInTurn(entries))) return "unclean";
     const skipped = entries.filter(({ step }) => step === "skip").flatMap((entry) => [entry, ...(entry.riders ?? [])]);
     noteUnsent(
       this.#slice,
       skipped.map((entry) => ({ ...entry, step: "skip" })),
     );
     return this.#send(skipped.length === 0 ? entries : entries.filter(isSend), trail);
+  }
+
+  /**
+   * A lookup can be a scan of the whole account, so only one runs at a time. False if the slice is spent, which is
+   * asked before and not after: a slice that paid for a lookup and sent nothing would repeat for ever.
+   */
+  #prepareInTurn(entries: Entry[]): Promise<boolean> {
+    const slice = this.#slice;
+    const prepared = this.#turn.then(() => !slice.spent("hard") && prepare(slice, entries).then(() => true));
+    this.#turn = prepared.catch(() => {});
+    return prepared;
   }
 
   /** A failed try has changed the entries' ledger rows, and perhaps the destination. */
@@ -111,7 +123,6 @@ export class Courier {
   async #send(entries: Entry[], trail: Trail): Promise<Landing> {
     const slice = this.#slice;
     if (entries.length === 0) return "clean";
-    if (slice.spent("hard")) return "unclean";
     const flight = takeOff(slice, entries);
     const request = this.#suspects.number();
     let reply: Outcome[] | { ticket: string };
@@ -124,7 +135,7 @@ export class Courier {
       }
       if (entries.length > 1) {
         slice.owner.commit(() => slice.flights.drop(flight));
-        return this.#halves(entries, (half) => this.#send(half, trail));
+        return this.#halves(entries, async (half) => (slice.spent("hard") ? "unclean" : this.#send(half, trail)));
       }
       reply = [{ status: "rejected", reason: error.fault.reason }];
     }

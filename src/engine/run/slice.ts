@@ -13,13 +13,13 @@ import type { Scales } from "../weigh.ts";
 import { Suspects } from "./suspects.ts";
 
 /**
- * What one alarm may use. Production allows 10,000 subrequests, 1,000 D1 queries, 30 s of CPU and 15 minutes, and a
- * provider request costs two subrequests with its rate budget. The clock stands still while code runs, so CPU is
- * bounded by records, bytes and the ledger rows scanned. A slice ends after the page that passes `soft`, and within a page at `hard`.
+ * What one alarm may use. Production allows 10,000 subrequests, 1,000 D1 queries, 30 s of CPU and 15 minutes. The
+ * clock stands still while code runs, so CPU is bounded by records, bytes and the ledger rows scanned. A slice ends
+ * after the page that passes `soft`, and within a page at `hard`, which leaves room for what is under way.
  */
 export const SLICE = {
-  soft: { requests: 1500, records: 500_000, bytes: 128 * 2 ** 20, ms: 60_000, scanned: 30e6 },
-  hard: { requests: 3500, ms: 10 * 60_000, scanned: 60e6 },
+  soft: { subrequests: 3000, records: 500_000, bytes: 128 * 2 ** 20, ms: 60_000, scanned: 30e6 },
+  hard: { subrequests: 4500, ms: 10 * 60_000, scanned: 60e6 },
   cursorWrites: 600,
 };
 
@@ -129,7 +129,7 @@ export class Slice implements Scales {
   spent(level: "soft" | "hard"): boolean {
     const { from, to } = this.pipeline;
     const limit = SLICE[level];
-    if (this.#signal.aborted || from.requests() + to.requests() >= limit.requests) return true;
+    if (this.#signal.aborted || from.subrequests() + to.subrequests() >= limit.subrequests) return true;
     if (
       this.services.now() - this.#startedAt >= limit.ms ||
       this.ledger.scans * this.state.nextOrdinal >= limit.scanned

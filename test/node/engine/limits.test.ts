@@ -6,7 +6,15 @@ import { createWorld } from "../../simulation/world.ts";
 const LIMITS = { subrequests: 10_000, d1: 1000, ms: 15 * 60_000, connections: 6 };
 
 /** Syncs the shop to an `http` destination, and gives the most that any one slice used. */
-async function measure({ count, batchSize, name = "Name", pageSize = 5000, latency = () => 5, reply = () => 200 }) {
+async function measure({
+  count,
+  batchSize,
+  name = "Name",
+  pageSize = 5000,
+  latency = () => 5,
+  reply = () => 200,
+  limit,
+}) {
   const most = { subrequests: 0, d1: 0, ms: 0, connections: 0, bytesHeld: 0, slices: 0 };
   let [slice, open, read, sent] = [undefined, 0, 0, 0];
   const fetch = (_, { body }) => {
@@ -16,7 +24,12 @@ async function measure({ count, batchSize, name = "Name", pageSize = 5000, laten
     if (status === 200) sent += records.length;
     return new Response(null, { status });
   };
-  const world = createWorld({ shop: { pageSize }, connectors, fetch, latency });
+  const paced = (host) => ({
+    ...host,
+    http: (profile) => host.http({ ...profile, bucket: () => ({ name: "all", limit }) }),
+  });
+  const limited = connectors.map((each) => ({ ...each, open: (config, host) => each.open(config, paced(host)) }));
+  const world = createWorld({ shop: { pageSize }, connectors: limit ? limited : connectors, fetch, latency });
   world.connect("api", "http", {
     baseUrl: "http://127.0.0.1:1",
     streams: { contacts: { write: { path: "/contacts", batchSize } } },
@@ -52,6 +65,13 @@ test("a destination that takes one record a request is served in several slices,
   const { run, slices, connections } = await measure({ count: 9000, batchSize: 1 });
   expect([run.counts.insert, connections]).toEqual([9000, 6]);
   expect(slices).toBeGreaterThan(2);
+});
+
+test("requests that queue for a rate budget keep a slice within the limits", async () => {
+  let turn = 0;
+  const latency = () => 1 + ((turn++ * 7) % 23);
+  const { run } = await measure({ count: 4000, batchSize: 1, latency, limit: { requests: 2, perMs: 200 } });
+  expect(run.counts.insert).toBe(4000);
 });
 
 test("a slow destination does not hold an alarm past its time", async () => {

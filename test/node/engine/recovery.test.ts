@@ -115,3 +115,16 @@ test("a record that keeps failing in a quiet scope does not hold back the scopes
   world.shop.put(3, { name: "Edited" });
   expect(await world.run()).toMatchObject({ status: "succeeded", counts: { update: 1, rejected: 1 } });
 });
+
+test("a lookup that uses up a whole slice is still followed by its write, and by no second lookup", async () => {
+  const world = createWorld({ crm: { batch: 2 } });
+  world.shop.fill(6);
+  await world.approved({ mode: "insert_only" }, { limit: 1 });
+  const lookups = [];
+  world.onAlarm = () => lookups.push(0);
+  world.fault = (label) => (label === "lookup" && ++lookups[lookups.length - 1] ? 11 * 60_000 : undefined);
+  const { runId } = await world.call("syncs.run", { sync: "people" });
+  await world.timeline.pass(3_600_000);
+  expect(await world.call("state.get", { id: runId })).toMatchObject({ status: "succeeded", counts: { insert: 6 } });
+  expect(Math.max(...lookups)).toBe(1);
+});

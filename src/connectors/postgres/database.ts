@@ -1,6 +1,7 @@
-import type { ReservedSql, Sql } from "postgres";
+import type { PostgresType, ReservedSql, Sql } from "postgres";
 import { OperationError } from "../../errors.ts";
 import type { Host } from "../contract.ts";
+import { TEXT_TYPES, textCells } from "./cells.ts";
 import { type Config, endpointOf } from "./config.ts";
 import { faultOf } from "./faults.ts";
 import { wideSocket } from "./socket.ts";
@@ -9,8 +10,8 @@ import type { Statement } from "./statement.ts";
 /** Under the 60 seconds at which Hyperdrive ends a statement. */
 const STATEMENT_MS = 50_000;
 const TEXT = 25;
-/** bool, int2 and int4, which the driver decodes without making a string. */
-const DRIVER_DECODED = new Set([16, 21, 23]);
+/** bool, int2 and int4, which the driver decodes without making a string, and the types that stay text. */
+const DECODED = new Set([16, 21, 23, ...TEXT_TYPES]);
 
 /**
  * Set in each transaction, since a pooler keeps no session. The time zone is left alone: views, defaults and
@@ -51,6 +52,7 @@ export interface Database {
 export function openDatabase(config: Config, host: Host): Database {
   let pool: Promise<Sql> | undefined;
   let turn: Promise<unknown> = Promise.resolve();
+  const cells = textCells();
 
   /** A reserved connection is not replaced when it breaks, so no statement can run outside its transaction. */
   function session<T>(work: (sql: ReservedSql) => Promise<T>): Promise<T> {
@@ -58,7 +60,7 @@ export function openDatabase(config: Config, host: Host): Database {
       let sql: ReservedSql | undefined;
       try {
         host.countRequest();
-        pool ??= connect(config, host);
+        pool ??= connect(config, host, cells.type);
         sql = await (await pool).reserve();
         return await work(sql);
       } catch (error) {
@@ -87,8 +89,13 @@ export function openDatabase(config: Config, host: Host): Database {
       const asText = (sql: ReservedSql) =>
         query(sql, statement)
           .values()
-          .parsers((column) => (DRIVER_DECODED.has(column.type) ? column.parser : null));
-      await readOnly((sql) => asText(sql).forEach(onRow), options);
+          .parsers((column) => (DECODED.has(column.type) ? column.parser : null));
+      const eachRow = (sql: ReservedSql, afterRow: () => void) =>
+        asText(sql).forEach((row) => {
+          afterRow();
+          onRow(row);
+        });
+      await readOnly((sql) => cells.reading((afterRow) => eachRow(sql, afterRow)), options);
     },
     shape: async (statement) => (await readOnly((sql) => query(sql, statement).execute())).columns,
     write: (work) =>
@@ -110,7 +117,7 @@ export function openDatabase(config: Config, host: Host): Database {
   };
 }
 
-async function connect(config: Config, host: Host): Promise<Sql> {
+async function connect(config: Config, host: Host, text: PostgresType<string>): Promise<Sql> {
   const { tls, options, sslmode: _, ...endpoint } = endpointOf(config, host);
   const { default: postgres } = await import("postgres");
   return postgres({
@@ -119,6 +126,7 @@ async function connect(config: Config, host: Host): Promise<Sql> {
     connection: { application_name: "countersign", ...(options && { options }) },
     ...(!tls && { socket: () => wideSocket(endpoint.host, endpoint.port) }),
     max: 1,
+    types: { text },
     // Unnamed statements with typed values take one round trip, and pass through every pooler.
     prepare: false,
     fetch_types: false,

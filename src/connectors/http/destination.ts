@@ -13,6 +13,7 @@ export function httpDestination(api: Api, name: string, write: WriteConfig, dele
   const [open, close] = write.wrap === undefined ? ["[", "]"] : [`{${JSON.stringify(write.wrap)}:[`, "]}"];
   return {
     batch: { records: write.batchSize, bytes: BATCH_BYTES },
+    jsonOnly: true,
     fields: async () => null,
     async write(_, records) {
       const body = open + records.map((record) => record.json).join(",") + close;

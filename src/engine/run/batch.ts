@@ -44,6 +44,7 @@ export class Batch {
       const full =
         this.sends >= limit.records || bytes > Math.min(limit.bytes, MAX_BYTES) || noted > MAX_NOTED_CHARACTERS;
       if ((full && this.sends > 0) || !this.#lock(entry, former, others)) return false;
+      if (this.#pipeline.destination.jsonOnly) entry.values = NO_VALUES;
       this.sends++;
       this.bytes = bytes;
       this.#noted = noted;

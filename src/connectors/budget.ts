@@ -28,3 +28,26 @@ export function takeFrom(state: BucketState, limit: RateLimit | undefined, now: 
   state.sent.push(now);
   return 0;
 }
+
+/** About as long as a request takes to reach a provider, so no pause could have stopped those sent within it. */
+const CLEAR_MS = 20;
+
+/** Spares the call to a budget for a class with no limit, if it has just said that nothing is paused. */
+export function sparing(budget: Budget, now: () => number): Budget {
+  const clearAt = new Map<string, number>();
+  let blocks = 0;
+  return {
+    async take(bucket, limit) {
+      const [askedAt, blocksBefore] = [now(), blocks];
+      if (!limit && Math.abs(askedAt - (clearAt.get(bucket) ?? 0)) < CLEAR_MS) return 0;
+      const wait = await budget.take(bucket, limit);
+      if (wait === 0 && blocks === blocksBefore) clearAt.set(bucket, askedAt);
+      return wait;
+    },
+    block(bucket, ms) {
+      blocks++;
+      clearAt.delete(bucket);
+      return budget.block(bucket, ms);
+    },
+  };
+}

@@ -25,8 +25,6 @@ export interface Destination<Options = unknown> {
    * records sent `again`, where each of them is a request of its own.
    */
   batch: { records: number; bytes: number; singles?: number };
-  /** The most that one `write` takes. Bytes are those of the records' `json`. */
-  batch: { records: number; bytes: number };
   /** `write` uses only `json`, so the engine need not keep `values` in memory beside it. */
   jsonOnly?: boolean;
   /** Whether `write` obeys `renameFrom`. */

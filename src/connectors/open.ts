@@ -4,6 +4,7 @@ import { OperationError, suggest } from "../errors.ts";
 import type { Services } from "../services.ts";
 import type { Connection } from "../state/connections.ts";
 import type { Action } from "./action.ts";
+import { sparing } from "./budget.ts";
 import type { Client, Connector, Host, Stream } from "./contract.ts";
 import { createHttp } from "./http-client.ts";
 import { ProviderError } from "./provider-error.ts";
@@ -88,6 +89,10 @@ export function linkTo(
     objectCalls++;
     return services.env.CONNECTION.getByName(connection.id);
   };
+  const budget = sparing(
+    { take: (bucket, limit) => object().take(bucket, limit), block: (bucket, ms) => object().block(bucket, ms) },
+    services.now,
+  );
   const redact = redactor(connector, config);
   let requests = 0;
   let gets = 0;
@@ -105,10 +110,7 @@ export function linkTo(
         connection: name,
         retries,
         redact,
-        budget: {
-          take: (bucket, limit) => object().take(bucket, limit),
-          block: (bucket, ms) => object().block(bucket, ms),
-        },
+        budget,
         fetch: (url, init) => {
           requests++;
           if (init.method === "GET") gets++;

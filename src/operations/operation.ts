@@ -1,5 +1,6 @@
 import type { z } from "zod";
 import { type Caller, type Permission, requirePermission } from "../access/caller.ts";
+import { requireExactNumbers } from "../access/limits.ts";
 import type { Env } from "../env.ts";
 import { parseInput } from "../errors.ts";
 import { errorFacts } from "../log.ts";
@@ -61,7 +62,9 @@ export async function invoke<Input extends z.ZodObject, Output extends z.ZodObje
     });
   try {
     requirePermission(caller, operation.needs, operation.id);
-    const result = await operation.handler(parseInput(operation.input, input), context);
+    const parsed = parseInput(operation.input, input);
+    requireExactNumbers(input);
+    const result = await operation.handler(parsed, context);
     log({ ids: stateIds(input, result), outcome: "ok" });
     return result;
   } catch (error) {

@@ -1,4 +1,4 @@
-import { parseJson } from "../access/limits.ts";
+import { parseJson, requireExactNumbers } from "../access/limits.ts";
 import type { Action } from "../connectors/action.ts";
 import { OperationError } from "../errors.ts";
 
@@ -26,5 +26,6 @@ export function storedInput(action: Action, given: unknown): unknown {
       holder[name] = parseJson(value, `input.${issue.path.join(".")}`);
     }
   }
+  requireExactNumbers(input, ["input"]);
   return input;
 }

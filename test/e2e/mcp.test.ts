@@ -45,3 +45,20 @@ test("a client that is still sending a body far past the limit hears why it is r
   const sent = local.call("connections.describe", { connection: "x".repeat(20_000_000) });
   await expect(sent).rejects.toMatchObject({ code: "limit_exceeded" });
 });
+
+test("an integer that JSON would round is refused at both doors, and taken in quotes", async () => {
+  const post = async (path, body) => {
+    const headers = { authorization: `Bearer ${local.agentToken}`, "content-type": "application/json" };
+    return (await fetch(`${local.url}${path}`, { method: "POST", headers, body })).json();
+  };
+  const read = (id) =>
+    `{"connection": "nope", "stream": "orders", "where": [{"field": "id", "op": "eq", "value": ${id}}]}`;
+  const error = { code: "invalid_input", message: expect.stringContaining("where.0.value"), next: "Put it in quotes." };
+  expect(await post("/api/postgres.read", read("9007199254740993"))).toEqual({ error });
+  const params = `{"name": "postgres_read", "arguments": ${read("-9007199254740993")}}`;
+  const { result } = await post("/mcp", `{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": ${params}}`);
+  expect(result).toMatchObject({ isError: true, structuredContent: { error } });
+  for (const id of ['"9007199254740993"', "9007199254740991"]) {
+    expect((await post("/api/postgres.read", read(id))).error.code).toBe("not_found");
+  }
+});

@@ -10,6 +10,7 @@ import { Badge, Notice } from "../design/parts.tsx";
 import { Time } from "../design/time.tsx";
 import { Text } from "../design/value.tsx";
 import { DefinitionCards, Differences } from "../syncs/definition.tsx";
+import type { ListNames } from "../syncs/definition-text.ts";
 import { LiveProgress, runStatuses } from "../syncs/progress.tsx";
 import { useMay } from "../visit.ts";
 import { Changes } from "./changes.tsx";
@@ -88,9 +89,10 @@ interface PlanPageProps {
   /** The note of a decision that was refused, so that it is not lost. */
   note?: string;
   rejected?: Child;
+  lists: ListNames;
 }
 
-export function PlanPage({ review, query, note, rejected }: PlanPageProps) {
+export function PlanPage({ review, query, note, rejected, lists }: PlanPageProps) {
   const { plan, run, definition, replaces, unavailable } = review;
   const link = useLink("records");
   const pending = plan.status === "pending";
@@ -127,9 +129,9 @@ export function PlanPage({ review, query, note, rejected }: PlanPageProps) {
         />
       )}
       {open && <Risks title={pending ? "Before you approve" : "What applying it does"} risks={planRisks(review)} />}
-      {open && definition && replaces && <Differences live={replaces} draft={definition} />}
+      {open && definition && replaces && <Differences live={replaces} draft={definition} lists={lists} />}
       {readable && <Changes review={review} query={query} />}
-      {plan.kind === "draft" && definition && <DefinitionCards definition={definition} />}
+      {plan.kind === "draft" && definition && <DefinitionCards definition={definition} lists={lists} />}
       {pending && (
         <Decision
           digest={review.digest}

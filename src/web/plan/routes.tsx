@@ -9,6 +9,7 @@ import { type Outcome, showPage, submit } from "../respond.tsx";
 import { WAIT_SECONDS } from "../syncs/progress.tsx";
 import { rejectedRecords } from "../syncs/rejected.tsx";
 import { call, type PageEnv, postedForm, type Visit } from "../visit.ts";
+import { listNames } from "./list-names.ts";
 import { PlanPage } from "./page.tsx";
 
 async function showPlan(c: Visit, planId: string, outcome?: Outcome, note?: string) {
@@ -17,7 +18,8 @@ async function showPlan(c: Visit, planId: string, outcome?: Outcome, note?: stri
   const { run, plan } = review;
   const ended = run && run.status !== "running";
   const rejected = ended && run.counts.rejected > 0 && (await rejectedRecords(c, plan.sync));
-  const page = <PlanPage review={review} query={query} note={note} rejected={rejected} />;
+  const lists = await listNames(c, review);
+  const page = <PlanPage review={review} query={query} note={note} rejected={rejected} lists={lists} />;
   return showPage(c, { title: `Plan for ${plan.sync}`, section: "Inbox", ...outcome }, page);
 }
 

@@ -46,8 +46,26 @@ const modes = {
   mirror: "Adds, updates and deletes",
 };
 
+/** By id. */
+export type ListNames = Record<number, string>;
+
+const LIST_OPTIONS: Record<string, string> = { listIds: "Joins the lists", listId: "List" };
+
+export const listsOf = ({ destination }: Definition): number[] =>
+  Object.keys(LIST_OPTIONS).flatMap((name) =>
+    [destination.options?.[name]].flat().filter((id) => typeof id === "number"),
+  );
+
+function optionFact([name, value]: [string, unknown], lists: ListNames): [string, string] {
+  const values = [value].flat();
+  const label = Object.hasOwn(LIST_OPTIONS, name) && LIST_OPTIONS[name];
+  if (!label) return [`Option: ${spelledOut(name)}`, values.map(quoted).join(", ") || "None"];
+  const named = (id: number) => (lists[id] === undefined ? `#${id}` : `${quoted(lists[id])} (#${id})`);
+  return [label, values.map(Number).map(named).join(", ") || "None"];
+}
+
 /** Every setting of a definition but its mapping, in words. Two definitions are compared by these. */
-export function definitionFacts(definition: Definition): Record<string, string> {
+export function definitionFacts(definition: Definition, lists: ListNames = {}): Record<string, string> {
   const { source, destination, startFrom = "beginning", guards, scopes = {} } = definition;
   const settings = settingsOf(definition);
   const facts = {
@@ -61,12 +79,7 @@ export function definitionFacts(definition: Definition): Record<string, string> 
     "Matched by": destination.matchOn,
     "Source key": source.key,
     "Finds changes": source.cursorField && `By ${source.cursorField}`,
-    ...Object.fromEntries(
-      Object.entries(destination.options ?? {}).map(([name, value]) => [
-        `Option: ${spelledOut(name)}`,
-        [value].flat().map(quoted).join(", ") || "None",
-      ]),
-    ),
+    ...Object.fromEntries(Object.entries(destination.options ?? {}).map((option) => optionFact(option, lists))),
     "A rejected record": definition.onRejected && (settings.onRejected === "hold" ? "Stops the sync" : "Is set aside"),
     "Deletes wait":
       (settings.mode === "mirror" || guards?.deleteShare !== undefined || guards?.deleteCount !== undefined) &&

@@ -1,10 +1,10 @@
 import type { Definition } from "../../engine/definition.ts";
 import { Badge, Card, Facts } from "../design/parts.tsx";
 import { Replaced, Text } from "../design/value.tsx";
-import { definitionFacts, mappingFacts } from "./definition-text.ts";
+import { definitionFacts, type ListNames, mappingFacts } from "./definition-text.ts";
 
-export function DefinitionCards({ definition }: { definition: Definition }) {
-  const facts = Object.entries(definitionFacts(definition)).map(([name, text]) => [name, <Text text={text} />]);
+export function DefinitionCards({ definition, lists }: { definition: Definition; lists?: ListNames }) {
+  const facts = Object.entries(definitionFacts(definition, lists)).map(([name, text]) => [name, <Text text={text} />]);
   return (
     <div class="columns">
       <Card title="How it works">
@@ -36,13 +36,13 @@ export function DefinitionCards({ definition }: { definition: Definition }) {
   );
 }
 
-function allFacts(definition: Definition) {
+function allFacts(definition: Definition, lists?: ListNames) {
   const fields = Object.entries(mappingFacts(definition)).map(([target, rule]) => [`Field ${target}`, rule] as const);
-  return new Map([...Object.entries(definitionFacts(definition)), ...fields]);
+  return new Map([...Object.entries(definitionFacts(definition, lists)), ...fields]);
 }
 
-export function Differences({ live, draft }: { live: Definition; draft: Definition }) {
-  const [before, after] = [allFacts(live), allFacts(draft)];
+export function Differences({ live, draft, lists }: { live: Definition; draft: Definition; lists?: ListNames }) {
+  const [before, after] = [allFacts(live, lists), allFacts(draft, lists)];
   const changed = [...new Set([...after.keys(), ...before.keys()])].filter(
     (name) => before.get(name) !== after.get(name),
   );

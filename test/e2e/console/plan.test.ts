@@ -167,3 +167,11 @@ test("a draft that was planned for one scope does not pass that scope off as its
   expect(await textOf(page, "h1")).toContain("about 40 records");
   expect(await textOf(page, "#risks")).toContain("This plan covers only 2 records.");
 });
+
+test("a draft's plan names the list that contacts will join", async () => {
+  const listId = site.brevo.addList(hostile);
+  const destination = { connection: "brevo", stream: "contacts", matchOn: "email", options: { listIds: [listId] } };
+  const shop = await site.draft({ rows: 2, destination });
+  const page = await site.open(phone, (await shop.plan()).approvalUrl);
+  expect(await textOf(page)).toContain(`Joins the lists “${hostile}” (#${listId})`);
+});

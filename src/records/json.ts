@@ -1,15 +1,32 @@
+/** What `JSON.parse` tells a reviver about a plain value. */
+export interface Parsed {
+  source?: string;
+}
+
+/** Whether `value` was written as an integer that a double cannot hold. */
+export function lostDigits(value: unknown, parsed?: Parsed): boolean {
+  return typeof value === "number" && !Number.isSafeInteger(value) && /^-?\d+$/.test(parsed?.source ?? "");
+}
+
 /**
  * Undefined if it is not JSON. An integer too large for a double stays exact, as a string. The reviver is slow, so it
  * runs only where needed.
  */
 export function parseJson(text: string): unknown {
-  const exact = (_: string, value: unknown, context?: { source?: string }) =>
-    typeof value === "number" && !Number.isSafeInteger(value) && /^-?\d+$/.test(context?.source ?? "")
-      ? context?.source
-      : value;
+  const exact = (_: string, value: unknown, parsed?: Parsed) => (lostDigits(value, parsed) ? parsed?.source : value);
   try {
     return JSON.parse(text, /(^|[:,[])\s*-?\d{16}/.test(text) ? exact : undefined);
   } catch {
     return undefined;
   }
+}
+
+/** A number that `JSON.stringify` writes with exactly these digits. */
+export function exactNumber(digits: string): object {
+  return (JSON as JSON & { rawJSON(text: string): object }).rawJSON(digits);
+}
+
+/** Neither null nor a list. */
+export function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
 }

@@ -2,6 +2,7 @@ import { readFile } from "node:fs/promises";
 import { createInterface } from "node:readline/promises";
 import { Writable } from "node:stream";
 import { text } from "node:stream/consumers";
+import { isObject, lostDigits, type Parsed } from "../../records/json.ts";
 import { Failure } from "../failure.ts";
 
 let stdinTaken = false;
@@ -22,9 +23,8 @@ export async function readText(file: string): Promise<string> {
 
 /** The error gives the place of a fault but never the text, which may be a secret. */
 export function parseJson(json: string, what: string): unknown {
-  const exact = (_: string, value: unknown, context?: { source?: string }) => {
-    if (typeof value !== "number" || Number.isSafeInteger(value) || !/^-?\d+$/.test(context?.source ?? ""))
-      return value;
+  const exact = (_: string, value: unknown, parsed?: Parsed) => {
+    if (!lostDigits(value, parsed)) return value;
     throw new Failure("invalid_input", `${what} holds an integer too large to keep exact.`, "Put it in quotes.");
   };
   try {
@@ -37,7 +37,7 @@ export function parseJson(json: string, what: string): unknown {
 }
 
 export function asObject(value: unknown, what: string): Record<string, unknown> {
-  if (typeof value === "object" && value !== null && !Array.isArray(value)) return value as Record<string, unknown>;
+  if (isObject(value)) return value;
   throw new Failure("invalid_input", `${what} is not a JSON object.`, 'Write it as {"name": value}.');
 }
 

@@ -1,18 +1,17 @@
 import stringWidth from "string-width";
+import { isObject } from "../../records/json.ts";
 import { paint, plain, plainValue } from "./terminal.ts";
 
 type Fields = Record<string, unknown>;
 
-const isFields = (value: unknown): value is Fields =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
-const isRows = (value: unknown): value is Fields[] => Array.isArray(value) && value.length > 0 && value.every(isFields);
-const isNested = (value: unknown) => isRows(value) || (isFields(value) && Object.keys(value).length > 0);
+const isRows = (value: unknown): value is Fields[] => Array.isArray(value) && value.length > 0 && value.every(isObject);
+const isNested = (value: unknown) => isRows(value) || (isObject(value) && Object.keys(value).length > 0);
 const pad = (text: string, width: number) => text + " ".repeat(width - stringWidth(text));
 const widest = (texts: string[]) => texts.reduce((most, text) => Math.max(most, stringWidth(text)), 0);
 
 /** An object of a few plain values fits one cell as `name=value`. */
 function cell(value: unknown): string {
-  if (!isFields(value) || Object.values(value).some((item) => typeof item === "object" && item))
+  if (!isObject(value) || Object.values(value).some((item) => typeof item === "object" && item))
     return plainValue(value);
   return Object.entries(value)
     .map(([name, item]) => `${plain(name)}=${plainValue(item)}`)

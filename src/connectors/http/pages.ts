@@ -1,4 +1,5 @@
 import LinkHeader from "http-link-header";
+import { isObject } from "../../records/json.ts";
 import { type DataRecord, valueAt } from "../../records/values.ts";
 import type { Condition } from "../../records/where.ts";
 import type { HttpRequest, Reply } from "../http-client.ts";
@@ -16,10 +17,6 @@ export interface Page {
   records: DataRecord[];
   /** The following page's cursor, offset, number or link. Absent on the last page. */
   next?: string;
-}
-
-export function isObject(value: unknown): value is DataRecord {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
 /** The part of a reply at a dotted path, or all of it. */

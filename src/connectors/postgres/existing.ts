@@ -1,3 +1,4 @@
+import { exactNumber } from "../../records/json.ts";
 import type { DataRecord } from "../../records/values.ts";
 import { chunks } from "../chunks.ts";
 import type { Existing, Target } from "../destination.ts";
@@ -10,8 +11,6 @@ import { type Bind, quote } from "./statement.ts";
 const MATCHES_A_REQUEST = 5000;
 /** The names under which applications commonly keep a row's age. */
 const CREATED = /^(created|inserted)_?(at|on)$/i;
-
-const exactJson = JSON as JSON & { rawJSON(text: string): object };
 
 /** The rows for `matches`, named and typed as the mapping would give them. */
 export async function findExisting(
@@ -64,5 +63,5 @@ function asMapped({ kind, array }: Column, value: unknown): unknown {
   }
   if ((kind !== "decimal" && kind !== "bigint") || !/\d/.test(value)) return value;
   const digits = value.includes(".") ? value.replace(/\.?0*$/, "") : value;
-  return String(Number(digits)) === digits ? Number(digits) : exactJson.rawJSON(digits);
+  return String(Number(digits)) === digits ? Number(digits) : exactNumber(digits);
 }

@@ -1,11 +1,10 @@
+import { exactNumber } from "../../records/json.ts";
 import { readNumber } from "../../records/numbers.ts";
 import type { FieldType } from "../../records/values.ts";
 import type { Entry } from "./entry.ts";
 import { type Convert, type Refuse, Rejection } from "./rejection.ts";
 import { toDate, toDatetime } from "./times.ts";
 import type { Zone } from "./zone.ts";
-
-const exactJson = JSON as JSON & { rawJSON(text: string): object };
 
 const EMAIL =
   /^[^\s\p{C}@<>(),;:"\\[\].]+(?:\.[^\s\p{C}@<>(),;:"\\[\].]+)*@(?:[\p{L}\p{M}\d-]+\.)+[\p{L}\p{M}\d-]{2,}$/u;
@@ -60,7 +59,7 @@ function toNumber(value: unknown, decimal: Entry["decimal"], refuse: Refuse): un
   if (plain === undefined || !Number.isFinite(Number(plain))) return refuse("invalid_number");
   const shortest = plain.replace(/^(-?)0+(?=\d)/, "$1").replace(/\.0+$|(\.\d*[1-9])0+$/, "$1");
   const fits = shortest.replace(/e.*|\D/gi, "").length <= SAFE_DIGITS || String(Number(shortest)) === shortest;
-  return fits ? Number(shortest) : exactJson.rawJSON(shortest);
+  return fits ? Number(shortest) : exactNumber(shortest);
 }
 
 function toBoolean(value: unknown, refuse: Refuse): unknown {

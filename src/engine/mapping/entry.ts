@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { OperationError, parseInput, suggest } from "../../errors.ts";
+import { isObject } from "../../records/json.ts";
 
 const fieldName = z.string().min(1).max(200);
 const CONVERSIONS = ["string", "number", "boolean", "date", "datetime", "email", "phone"] as const;
@@ -32,7 +33,7 @@ export function parseEntry(given: unknown, path: string): Entry {
     if (given.includes("{{")) throw invalid(path, "a plain text names a source field, not a template.", FORMS);
     return { from: parseInput(fieldName, given, path) };
   }
-  if (typeof given !== "object" || given === null || Array.isArray(given)) {
+  if (!isObject(given)) {
     throw invalid(path, "this is neither a field's name nor an entry.", FORMS);
   }
   const keys = Object.keys(entry.shape);

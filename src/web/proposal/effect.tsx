@@ -1,4 +1,5 @@
 import type { ProposalReview } from "../../proposals/views.ts";
+import { isObject } from "../../records/json.ts";
 import { CountTiles, type Op } from "../approval/counts.tsx";
 import { RecordItem } from "../approval/record.tsx";
 import { PAGE_SIZE, type RecordQuery, RecordSearch } from "../approval/search.tsx";
@@ -79,8 +80,7 @@ export function Message({ message, proposalId }: { message: NonNullable<Preview[
   );
 }
 
-const isFilledObject = (value: unknown): value is object =>
-  typeof value === "object" && value !== null && !Array.isArray(value) && Object.keys(value).length > 0;
+const isFilledObject = (value: unknown): value is object => isObject(value) && Object.keys(value).length > 0;
 
 const isShortList = (value: unknown): value is object[] =>
   Array.isArray(value) && value.length > 0 && value.length <= 5 && value.every(isFilledObject);

@@ -1,4 +1,4 @@
-import { parseJson } from "../access/limits.ts";
+import { parseJsonInput } from "../access/json-input.ts";
 import { clientLabel } from "../access/tokens.ts";
 import { OperationError, suggest } from "../errors.ts";
 import { operationsOf, reachesTokens } from "../operations/catalogue.ts";
@@ -27,7 +27,7 @@ export async function serveApi(c: DoorContext): Promise<Response> {
     const ids = operations.filter(reachesTokens).map((each) => each.id);
     throw new OperationError("not_found", `There is no operation "${id.slice(0, 100)}".`, suggest(id, ids));
   }
-  const input = parseJson((await c.req.text()) || "{}");
+  const input = parseJsonInput((await c.req.text()) || "{}");
   const caller = { ...bearer.caller, client: clientLabel(c.req.header("countersign-client")) ?? "HTTP API" };
   return invoke(operation, input, { services, caller, origin }).then(
     (result) => Response.json(result, { headers: { "cache-control": "no-store" } }),

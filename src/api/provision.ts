@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { describeReach } from "../access/bearers.ts";
 import type { TokenScope } from "../access/caller.ts";
-import { parseJson } from "../access/limits.ts";
+import { parseJsonInput } from "../access/json-input.ts";
 import { enrolment, findPerson, isPasswordOf, passwordChange, personOf } from "../access/passwords.ts";
 import { hashSecret, isSetupKey, newSecret } from "../access/secrets.ts";
 import { findBearer, newToken } from "../access/tokens.ts";
@@ -20,7 +20,7 @@ export async function provision(c: DoorContext): Promise<Response> {
   if (!isSetupKey(c.env, bearerToken(c.req.raw) ?? "")) {
     throw new OperationError("unauthenticated", "This route takes SETUP_KEY as its bearer token.");
   }
-  const kept = parseInput(previous, parseJson((await c.req.text()) || "{}"));
+  const kept = parseInput(previous, parseJsonInput((await c.req.text()) || "{}"));
   const found = await findPerson(services, ownerEmail);
   const owner = personOf({ id: found?.id ?? services.newId("per"), email: ownerEmail, role: "admin" });
 

@@ -7,7 +7,7 @@ import {
   WebStandardStreamableHTTPServerTransport,
 } from "@modelcontextprotocol/server";
 import { may, type TokenScope } from "../access/caller.ts";
-import { parseJson } from "../access/limits.ts";
+import { parseJsonInput } from "../access/json-input.ts";
 import { type Bearer, clientLabel, scopesOfRole, TOKEN_PREFIX } from "../access/tokens.ts";
 import { authenticate, bearerToken, challenge } from "../api/bearer.ts";
 import { type DoorContext, errorResponse } from "../api/request.ts";
@@ -58,12 +58,12 @@ export async function serveMcp(c: DoorContext): Promise<Response> {
 }
 
 function readMessage(text: string): Message | null {
-  const message = parseJson(text) as Message | null;
+  const message = parseJsonInput(text) as Message | null;
   if (Array.isArray(message) && message.length > MAX_BATCH) {
     throw new OperationError("limit_exceeded", `A batch holds at most ${MAX_BATCH} messages.`, "Send them one by one.");
   }
   if (typeof message?.params?.arguments === "string") {
-    message.params.arguments = parseJson(message.params.arguments, "arguments");
+    message.params.arguments = parseJsonInput(message.params.arguments, "arguments");
   }
   return message;
 }

@@ -1,6 +1,6 @@
 import type { Tool } from "@modelcontextprotocol/server";
 import { may } from "../access/caller.ts";
-import { parseJson } from "../access/limits.ts";
+import { parseJsonInput } from "../access/json-input.ts";
 import type { Bearer } from "../access/tokens.ts";
 import type { Env } from "../env.ts";
 import { exists, reachesTokens } from "../operations/catalogue.ts";
@@ -57,7 +57,7 @@ export function readArguments(given: Record<string, unknown>, schema: ToolSchema
       const type = schema.properties?.[name]?.type;
       // Other text, such as SQL for a `where`, is left to the schema, whose error gives the right form.
       const encoded = typeof value === "string" && type && type !== "string" && JSON_START.test(value);
-      return [name, encoded ? parseJson(value, name) : value];
+      return [name, encoded ? parseJsonInput(value, name) : value];
     }),
   );
 }

@@ -1,6 +1,6 @@
 // THIS IS A CORRECTNESS BOUNDARY, NOT A SECURITY BOUNDARY. It is an internal tool for admins, and off by default.
 import { z } from "zod";
-import { parseJson } from "../access/limits.ts";
+import { parseJsonInput } from "../access/json-input.ts";
 import { answer, OperationError, suggest } from "../errors.ts";
 import { defineOperation, invoke, type Operation, readsProvider } from "./operation.ts";
 
@@ -36,7 +36,7 @@ export function codeRunOperation(all: () => Operation[]) {
       const { runCode } = await import("../code/runner.ts");
       return runCode(code, {
         now: context.services.now,
-        call: (id, input) => answer(async () => invoke(readOnly(id), parseJson(input, "A call's input"), context)),
+        call: (id, input) => answer(async () => invoke(readOnly(id), parseJsonInput(input, "A call's input"), context)),
       });
     },
   });

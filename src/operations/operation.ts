@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import { type Caller, type Permission, requirePermission } from "../access/caller.ts";
-import { requireExactNumbers } from "../access/limits.ts";
+import { requireExactNumbers } from "../access/json-input.ts";
 import type { Env } from "../env.ts";
 import { parseInput } from "../errors.ts";
 import { errorFacts } from "../log.ts";

@@ -1,4 +1,4 @@
-import { parseJson, requireExactNumbers } from "../access/limits.ts";
+import { parseJsonInput, requireExactNumbers } from "../access/json-input.ts";
 import type { Action } from "../connectors/action.ts";
 import { OperationError } from "../errors.ts";
 
@@ -13,7 +13,7 @@ export function storedInput(action: Action, given: unknown): unknown {
   if (Buffer.byteLength(text) > MAX_INPUT_BYTES) {
     throw new OperationError("limit_exceeded", "input: it is over 1.3 MB.", "Split it into several proposals.");
   }
-  const input = parseJson(text, "input") as Holder;
+  const input = parseJsonInput(text, "input") as Holder;
   // Only the schema knows where text is meant, so it is decoded only where the schema refuses text.
   for (const issue of action.input.safeParse(input).error?.issues ?? []) {
     const name = issue.path.at(-1);
@@ -23,7 +23,7 @@ export function storedInput(action: Action, given: unknown): unknown {
       .reduce((value, step) => value?.[step] as Holder, input as Holder | undefined);
     const value = holder?.[name];
     if (holder && typeof value === "string" && /^\s*[[{]/.test(value)) {
-      holder[name] = parseJson(value, `input.${issue.path.join(".")}`);
+      holder[name] = parseJsonInput(value, `input.${issue.path.join(".")}`);
     }
   }
   requireExactNumbers(input, ["input"]);

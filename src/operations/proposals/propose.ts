@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { parseJson } from "../../access/limits.ts";
+import { parseJsonInput } from "../../access/json-input.ts";
 import type { Connector } from "../../connectors/contract.ts";
 import { propose } from "../../proposals/propose.ts";
 import { viewOf } from "../../proposals/reading.ts";
@@ -11,7 +11,7 @@ const input = z.strictObject({
   connection: z.string(),
   action: z.string(),
   input: z.preprocess(
-    (value) => (typeof value === "string" ? parseJson(value, "input") : value),
+    (value) => (typeof value === "string" ? parseJsonInput(value, "input") : value),
     z.record(z.string(), z.unknown()),
   ),
   reason: z.string().max(1000).optional().describe("Shown to the approver"),

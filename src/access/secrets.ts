@@ -12,8 +12,17 @@ export function hashSecret(secret: string): string {
   return createHash("sha256").update(secret).digest("hex");
 }
 
+/** Compares in constant time. Hashing first gives both sides one length. */
+export function sameSecret(given: string, expected: string): boolean {
+  return timingSafeEqual(Buffer.from(hashSecret(given)), Buffer.from(hashSecret(expected)));
+}
+
 export function isSetupKey(env: Env, given: string): boolean {
-  return timingSafeEqual(Buffer.from(hashSecret(given)), Buffer.from(hashSecret(env.SETUP_KEY)));
+  return sameSecret(given, env.SETUP_KEY);
+}
+
+export function isSealingKeyName(name: string): name is `SEALING_KEY${string}` {
+  return /^SEALING_KEY(_\d+)?$/.test(name);
 }
 
 /**
@@ -23,7 +32,7 @@ export function isSetupKey(env: Env, given: string): boolean {
 export function sealingKeyNames(env: Env): `SEALING_KEY${string}`[] {
   const number = (name: string) => Number(name.split("_")[2] ?? 1);
   return Object.keys(env)
-    .filter((name): name is `SEALING_KEY${string}` => /^SEALING_KEY(_\d+)?$/.test(name))
+    .filter(isSealingKeyName)
     .sort((a, b) => number(b) - number(a));
 }
 

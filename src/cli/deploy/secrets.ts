@@ -1,6 +1,6 @@
 import { z } from "zod";
+import { isSealingKeyName, newSecret } from "../../access/secrets.ts";
 import { Failure } from "../failure.ts";
-import { newSecret } from "../new-secret.ts";
 import { configFile } from "../paths.ts";
 import { writePrivate } from "../private-file.ts";
 import type { Wrangler } from "./session.ts";
@@ -32,7 +32,7 @@ export function addSecrets(wrangler: Wrangler, worker: string, replaceSetupKey: 
   const names = secretNames(wrangler, worker);
   const added = {
     // After a rotation the key is SEALING_KEY_2 or later.
-    ...(!names.some((name) => /^SEALING_KEY(_\d+)?$/.test(name)) && { SEALING_KEY: newSecret() }),
+    ...(!names.some(isSealingKeyName) && { SEALING_KEY: newSecret() }),
     ...((replaceSetupKey || !names.includes("SETUP_KEY")) && { SETUP_KEY: newSecret() }),
   };
   if (Object.keys(added).length === 0) return {};

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { newSecret } from "../../access/secrets.ts";
 import { Failure } from "../failure.ts";
-import { newSecret } from "../new-secret.ts";
 import { readPrivate, writePrivate } from "../private-file.ts";
 
 export const defaultStateDirectory = ".countersign";

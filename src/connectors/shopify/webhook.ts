@@ -1,5 +1,6 @@
 import { createHmac } from "node:crypto";
-import { type Delivery, sameSecret } from "../webhook.ts";
+import { sameSecret } from "../../access/secrets.ts";
+import type { Delivery } from "../webhook.ts";
 import type { ShopifyConfig } from "./config.ts";
 
 /** A topic is named like `orders/updated` or `customers_email_marketing_consent/update`. */

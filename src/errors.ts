@@ -29,6 +29,9 @@ export interface PublicError {
   next?: string;
 }
 
+/** A `PublicError` inside a result. */
+export const errorView = z.object({ code: z.string(), message: z.string(), next: z.string().optional() });
+
 const LONGEST_MESSAGE = 4000;
 
 /** An error meant for the caller: `message` names the cause and `next` the step that follows. */

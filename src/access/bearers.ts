@@ -4,17 +4,16 @@ import type { Services } from "../services.ts";
 import { auditEntry } from "../state/audit.ts";
 import { listConnections } from "../state/connections.ts";
 import { people, tokens } from "../state/schema/access.ts";
+import { DAY_MS, iso, isoIf } from "../time.ts";
 import { type Caller, may, type TokenScope } from "./caller.ts";
 import { cappedScope } from "./tokens.ts";
 
 /** How long a token or grant that has ended is still listed. */
-const LISTED_MS = 30 * 86_400_000;
+const LISTED_MS = 30 * DAY_MS;
 
 /** A grant is a client's only once its code has been redeemed. */
 const kinds = { tokens: isNotNull(tokens.hash), clients: isNotNull(tokens.grantId) };
 type Kind = keyof typeof kinds;
-
-const iso = (time: number | null) => (time === null ? undefined : new Date(time).toISOString());
 
 export async function listBearers({ db, now }: Services, kind: Kind, personId?: string) {
   const recent = gt(sql`coalesce(${tokens.revokedAt}, ${tokens.expiresAt}, ${now()})`, now() - LISTED_MS);
@@ -32,9 +31,9 @@ export async function listBearers({ db, now }: Services, kind: Kind, personId?: 
     owner,
     status: statusOf(token, now()),
     redirectHost: token.redirectHost ?? undefined,
-    createdAt: new Date(token.createdAt).toISOString(),
-    expiresAt: iso(token.expiresAt),
-    lastUsedAt: iso(token.lastUsedAt),
+    createdAt: iso(token.createdAt),
+    expiresAt: isoIf(token.expiresAt),
+    lastUsedAt: isoIf(token.lastUsedAt),
   }));
 }
 

@@ -1,3 +1,4 @@
+import { z } from "zod";
 import { OperationError } from "../errors.ts";
 
 /**
@@ -62,4 +63,12 @@ export function requirePermission(caller: Caller, permission: Permission, what: 
 
 export function actorOf({ kind, id, name, client }: Caller): Actor {
   return { kind, id, name, ...(client && { client }) };
+}
+
+export const actorView = z.object({ kind: z.string(), name: z.string(), client: z.string().optional() });
+export type ActorView = z.infer<typeof actorView>;
+
+/** An actor without its id, as callers see it. */
+export function presentActor({ kind, name, client }: Actor): ActorView {
+  return { kind, name, client };
 }

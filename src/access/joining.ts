@@ -4,13 +4,14 @@ import { OperationError } from "../errors.ts";
 import type { Services } from "../services.ts";
 import { auditEntry } from "../state/audit.ts";
 import { invitations, passkeys, people, spentKeys } from "../state/schema/access.ts";
+import { DAY_MS } from "../time.ts";
 import { clearAttempts } from "./attempts.ts";
 import type { Caller, Role } from "./caller.ts";
 import { enrolment, findPerson, type Person, passwordChange, personOf } from "./passwords.ts";
 import { hashSecret, isSetupKey, newSecret } from "./secrets.ts";
 
-const INVITATION_MS = 7 * 86_400_000;
-const RESET_MS = 86_400_000;
+const INVITATION_MS = 7 * DAY_MS;
+const RESET_MS = DAY_MS;
 
 export async function hasPeople({ db }: Services): Promise<boolean> {
   return (await db.select({ id: people.id }).from(people).get()) !== undefined;

@@ -1,3 +1,4 @@
+import { DAY_MS } from "../time.ts";
 import type { Reply } from "./http-client.ts";
 import type { ProviderFault } from "./provider-error.ts";
 
@@ -73,5 +74,5 @@ export function retryAfterMs({ headers }: Reply, now: number): number | undefine
   const value = headers.get("retry-after");
   if (!value) return undefined;
   const ms = Number.isNaN(Number(value)) ? Date.parse(value) - now : Number(value) * 1000;
-  return ms > 0 ? Math.min(ms, 86_400_000) : undefined;
+  return ms > 0 ? Math.min(ms, DAY_MS) : undefined;
 }

@@ -1,5 +1,6 @@
 import { OperationError } from "../errors.ts";
 import type { DataRecord } from "../records/values.ts";
+import { DAY_MS } from "../time.ts";
 import type { Host } from "./contract.ts";
 import type { Selection, SourcePage } from "./source.ts";
 
@@ -11,7 +12,7 @@ import type { Selection, SourcePage } from "./source.ts";
 export const WINDOW_START = "beginning";
 
 /** A quiet source still moves its watermark this often, so that it never asks about a distant past. */
-const LONGEST_REST_MS = 86_400_000;
+const LONGEST_REST_MS = DAY_MS;
 
 export interface WindowRules {
   /** How long after a change the provider may first show it. */

@@ -1,15 +1,14 @@
 // Stored state as callers see it, each with the step that follows.
-import type { Actor } from "../access/caller.ts";
+import { presentActor } from "../access/caller.ts";
 import type { Cursor } from "../state/cursors.ts";
 import type { PlanState } from "../state/plans.ts";
 import type { Run } from "../state/runs.ts";
+import { iso, isoIf } from "../time.ts";
 import { PLAN_AGAIN, statusOf } from "./plan/status.ts";
 import type { ActiveRun } from "./store.ts";
 import type { PlanView, RunView } from "./views.ts";
 
-export const iso = (time: number) => new Date(time).toISOString();
-export const isoIf = (time: number | null | undefined) => (time == null ? undefined : iso(time));
-export const shown = ({ kind, name, client }: Actor) => ({ kind, name, client });
+export { isoIf };
 
 export function planUrl(origin: string, planId: string): string {
   return `${origin}/plans/${planId}`;
@@ -40,11 +39,11 @@ export function presentPlan(state: PlanState, origin: string, now: number): Plan
     kind: plan.kind,
     status,
     ...facts,
-    createdBy: shown(plan.createdBy),
+    createdBy: presentActor(plan.createdBy),
     createdAt: iso(plan.createdAt),
     expiresAt: iso(plan.expiresAt),
     decision: plan.decision
-      ? { by: shown(plan.decision.by), at: iso(plan.decision.at), note: plan.decision.note }
+      ? { by: presentActor(plan.decision.by), at: iso(plan.decision.at), note: plan.decision.note }
       : undefined,
     runId: plan.runId ?? undefined,
     approvalUrl: status === "pending" ? planUrl(origin, plan.id) : undefined,
@@ -61,7 +60,7 @@ export function presentRun(run: Run, sync: string, origin: string, active?: Acti
     status: run.status,
     counts: live?.counts ?? run.counts,
     planId: run.planId ?? undefined,
-    startedBy: shown(run.startedBy),
+    startedBy: presentActor(run.startedBy),
     startedAt: iso(run.startedAt),
     endedAt: isoIf(run.endedAt),
     progress: live && {

@@ -1,11 +1,12 @@
 // What callers see of a sync's state. Times are ISO 8601 strings.
+
 import { z } from "zod";
+import { actorView } from "../access/caller.ts";
+import { errorView } from "../errors.ts";
 import { definition } from "./definition.ts";
 
 const count = z.number();
 const values = z.record(z.string(), z.unknown());
-
-export const actorView = z.object({ kind: z.string(), name: z.string(), client: z.string().optional() });
 
 export const planCounts = z.object({
   insert: count,
@@ -26,8 +27,6 @@ export type RunCounts = z.infer<typeof runCounts>;
 
 export const runStatus = z.enum(["running", "succeeded", "failed", "cancelled", "awaiting_approval"]);
 export type RunStatus = z.infer<typeof runStatus>;
-
-export const errorView = z.object({ code: z.string(), message: z.string(), next: z.string().optional() });
 
 export const progressView = z.object({
   read: count,

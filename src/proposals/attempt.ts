@@ -9,9 +9,10 @@ import { errorFacts } from "../log.ts";
 import type { Services } from "../services.ts";
 import type { Connection } from "../state/connections.ts";
 import { type ProposalStatus, proposalEvents, proposals } from "../state/schema/proposals.ts";
+import { DAY_MS } from "../time.ts";
 import { alteredError, decisionDigest, openContent } from "./content.ts";
 import { type Asking, outcomeOf } from "./reading.ts";
-import { advance, DAY_MS, type Facts, sameAccount, unchanged } from "./states.ts";
+import { advance, type Facts, sameAccount, unchanged } from "./states.ts";
 import type { Proposal } from "./store.ts";
 import type { ResultView } from "./views.ts";
 

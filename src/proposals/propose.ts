@@ -8,11 +8,12 @@ import type { Services } from "../services.ts";
 import type { Connection } from "../state/connections.ts";
 import { connections } from "../state/schema/connections.ts";
 import { proposals } from "../state/schema/proposals.ts";
+import { DAY_MS } from "../time.ts";
 import { announceWaiting } from "./announce.ts";
 import { decisionDigest, openContent, sealContent, sealWords, sha256 } from "./content.ts";
 import { storedInput } from "./input.ts";
 import type { Asking } from "./reading.ts";
-import { advance, DAY_MS, sameAccount } from "./states.ts";
+import { advance, sameAccount } from "./states.ts";
 import { type Proposal, queuedOn, requireProposal, selectProposals } from "./store.ts";
 
 const LIFE_MS = 7 * DAY_MS;

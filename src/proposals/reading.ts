@@ -1,9 +1,10 @@
 import { and, desc, eq, inArray } from "drizzle-orm";
-import { type Actor, type Caller, connectionLimit } from "../access/caller.ts";
+import { type Caller, connectionLimit, presentActor } from "../access/caller.ts";
 import { parseInput } from "../errors.ts";
 import type { Services } from "../services.ts";
 import { inList } from "../state/in-list.ts";
 import { type ProposalStatus, proposals } from "../state/schema/proposals.ts";
+import { iso } from "../time.ts";
 import { openContent, openWords } from "./content.ts";
 import { UNSENT } from "./states.ts";
 import { type Proposal, type ProposalEvent, requireProposal, selectProposals, statusAt } from "./store.ts";
@@ -18,9 +19,6 @@ export interface Asking {
 
 const SHOWN_POSITIONS = 200;
 const SHOWN_INPUT_CHARACTERS = 8_000;
-
-const iso = (time: number) => new Date(time).toISOString();
-const shown = ({ kind, name, client }: Actor) => ({ kind, name, client });
 
 export function approvalUrl(origin: string, id: string): string {
   return `${origin}/proposals/${id}`;
@@ -38,7 +36,7 @@ export function outcomeOf(
 }
 
 export function stampOf({ actor, at }: ProposalEvent) {
-  return { by: actor ? shown(actor) : undefined, at: iso(at) };
+  return { by: actor ? presentActor(actor) : undefined, at: iso(at) };
 }
 
 export function nextStep(status: ProposalStatus, connector: string): string {
@@ -65,7 +63,7 @@ export async function viewOf({ services, origin }: Omit<Asking, "caller">, propo
     status,
     ...(await openWords(services, proposal)),
     ...outcomeOf(latest),
-    createdBy: shown(proposal.createdBy),
+    createdBy: presentActor(proposal.createdBy),
     createdAt: iso(proposal.createdAt),
     expiresAt: UNSENT.includes(status) ? iso(proposal.expiresAt) : undefined,
     decision: decision ? { approved: decision.status === "approved", ...stampOf(decision) } : undefined,

@@ -4,8 +4,6 @@ import type { Connection } from "../state/connections.ts";
 import { connections } from "../state/schema/connections.ts";
 import { type ProposalStatus, proposalEvents, proposals } from "../state/schema/proposals.ts";
 
-export const DAY_MS = 86_400_000;
-
 /** Nothing of these has been sent, so they can still be called off. */
 export const UNSENT: ProposalStatus[] = ["pending", "approved"];
 /** These hold a place in the queue. */

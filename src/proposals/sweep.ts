@@ -1,8 +1,9 @@
 import { and, eq, inArray, isNotNull, lte, notInArray, type SQL, sql } from "drizzle-orm";
 import type { Services } from "../services.ts";
 import { proposalEvents, proposals } from "../state/schema/proposals.ts";
+import { DAY_MS } from "../time.ts";
 import { announceWaiting } from "./announce.ts";
-import { advance, DAY_MS, eventValue, OPEN } from "./states.ts";
+import { advance, eventValue, OPEN } from "./states.ts";
 
 const ERASE_AFTER_MS = 30 * DAY_MS;
 const DISCARD_AFTER_MS = 365 * DAY_MS;

@@ -1,10 +1,11 @@
 // What callers see of a proposal. Times are ISO 8601 strings.
+
 import { z } from "zod";
-import { actorView } from "../engine/views.ts";
+import { actorView } from "../access/caller.ts";
+import { errorView } from "../errors.ts";
 import { proposalStatuses } from "../state/schema/proposals.ts";
 
 const values = z.record(z.string(), z.unknown());
-export const errorView = z.object({ code: z.string(), message: z.string(), next: z.string().optional() });
 
 export const proposalStatus = z.enum(proposalStatuses);
 

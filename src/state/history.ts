@@ -1,5 +1,6 @@
 import { and, desc, eq, gt, isNull, type SQL, sql } from "drizzle-orm";
 import type { Services } from "../services.ts";
+import { DAY_MS } from "../time.ts";
 import { inList } from "./in-list.ts";
 import { type PlanState, planColumns } from "./plans.ts";
 import type { Run } from "./runs.ts";
@@ -36,7 +37,7 @@ export async function listPlans(
   const open: SQL | undefined =
     openAt === undefined
       ? undefined
-      : and(isNull(plans.runId), gt(plans.expiresAt, openAt), gt(plans.createdAt, openAt - 86_400_000));
+      : and(isNull(plans.runId), gt(plans.expiresAt, openAt), gt(plans.createdAt, openAt - DAY_MS));
   const [found, positions] = await db.batch([
     db
       .select(planColumns)

@@ -1,8 +1,8 @@
 import { and, inArray, lt, ne, sql } from "drizzle-orm";
 import type { Services } from "../services.ts";
+import { DAY_MS } from "../time.ts";
 import { plans, runs, syncs } from "./schema/syncs.ts";
 
-const DAY_MS = 86_400_000;
 export const RUN_DAYS = 30;
 const UNSPENT_PLAN_DAYS = 7;
 /** A spent plan is the receipt of an approval, and answers a late repeat of its apply. */

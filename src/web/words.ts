@@ -1,4 +1,5 @@
 import { connectors } from "../connectors/registry.ts";
+import { DAY_MS, HOUR_MS } from "../time.ts";
 
 export const number = (count: number) => count.toLocaleString("en");
 
@@ -25,8 +26,8 @@ export function reasonText(reason: string): string {
 }
 
 const units = [
-  ["day", 86_400_000],
-  ["hour", 3_600_000],
+  ["day", DAY_MS],
+  ["hour", HOUR_MS],
   ["minute", 60_000],
   ["second", 1000],
 ] as const;

@@ -1,10 +1,9 @@
 import type { z } from "zod";
+import { HOUR_MS } from "../../time.ts";
 import type { Host } from "../contract.ts";
 import type { HttpProfile, HttpRequest, Reply } from "../http-client.ts";
 import type { ProviderFault } from "../provider-error.ts";
 import { parseReply } from "../reply.ts";
-
-const HOUR = 3_600_000;
 
 /** https://developers.brevo.com/docs/api-limits. Routes without a limit here are paced by Brevo's own headers. */
 const classes = [
@@ -20,8 +19,8 @@ const classes = [
  * All other routes may share 100 requests an hour. Our polling and checks have shares of their own, and stop early
  * when Brevo says that little is left, so that a write which a person approved still finds room.
  */
-const POLLS = { name: "polls", limit: { requests: 60, perMs: HOUR } };
-const CHECKS = { name: "checks", limit: { requests: 25, perMs: HOUR } };
+const POLLS = { name: "polls", limit: { requests: 60, perMs: HOUR_MS } };
+const CHECKS = { name: "checks", limit: { requests: 25, perMs: HOUR_MS } };
 const RESERVE = 10;
 
 const IP_REMEDY =
@@ -103,7 +102,7 @@ function pauseMs({ status, headers }: Reply, reserve: number): number | undefine
   const remaining = Number(headers.get("x-sib-ratelimit-remaining") ?? Number.NaN);
   // Within a window of a second our own pacing holds, and a pause on top of it would halve the rate.
   const spent = status === 429 || (remaining <= reserve && seconds > 1);
-  return spent && seconds > 0 ? Math.min(seconds * 1000, HOUR) : undefined;
+  return spent && seconds > 0 ? Math.min(seconds * 1000, HOUR_MS) : undefined;
 }
 
 const accountStates: Record<string, Omit<ProviderFault, "kind">> = {

@@ -1,6 +1,7 @@
 import type { Brevo } from "@getbrevo/brevo";
 import { z } from "zod";
 import { OperationError, suggest } from "../../errors.ts";
+import { DAY_MS } from "../../time.ts";
 import { chunks } from "../chunks.ts";
 import { faultOf } from "../http-faults.ts";
 import type { ProviderFault } from "../provider-error.ts";
@@ -10,7 +11,6 @@ import { type Api, errorOf } from "./api.ts";
 const PAGE = 50;
 const MEMBERS_A_REQUEST = 150;
 export const HOLDING_LIST = "Countersign imports";
-const DAY = 86_400_000;
 
 const named = z.object({ id: z.number(), name: z.string(), uniqueSubscribers: z.number().optional() });
 export type Named = z.infer<typeof named>;
@@ -82,7 +82,7 @@ export async function createList(api: Api, name: string, folder?: Reference): Pr
 export function holdingListId(api: Api, renew = false): Promise<number> {
   const load = async () => {
     const [found] = matching(await allOf(api, "lists"), HOLDING_LIST);
-    return { value: found?.id ?? (await createList(api, HOLDING_LIST)), ttlMs: DAY };
+    return { value: found?.id ?? (await createList(api, HOLDING_LIST)), ttlMs: DAY_MS };
   };
   // Batches that are in flight together share one answer, so that only one of them creates the list.
   return api.once(`${HOLDING_LIST} ${renew}`, () => api.host.remember(HOLDING_LIST, load, renew));

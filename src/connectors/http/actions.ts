@@ -1,5 +1,6 @@
 import { z } from "zod";
 import type { DataRecord, FieldType } from "../../records/values.ts";
+import { HOUR_MS } from "../../time.ts";
 import { type Action, defineAction } from "../action.ts";
 import type { HttpRequest } from "../http-client.ts";
 import { type Api, isWebPage, WEB_PAGE } from "./api.ts";
@@ -7,7 +8,7 @@ import type { ActionConfig, Parameter } from "./config.ts";
 import { fillPath, fitsPath, placeholders } from "./paths.ts";
 
 /** Short of the day for which APIs commonly remember a key. */
-const KEY_VALID_MS = 23 * 3_600_000;
+const KEY_VALID_MS = 23 * HOUR_MS;
 
 const schemas: Record<FieldType, () => z.ZodType> = {
   string: () => z.string(),

@@ -2,6 +2,7 @@ import { crc32 } from "node:zlib";
 import { OperationError, suggest } from "../../errors.ts";
 import { readTime } from "../../records/dates.ts";
 import { type DataRecord, valueAt } from "../../records/values.ts";
+import { DAY_MS } from "../../time.ts";
 import { isFault } from "../provider-error.ts";
 import type { Selection, Source, SourcePage } from "../source.ts";
 import type { ReadConfig } from "./config.ts";
@@ -113,7 +114,7 @@ function sinceQuery({ modifiedSince }: ReadConfig, mark?: number, floor?: number
   const spelled = {
     iso: `${new Date(from).toISOString().slice(0, 19)}Z`,
     // The API may mean "after this day", and in any time zone.
-    date: new Date(from - 2 * 86_400_000).toISOString().slice(0, 10),
+    date: new Date(from - 2 * DAY_MS).toISOString().slice(0, 10),
     unix: String(Math.floor(from / 1000)),
     unix_ms: String(from),
   };

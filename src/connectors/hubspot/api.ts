@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { HOUR_MS } from "../../time.ts";
 import type { Host } from "../contract.ts";
 import { otherAddress, plainKey } from "../header-config.ts";
 import type { HttpRequest, Reply } from "../http-client.ts";
@@ -58,7 +59,7 @@ function hubspotFault(reply: Reply, usual: ProviderFault | undefined): ProviderF
   if (reply.status === 423) return wait(2000, "its records are locked by other writes (HTTP 423).");
   if (reply.status === 477) return wait(600_000, "the account is being moved (HTTP 477).");
   if (reply.status === 429) {
-    if (error.policyName === "DAILY") return wait(3_600_000, "the account's daily requests are spent.");
+    if (error.policyName === "DAILY") return wait(HOUR_MS, "the account's daily requests are spent.");
     return wait(error.policyName === "TEN_SECONDLY_ROLLING" ? 10_000 : 1000);
   }
   if (error.category === "MISSING_SCOPES") {

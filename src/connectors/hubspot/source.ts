@@ -1,3 +1,4 @@
+import { HOUR_MS } from "../../time.ts";
 import type { Selection, Source } from "../source.ts";
 import { requireOwnKeys, scanWindow, WINDOW_START, type Window, type WindowPage } from "../window-cursor.ts";
 import type { HubspotApi, ObjectType } from "./api.ts";
@@ -5,7 +6,7 @@ import { afterId, type CrmObject, type Filter, listPage, readIds, recordOf, sear
 import { modifiedProperty } from "./properties.ts";
 
 /** HubSpot speaks of moments, but its search has been seen to trail by almost an hour. */
-const OVERLAP_MS = 3_600_000;
+const OVERLAP_MS = HOUR_MS;
 
 /** Everything is read from the plain listing, and changes by search, where the position is the last id read. */
 export function hubspotSource(api: HubspotApi, type: ObjectType): Source {

@@ -1,4 +1,5 @@
 import { type Condition, comparable } from "../../records/where.ts";
+import { iso } from "../../time.ts";
 import type { Relation } from "./catalog.ts";
 import { type Column, fieldOf, fits, output, reference } from "./columns.ts";
 import { allOf, arrayOf, type Bind } from "./statement.ts";
@@ -66,7 +67,7 @@ function times(column: Column, operator: string | undefined, wanted: Wanted[]): 
   const given = wanted.map((each) => (typeof each === "number" ? each : Number.NaN));
   if (!given.every((ms) => Number.isInteger(ms) && ms > -6e13 && ms < 2.534e14)) return undefined;
   const subject = reference(column);
-  const iso = (ms: number) => new Date(ms).toISOString();
+
   return (bind) => {
     const at = (ms: number) => bind(iso(ms), column.kind === "instant" ? "timestamptz" : "timestamp");
     const [first = 0] = given;

@@ -1,5 +1,6 @@
 import type Stripe from "stripe";
 import { type DataRecord, valueAt } from "../../records/values.ts";
+import { DAY_MS } from "../../time.ts";
 import type { Source } from "../source.ts";
 import { requireOwnKeys, scanWindow, WINDOW_START, type Window, type WindowPage } from "../window-cursor.ts";
 import { MAX_PAGE, type StripeApi } from "./api.ts";
@@ -8,7 +9,7 @@ import { createReader, type Reader } from "./reader.ts";
 import type { Resource, StripeObject, Watch } from "./resource.ts";
 
 /** Events can become visible late, and Stripe forgets them after 30 days. */
-const RULES = { overlapMs: 5 * 60_000, memoryMs: 29 * 86_400_000 };
+const RULES = { overlapMs: 5 * 60_000, memoryMs: 29 * DAY_MS };
 
 /**
  * Stripe lists by creation only, so a full pass lists everything and later passes read events. An event says only that

@@ -1,9 +1,10 @@
 import { z } from "zod";
 import { OperationError } from "../../errors.ts";
+import { HOUR_MS } from "../../time.ts";
 import type { StripeApi } from "./api.ts";
 
 /** Stripe keeps an idempotency key for at least 24 hours. */
-export const WHILE_KEY_LASTS = { withinMs: 23 * 3_600_000 };
+export const WHILE_KEY_LASTS = { withinMs: 23 * HOUR_MS };
 
 export function idWith(...prefixes: string[]) {
   return z.string().regex(new RegExp(`^(${prefixes.join("|")})_\\w{1,250}$`), `an id starts with ${prefixes[0]}_`);

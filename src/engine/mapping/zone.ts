@@ -1,6 +1,6 @@
 import { OperationError } from "../../errors.ts";
+import { DAY_MS } from "../../time.ts";
 
-const DAY_MS = 86_400_000;
 const KEPT_DAYS = 50_000;
 
 export interface Zone {

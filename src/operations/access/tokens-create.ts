@@ -2,6 +2,7 @@ import { z } from "zod";
 import { describeReach, requireConnectionNames } from "../../access/bearers.ts";
 import { newToken, tokenScopes } from "../../access/tokens.ts";
 import { auditEntry } from "../../state/audit.ts";
+import { DAY_MS } from "../../time.ts";
 import { defineOperation } from "../operation.ts";
 import { grantsAccess } from "./shapes.ts";
 
@@ -20,7 +21,7 @@ export const tokensCreate = defineOperation({
   output: z.object({ id: z.string(), token: z.string(), expiresAt: z.string().optional() }),
   async handler({ name, scope, connections, expiresInDays }, { services, caller }) {
     if (connections) await requireConnectionNames(services, caller, connections);
-    const expiresAt = expiresInDays && services.now() + Math.ceil(expiresInDays * 86_400_000);
+    const expiresAt = expiresInDays && services.now() + Math.ceil(expiresInDays * DAY_MS);
     const { id, token, insert } = newToken(services, { personId: caller.id, name, scope, connections, expiresAt });
     const entry = auditEntry(services, caller, "tokens.create", name, describeReach(scope, connections));
     await services.db.batch([insert, entry]);

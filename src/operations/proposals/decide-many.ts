@@ -1,6 +1,7 @@
 import { z } from "zod";
+import { errorView } from "../../errors.ts";
 import { decideMany, INBOX_SIZE } from "../../proposals/inbox.ts";
-import { errorView, proposalStatus } from "../../proposals/views.ts";
+import { proposalStatus } from "../../proposals/views.ts";
 import { defineOperation } from "../operation.ts";
 
 export const proposalsDecideMany = defineOperation({

@@ -1,6 +1,7 @@
 import { z } from "zod";
+import { presentActor } from "../../access/caller.ts";
 import { summarise } from "../../engine/health.ts";
-import { presentCursor, presentRun, shown } from "../../engine/present.ts";
+import { presentCursor, presentRun } from "../../engine/present.ts";
 import { askObject } from "../../engine/remote.ts";
 import { syncView } from "../../engine/views.ts";
 import { cursorsOf } from "../../state/cursors.ts";
@@ -38,7 +39,7 @@ export const syncsGet = defineOperation({
         : summary.next,
       definition: newestRevision(sync).definition,
       live: sync.draft ? sync.live?.definition : undefined,
-      pausedBy: sync.pausedBy ? shown(sync.pausedBy) : undefined,
+      pausedBy: sync.pausedBy ? presentActor(sync.pausedBy) : undefined,
       cursors: cursors.map(presentCursor),
       lease: { id: sync.leaseId, ...lease },
       lastRun: lastRun ? presentRun(lastRun, sync.name, origin, run) : null,

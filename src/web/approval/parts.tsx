@@ -1,4 +1,5 @@
 import type { Child, PropsWithChildren } from "hono/jsx";
+import type { ActorView } from "../../access/caller.ts";
 import type { Action } from "../../connectors/action.ts";
 import type { Fault } from "../design/fault.tsx";
 import { Button, Form, TextArea } from "../design/forms.tsx";
@@ -8,13 +9,7 @@ import { Time } from "../design/time.tsx";
 import { Text } from "../design/value.tsx";
 import { useMay } from "../visit.ts";
 
-export interface ShownActor {
-  kind: string;
-  name: string;
-  client?: string;
-}
-
-export function Who({ actor }: { actor: ShownActor }) {
+export function Who({ actor }: { actor: ActorView }) {
   if (actor.kind === "schedule") return <>the schedule</>;
   return (
     <>
@@ -31,7 +26,7 @@ export function Who({ actor }: { actor: ShownActor }) {
   );
 }
 
-export function Asked({ actor, at }: { actor: ShownActor; at: string }) {
+export function Asked({ actor, at }: { actor: ActorView; at: string }) {
   return (
     <>
       Asked by <Who actor={actor} />, <Time at={at} />

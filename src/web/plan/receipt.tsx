@@ -1,6 +1,7 @@
+import type { ActorView } from "../../access/caller.ts";
 import type { PlanView, RunView } from "../../engine/views.ts";
 import { OpSymbol, opNames, ops } from "../approval/counts.tsx";
-import { Quote, type ShownActor, Who } from "../approval/parts.tsx";
+import { Quote, Who } from "../approval/parts.tsx";
 import { Card, ErrorNotice, Facts, Notice } from "../design/parts.tsx";
 import { Time } from "../design/time.tsx";
 import { duration, number } from "../words.ts";
@@ -50,7 +51,7 @@ function PlannedAgainstActual({ plan, run }: { plan: PlanView; run: RunView }) {
   );
 }
 
-function Signed({ by, at }: { by: ShownActor; at: string }) {
+function Signed({ by, at }: { by: ActorView; at: string }) {
   return (
     <>
       <Who actor={by} />

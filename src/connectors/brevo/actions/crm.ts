@@ -2,13 +2,14 @@ import type { Brevo } from "@getbrevo/brevo";
 import { z } from "zod";
 import { OperationError, suggest } from "../../../errors.ts";
 import type { DataRecord } from "../../../records/values.ts";
+import { HOUR_MS } from "../../../time.ts";
 import { type Action, defineAction } from "../../action.ts";
 import type { Api } from "../api.ts";
 import { findContacts } from "../contacts/finding.ts";
 import { anyRecord, CRM_ID, flatCrmRecord } from "../resources.ts";
 import { address, label, values } from "./inputs.ts";
 
-const NAMES_KEPT_MS = 3_600_000;
+const NAMES_KEPT_MS = HOUR_MS;
 
 const attributeList = z.array(z.object({ internalName: z.string(), isValueReadonly: z.boolean().nullish() }));
 const linked = z.object({ linkedContactsIds: z.array(z.number()).nullish() });

@@ -1,12 +1,13 @@
 // Imports are reported to drop boolean attributes without a word. We rely on them for booleans only after seeing one
 // arrive in this account; until then such rows are checked, or go by batch update.
+import { DAY_MS } from "../../../time.ts";
 import type { Api } from "../api.ts";
 import { findContact } from "./finding.ts";
 import type { Row } from "./row.ts";
 import type { Import, Probe } from "./ticket.ts";
 
 const MEMORY = "imports keep booleans";
-const PROOF_MS = 30 * 86_400_000;
+const PROOF_MS = 30 * DAY_MS;
 
 export const booleanOf = (row: Row) =>
   Object.keys(row.attributes).find((name) => typeof row.attributes[name] === "boolean");

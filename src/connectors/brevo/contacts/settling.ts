@@ -1,13 +1,14 @@
 import { z } from "zod";
 import { OperationError } from "../../../errors.ts";
 import { foldMatch } from "../../../records/values.ts";
+import { HOUR_MS } from "../../../time.ts";
 import type { Job, Outcome } from "../../destination.ts";
 import { isFault } from "../../provider-error.ts";
 import type { Api } from "../api.ts";
 import { booleansArrived } from "./booleans.ts";
 import { type Import, type Ticket, ticket } from "./ticket.ts";
 
-const OVERDUE_MS = 6 * 3_600_000;
+const OVERDUE_MS = 6 * HOUR_MS;
 const ENDED = ["completed", "failed", "cancelled"];
 
 const process = z.object({

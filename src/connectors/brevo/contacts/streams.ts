@@ -1,6 +1,7 @@
 import { OperationError } from "../../../errors.ts";
 import type { Field } from "../../../records/values.ts";
 import type { Condition } from "../../../records/where.ts";
+import { DAY_MS } from "../../../time.ts";
 import type { ReadPage, ReadRequest, Stream } from "../../contract.ts";
 import type { HttpRequest } from "../../http-client.ts";
 import type { Api } from "../api.ts";
@@ -13,7 +14,7 @@ import { memberDestination } from "./members.ts";
 import { contactSource, listIn } from "./source.ts";
 
 const MEMBER_PAGE = 500;
-const FIELDS_KEPT_MS = 86_400_000;
+const FIELDS_KEPT_MS = DAY_MS;
 
 /** Asks Brevo, unless all of `needed` are among the fields that it gave last time. */
 export async function contactFieldsOf(api: Api, needed?: string[]): Promise<Field[]> {

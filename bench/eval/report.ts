@@ -1,3 +1,4 @@
+import { number } from "../../src/wording.ts";
 import { median } from "../figures.ts";
 import type { Cost } from "./agent.ts";
 import { type Task, type Way, ways } from "./task.ts";
@@ -15,20 +16,19 @@ const workAlone: Measure = ({ work }) => work;
 const ours = ({ costs }: Result) => costs.query ?? costs.reads;
 const againstPlain = (measure: Measure) => (result: Result) => measure(ours(result)) / measure(result.costs.plain);
 
-const figure = (value: number) => value.toLocaleString("en-US");
 const ratio = (value: number) => value.toFixed(value < 0.1 ? 3 : 2);
 const table = (head: string[], rows: string[][]) =>
   [head, head.map(() => "---"), ...rows].map((cells) => `| ${cells.join(" | ")} |`).join("\n");
 
 export function costTable(results: Result[]): string {
-  const cell = (cost?: Cost) => (cost ? `${figure(whole(cost))} (${cost.calls.length})` : "");
+  const cell = (cost?: Cost) => (cost ? `${number(whole(cost))} (${cost.calls.length})` : "");
   const rows = results.map((result) => [
     result.task.name,
     ...ways.map((way) => cell(result.costs[way])),
     ratio(againstPlain(whole)(result)),
   ]);
   const definitions = ways.map((way) => results.find(({ costs }) => costs[way])?.costs[way]?.definitions);
-  const last = ["*Definitions, in each of the above*", ...definitions.map((each) => (each ? figure(each) : "")), ""];
+  const last = ["*Definitions, in each of the above*", ...definitions.map((each) => (each ? number(each) : "")), ""];
   return table(["Task", "Plain server", "Reads", "`data.query`", "`code.run`", "Ours ÷ plain"], [...rows, last]);
 }
 

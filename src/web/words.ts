@@ -1,9 +1,6 @@
 import { connectors } from "../connectors/registry.ts";
 import { DAY_MS, HOUR_MS } from "../time.ts";
-
-export const number = (count: number) => count.toLocaleString("en");
-
-export const plural = (count: number, one: string, many = `${one}s`) => `${number(count)} ${count === 1 ? one : many}`;
+import { plural } from "../wording.ts";
 
 export const listed = (items: string[]) => new Intl.ListFormat("en-GB").format(items);
 

@@ -1,5 +1,6 @@
 import type { ChangeView, PlanCounts, PlanView } from "../../engine/views.ts";
-import { type Colour, count, paint, plain } from "./terminal.ts";
+import { number } from "../../wording.ts";
+import { type Colour, paint, plain } from "./terminal.ts";
 
 const marks: Record<ChangeView["op"], [symbol: string, colour: Colour, words: string]> = {
   insert: ["+", "green", "to insert"],
@@ -31,8 +32,8 @@ function changeLines({ op, key, match, before, after, reason, drifted }: ChangeV
 function countsLine(counts: PlanCounts): string {
   return Object.entries(marks)
     .flatMap(([op, [symbol, colour, words]], index) => {
-      const number = counts[op as ChangeView["op"]];
-      return number > 0 || index < 3 ? [paint(colour, `${symbol} ${count(number)} ${words}`)] : [];
+      const count = counts[op as ChangeView["op"]];
+      return count > 0 || index < 3 ? [paint(colour, `${symbol} ${number(count)} ${words}`)] : [];
     })
     .join("   ");
 }
@@ -47,12 +48,12 @@ export function planLines(plan: PlanView, changes: ChangeView[]): string[] {
     paint("bold", plain(`Plan ${plan.planId} for ${plan.sync}: ${plan.status}`)),
     "",
     ...changes.flatMap(changeLines),
-    changes.length > 0 && hidden > 0 && paint("dim", `  and ${count(hidden)} more`),
+    changes.length > 0 && hidden > 0 && paint("dim", `  and ${number(hidden)} more`),
     changes.length > 0 && "",
     countsLine(plan.counts),
-    plan.unverified > 0 && `${count(plan.unverified)} could not be compared with the destination in time.`,
-    !!plan.cleared && `${count(plan.cleared)} fields would be cleared.`,
-    !!plan.collisions && `${count(plan.collisions)} match the same record as another; the later change wins.`,
+    plan.unverified > 0 && `${number(plan.unverified)} could not be compared with the destination in time.`,
+    !!plan.cleared && `${number(plan.cleared)} fields would be cleared.`,
+    !!plan.collisions && `${number(plan.collisions)} match the same record as another; the later change wins.`,
     plan.more && "The source goes on beyond this plan.",
     !!plan.decision?.note && plain(`Note from ${plan.decision.by.name}: ${plan.decision.note}`),
     "",

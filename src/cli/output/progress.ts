@@ -1,5 +1,6 @@
 import type { StartView } from "../../engine/views.ts";
-import { count, plain } from "./terminal.ts";
+import { number } from "../../wording.ts";
+import { plain } from "./terminal.ts";
 
 const barWidth = 24;
 
@@ -7,11 +8,11 @@ export function progressLine({ progress, counts }: StartView): string {
   const read = progress?.read ?? 0;
   const written = counts ? counts.insert + counts.update + counts.delete : 0;
   const waiting = progress?.waitingFor ? `, waiting for ${plain(progress.waitingFor)}` : "";
-  if (!progress?.total) return `${count(read)} read, ${count(written)} written${waiting}`;
+  if (!progress?.total) return `${number(read)} read, ${number(written)} written${waiting}`;
   // The total is an estimate.
   const share = Math.min(1, read / progress.total);
   const bar = "#".repeat(Math.round(share * barWidth)).padEnd(barWidth, ".");
-  return `[${bar}] ${count(read)} of ${count(progress.total)} read, ${count(written)} written${waiting}`;
+  return `[${bar}] ${number(read)} of ${number(progress.total)} read, ${number(written)} written${waiting}`;
 }
 
 /** Replaces the terminal's last line. Pipes and logs get none of this. */

@@ -23,5 +23,3 @@ export type Colour = "green" | "yellow" | "red" | "dim" | "bold";
 
 /** Does nothing where the output is no terminal, or NO_COLOR is set. */
 export const paint = (colour: Colour, text: string) => styleText(colour, text);
-
-export const count = (number: number) => number.toLocaleString("en-US");

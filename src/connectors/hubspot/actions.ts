@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { foldMatch } from "../../records/values.ts";
+import { plural } from "../../wording.ts";
 import { type Action, defineAction } from "../action.ts";
 import { isFault } from "../provider-error.ts";
-import { counted } from "../wording.ts";
 import { type HubspotApi, MAX_BATCH, type ObjectType, objectsPath, objectType } from "./api.ts";
 import { FROM_ALL, optOut, optOutsOf } from "./consent.ts";
 import { archive } from "./destination.ts";
@@ -70,7 +70,7 @@ export function optOutAddresses(api: HubspotApi): Action {
     risk: "medium",
     repeat: "always",
     summary: ({ emails }) =>
-      `Unsubscribe ${emails.length === 1 ? emails[0] : counted(emails.length, "address", "addresses")} from all email`,
+      `Unsubscribe ${emails.length === 1 ? emails[0] : plural(emails.length, "address", "addresses")} from all email`,
     async preview({ emails }) {
       const live = await findMatches(await matchingView(api, "contacts", "email"), "email", emails.map(foldMatch));
       const changes = emails.map((label) => {

@@ -1,9 +1,9 @@
 import { z } from "zod";
 import type { DataRecord } from "../../records/values.ts";
+import { plural } from "../../wording.ts";
 import { type Action, defineAction } from "../action.ts";
 import type { Host } from "../contract.ts";
 import { isFault } from "../provider-error.ts";
-import { counted } from "../wording.ts";
 import type { Relation } from "./catalog.ts";
 import { type Column, decoderOf, output } from "./columns.ts";
 import type { Database, Run } from "./database.ts";
@@ -59,7 +59,7 @@ export function createActions(
     input: z.strictObject({ table, rows: list(values) }),
     risk: "medium",
     repeat: "never",
-    summary: (input) => `Insert ${counted(input.rows.length, "row")} into the table ${input.table}`,
+    summary: (input) => `Insert ${plural(input.rows.length, "row")} into the table ${input.table}`,
     async check(input) {
       const relation = await tableNamed(input.table);
       for (const [index, row] of input.rows.entries()) writableColumns(relation, row, `input.rows.${index}`);
@@ -92,7 +92,7 @@ export function createActions(
     risk: "medium",
     repeat: "always",
     hazards: ({ rows }) => (rows.some(({ set }) => liftsOptOut(set)) ? ["lifts_opt_out"] : []),
-    summary: (input) => `Update ${counted(input.rows.length, "row")} of the table ${input.table}`,
+    summary: (input) => `Update ${plural(input.rows.length, "row")} of the table ${input.table}`,
     async check(input) {
       const relation = await tableNamed(input.table);
       for (const [index, row] of input.rows.entries()) {
@@ -136,7 +136,7 @@ export function createActions(
     risk: "high",
     repeat: "always",
     hazards: () => ["deletes"],
-    summary: (input) => `Delete ${counted(input.keys.length, "row")} from the table ${input.table}`,
+    summary: (input) => `Delete ${plural(input.keys.length, "row")} from the table ${input.table}`,
     async check(input) {
       const relation = await tableNamed(input.table);
       for (const [index, each] of input.keys.entries()) keyColumns(relation, each, `input.keys.${index}`);

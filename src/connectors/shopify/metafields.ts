@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { valueAt } from "../../records/values.ts";
+import { plural } from "../../wording.ts";
 import { type Action, defineAction } from "../action.ts";
 import { chunks } from "../chunks.ts";
-import { counted } from "../wording.ts";
 import { MAX_PAGE, type ShopifyApi } from "./api.ts";
 import { mutateEach } from "./mutate.ts";
 import { resources } from "./resources.ts";
@@ -50,7 +50,7 @@ export function setMetafields(api: ShopifyApi): Action {
     repeat: "always",
     summary({ stream, metafields }) {
       const owners = new Set(metafields.map(({ id }) => String(id))).size;
-      return `Set ${counted(metafields.length, "metafield")} on ${counted(owners, stream.slice(0, -1))}`;
+      return `Set ${plural(metafields.length, "metafield")} on ${plural(owners, stream.slice(0, -1))}`;
     },
     check: ({ stream, metafields }) =>
       requireTargets(

@@ -1,7 +1,7 @@
 import { z } from "zod";
+import { plural } from "../../wording.ts";
 import { type Action, defineAction } from "../action.ts";
 import { pickColumns } from "../columns.ts";
-import { counted } from "../wording.ts";
 import { MAX_PAGE, type ShopifyApi } from "./api.ts";
 import { mutateEach } from "./mutate.ts";
 import { resources } from "./resources.ts";
@@ -50,8 +50,8 @@ export function changeTags(api: ShopifyApi, way: keyof typeof ways): Action {
     risk: "low",
     repeat: "always",
     summary({ stream, ids, tags }) {
-      const what = tags.length === 1 ? `the tag "${tags[0]}"` : counted(tags.length, "tag");
-      return `${words[0]} ${what} ${words[1]} ${counted(ids.length, stream.slice(0, -1))}`;
+      const what = tags.length === 1 ? `the tag "${tags[0]}"` : plural(tags.length, "tag");
+      return `${words[0]} ${what} ${words[1]} ${plural(ids.length, stream.slice(0, -1))}`;
     },
     check: ({ stream, ids }) => requireTargets(api, resources[stream], ids),
     async preview({ stream, ids, tags }) {

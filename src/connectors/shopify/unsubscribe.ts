@@ -1,10 +1,10 @@
 import { z } from "zod";
 import { OperationError } from "../../errors.ts";
 import { foldMatch } from "../../records/values.ts";
+import { plural } from "../../wording.ts";
 import { type Action, defineAction } from "../action.ts";
 import { chunks } from "../chunks.ts";
 import { flatten, pickColumns } from "../columns.ts";
-import { counted } from "../wording.ts";
 import { MAX_PAGE, type ShopifyApi } from "./api.ts";
 import { mutateEach } from "./mutate.ts";
 import { customers } from "./resources.ts";
@@ -41,7 +41,7 @@ export function unsubscribe(api: ShopifyApi): Action {
     risk: "medium",
     repeat: "always",
     summary: ({ emails }) =>
-      `Unsubscribe ${emails.length === 1 ? emails[0] : counted(emails.length, "customer")} from email marketing`,
+      `Unsubscribe ${emails.length === 1 ? emails[0] : plural(emails.length, "customer")} from email marketing`,
     async check({ emails }) {
       if ((await customersWith(api, emails)).some((each) => each !== null)) return;
       const next = 'Find the customer with shopify.read on "customers".';

@@ -1,6 +1,6 @@
 import type { ChangeView, PlanCounts } from "../../engine/views.ts";
+import { number } from "../../wording.ts";
 import type { Tone } from "../design/parts.tsx";
-import { number } from "../words.ts";
 
 export type Op = ChangeView["op"];
 

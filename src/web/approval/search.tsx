@@ -1,8 +1,8 @@
 import type { Child, PropsWithChildren } from "hono/jsx";
+import { number } from "../../wording.ts";
 import { Pager, SearchBox, useLink } from "../design/paging.tsx";
 import { Card, Empty } from "../design/parts.tsx";
 import { pageNumber, type Visit } from "../visit.ts";
-import { number } from "../words.ts";
 import { type Op, opNames, ops } from "./counts.tsx";
 import { Records } from "./record.tsx";
 

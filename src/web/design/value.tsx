@@ -1,6 +1,6 @@
 import { sameValues } from "../../engine/plan/compare.ts";
 import type { DataRecord } from "../../records/values.ts";
-import { plural } from "../words.ts";
+import { plural } from "../../wording.ts";
 
 const SHOWN_CHARACTERS = 300;
 

@@ -1,5 +1,6 @@
 import type { PlanView, SyncSummary } from "../../engine/views.ts";
 import type { WaitingView } from "../../proposals/views.ts";
+import { number, plural } from "../../wording.ts";
 import { CountLine } from "../approval/counts.tsx";
 import { Asked, riskLevels } from "../approval/parts.tsx";
 import { Button, Form } from "../design/forms.tsx";
@@ -11,7 +12,6 @@ import { draftSize } from "../plan/summary.ts";
 import { hazards, proposalStatuses, summaryOf } from "../proposal/summary.ts";
 import { Health, Route } from "../syncs/list.tsx";
 import { useMay } from "../visit.ts";
-import { number, plural } from "../words.ts";
 
 function PlanItem({ plan }: { plan: PlanView }) {
   const deletes = plan.kind === "deletes";

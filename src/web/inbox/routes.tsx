@@ -4,11 +4,11 @@ import { connectionsList } from "../../operations/connections/list.ts";
 import { proposalsDecideMany } from "../../operations/proposals/decide-many.ts";
 import { proposalsWaiting } from "../../operations/proposals/waiting.ts";
 import { syncsList } from "../../operations/syncs/list.ts";
+import { plural } from "../../wording.ts";
 import { Notice } from "../design/parts.tsx";
 import { type Outcome, showPage, submit } from "../respond.tsx";
 import { anyProposal, pendingPlans } from "../state.ts";
 import { call, type PageEnv, postedForm, type Visit } from "../visit.ts";
-import { plural } from "../words.ts";
 import { Inbox } from "./page.tsx";
 import { Start } from "./start.tsx";
 

@@ -1,10 +1,11 @@
 import type { ActorView } from "../../access/caller.ts";
 import type { PlanView, RunView } from "../../engine/views.ts";
+import { number } from "../../wording.ts";
 import { OpSymbol, opNames, ops } from "../approval/counts.tsx";
 import { Quote, Who } from "../approval/parts.tsx";
 import { Card, ErrorNotice, Facts, Notice } from "../design/parts.tsx";
 import { Time } from "../design/time.tsx";
-import { duration, number } from "../words.ts";
+import { duration } from "../words.ts";
 
 function PlannedAgainstActual({ plan, run }: { plan: PlanView; run: RunView }) {
   const extras = Object.entries({ "Left for the next run": run.counts.deferred, Failed: run.counts.failed });

@@ -1,9 +1,10 @@
 import { settingsOf } from "../../engine/definition.ts";
 import type { PlanView, ReviewView } from "../../engine/views.ts";
+import { number, plural } from "../../wording.ts";
 import type { Risk } from "../approval/parts.tsx";
 import type { Tone } from "../design/parts.tsx";
 import { scheduleText } from "../syncs/definition-text.ts";
-import { accountName, capitalised, connectorTitle, listed, number, plural } from "../words.ts";
+import { accountName, capitalised, connectorTitle, listed } from "../words.ts";
 
 export const planStatuses: Record<PlanView["status"], [Tone, string]> = {
   pending: ["warn", "Waiting for approval"],

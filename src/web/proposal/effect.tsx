@@ -1,11 +1,11 @@
 import type { ProposalReview } from "../../proposals/views.ts";
 import { isObject } from "../../records/json.ts";
+import { plural } from "../../wording.ts";
 import { CountTiles, type Op } from "../approval/counts.tsx";
 import { RecordItem } from "../approval/record.tsx";
 import { PAGE_SIZE, type RecordQuery, RecordSearch } from "../approval/search.tsx";
 import { Card, Facts } from "../design/parts.tsx";
 import { changedFields, FieldChanges, Text, Value } from "../design/value.tsx";
-import { plural } from "../words.ts";
 
 type Preview = NonNullable<ProposalReview["preview"]>;
 type Change = NonNullable<Preview["changes"]>[number];

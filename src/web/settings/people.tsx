@@ -5,11 +5,12 @@ import { peopleList } from "../../operations/access/people-list.ts";
 import { peopleRemove } from "../../operations/access/people-remove.ts";
 import { peopleResetPassword } from "../../operations/access/people-reset-password.ts";
 import { peopleSetRole } from "../../operations/access/people-set-role.ts";
+import { plural } from "../../wording.ts";
 import { ActionButton, Button, Field, Form, Radios, Select } from "../design/forms.tsx";
 import { Badge, Card, Table } from "../design/parts.tsx";
 import { Time } from "../design/time.tsx";
 import { call, type PostedForm, type ResultOf, useVisit } from "../visit.ts";
-import { capitalised, plural } from "../words.ts";
+import { capitalised } from "../words.ts";
 import { ShownOnce, settingsTab } from "./frame.tsx";
 
 const roles: Record<Role, string> = {

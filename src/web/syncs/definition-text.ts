@@ -1,7 +1,8 @@
 import cronstrue from "cronstrue";
 import { type Definition, settingsOf } from "../../engine/definition.ts";
 import type { Condition } from "../../records/where.ts";
-import { number, plural, spelledOut } from "../words.ts";
+import { number, plural } from "../../wording.ts";
+import { spelledOut } from "../words.ts";
 
 export function scheduleText({ schedule, timezone }: Pick<Definition, "schedule" | "timezone">): string {
   const words = schedule ? cronWords(schedule) : "Only when started";

@@ -1,12 +1,12 @@
 import type { Child } from "hono/jsx";
 import type { RunView, SyncView } from "../../engine/views.ts";
+import { number, plural } from "../../wording.ts";
 import { Who } from "../approval/parts.tsx";
 import { LinkButton } from "../design/forms.tsx";
 import { Heading } from "../design/layout.tsx";
 import { Card, ErrorNotice, Facts, Notice } from "../design/parts.tsx";
 import { Time } from "../design/time.tsx";
 import { Text, Value } from "../design/value.tsx";
-import { number, plural } from "../words.ts";
 import { Control, Controls, isLive, Repairs } from "./controls.tsx";
 import { DefinitionCards, Differences } from "./definition.tsx";
 import { type Inquiry, WhyNotThere } from "./explanation.tsx";

@@ -1,8 +1,8 @@
 import type { RunView } from "../../engine/views.ts";
+import { number, plural } from "../../wording.ts";
 import { CountLine } from "../approval/counts.tsx";
 import { Card, type Tone } from "../design/parts.tsx";
 import { Time } from "../design/time.tsx";
-import { number, plural } from "../words.ts";
 
 /** Long enough for a small run to end, so that its receipt comes at once. */
 export const WAIT_SECONDS = 2;

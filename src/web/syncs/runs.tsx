@@ -1,11 +1,12 @@
 import type { RunView } from "../../engine/views.ts";
+import { number, plural } from "../../wording.ts";
 import { CountLine, OpSymbol, ops } from "../approval/counts.tsx";
 import { Who } from "../approval/parts.tsx";
 import { causeOf } from "../design/fault.tsx";
 import { Badge, Table } from "../design/parts.tsx";
 import { Time } from "../design/time.tsx";
 import { Text } from "../design/value.tsx";
-import { duration, number, plural } from "../words.ts";
+import { duration } from "../words.ts";
 import { runStatuses } from "./progress.tsx";
 
 export const CHART_RUNS = 30;

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { counted } from "../../wording.ts";
+import { plural } from "../../../wording.ts";
 import type { Api } from "../api.ts";
 import { allOf, matching, type Reference } from "../lists.ts";
 
@@ -16,7 +16,7 @@ export const values = z.record(z.string().max(200), z.unknown());
 export const SHOWN = 20;
 
 export function people(emails: string[]): string {
-  return emails.length === 1 ? (emails[0] as string) : counted(emails.length, "contact");
+  return emails.length === 1 ? (emails[0] as string) : plural(emails.length, "contact");
 }
 
 export function listInWords(list: Reference): string {
@@ -27,6 +27,6 @@ export function listInWords(list: Reference): string {
 export async function describeList(api: Api, list: Reference): Promise<{ id?: number; words: string }> {
   const [found] = matching(await allOf(api, "lists"), list);
   if (!found) return { words: `${list} (no such list yet; applying fails unless it exists by then)` };
-  const size = found.uniqueSubscribers === undefined ? "" : `, ${counted(found.uniqueSubscribers, "member")}`;
+  const size = found.uniqueSubscribers === undefined ? "" : `, ${plural(found.uniqueSubscribers, "member")}`;
   return { id: found.id, words: `${found.name} (list ${found.id}${size})` };
 }

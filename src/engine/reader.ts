@@ -71,11 +71,6 @@ function selected<Page extends Pick<SourcePage, "records" | "filtered" | "cursor
   return { ...page, records: kept.map((index) => page.records[index]), cursorAfter };
 }
 
-/** How many keys are worth one `lookUp`: a source that has no lookup is scanned for them. */
-export function lookupSize({ source }: Pipeline): number {
-  return source.lookup ? LOOKUP_KEYS : 20_000;
-}
-
 /** The current records for `keys` in any of `selections`. Keys that the source cannot judge are put in `undecided`. */
 export async function* lookUp(
   pipeline: Pipeline,

@@ -18,6 +18,13 @@ export interface Checkpoint {
   unchanged: number;
 }
 
+/** Where a search of a source without a lookup stands. `tally` is what the run had settled when it began. */
+export interface SearchPlace {
+  scope: number;
+  cursor?: string;
+  tally: number;
+}
+
 export interface Trigger {
   by: Actor;
   full?: boolean;
@@ -47,6 +54,7 @@ export interface ActiveRun extends Trigger {
   total?: number;
   /** Reached, but behind writes that the provider has yet to finish. */
   ahead?: Checkpoint;
+  searches?: Partial<Record<"parked" | "absent", SearchPlace>>;
   /** Slices in a row that failed, died or waited without settling anything. */
   failures: number;
   crashes: number;
@@ -95,7 +103,7 @@ export interface SyncState {
 /** Applied in order; `state.layout` counts those that an object has had. Released ones never change. */
 const layouts = [
   `create table ledger (
-     key text primary key, match text, digest integer not null, ordinal integer not null, sequence integer not null,
+     key primary key, match text, digest integer not null, ordinal integer not null, sequence integer not null,
      state integer not null default 0, doubt integer not null default 0, fresh integer not null default 0,
      reason text, placed text
    ) without rowid;

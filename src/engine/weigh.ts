@@ -5,6 +5,7 @@ import { digestOf } from "./ledger/digest.ts";
 import type { Sequel } from "./ledger/flights.ts";
 import { HashSet, hashOf } from "./ledger/hash-set.ts";
 import { type Ledger, MARK, type Row, State } from "./ledger/ledger.ts";
+import { storedKey } from "./ledger/stored-key.ts";
 import { Rejection } from "./mapping/compile.ts";
 import type { Pipeline } from "./pipeline.ts";
 import { isStorable, keyOf } from "./reader.ts";
@@ -71,7 +72,7 @@ function entryOf({ mapper, revision, destination }: Pipeline, record: DataRecord
   if (json.length > destination.batch.bytes) [reason, json] = ["too_large", ""];
   return {
     key,
-    keyHash: hashOf(key),
+    keyHash: hashOf(storedKey(key)),
     index,
     match,
     values: values ?? {},

@@ -224,7 +224,7 @@ export async function simulate(seed) {
   // A record that fails the destination is told from an outage only beside others. Once parked, it stays.
   const { draft } = await world.get();
   for (const { id, name, email } of shop.rows.values()) {
-    const [noted] = world.stored("select match, state, reason from ledger where key = ?", String(id));
+    const [noted] = world.stored("select match, state, reason from ledger where key = ?", id);
     const parked = noted?.state === 2 && noted.reason === "keeps_failing" && noted.match === email.toLowerCase();
     if (name === "poison" && (draft || !parked)) put(id, { name: "Cured" });
   }

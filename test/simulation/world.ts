@@ -181,8 +181,8 @@ export function createWorld({ shop: shopOptions, crm: crmOptions, latency = () =
       world.stored(
         `select value ->> 1 as match, null as placed, 0 as state from flights, json_each(items) where delivered and value ->> 0 = ?
          union all select match, placed, state from ledger where key = ?`,
-        String(key),
-        String(key),
+        key,
+        key,
       )[0],
     connect(name, connector, config = {}) {
       const query =

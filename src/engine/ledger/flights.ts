@@ -2,6 +2,7 @@ import type { Outcome } from "../../connectors/destination.ts";
 import type { Store, SyncState } from "../store.ts";
 import type { RunCounts } from "../views.ts";
 import { type Ledger, type Row, State, TWIN } from "./ledger.ts";
+import type { StoredKey } from "./stored-key.ts";
 
 /** What must follow once an item's write is confirmed. */
 export interface Sequel {
@@ -15,7 +16,7 @@ export interface Sequel {
 
 /** One record in a request, as a tuple because a million are serialised. The first five go straight into the ledger. */
 export type Item = [
-  key: string,
+  key: StoredKey,
   match: string,
   digest: number,
   ordinal: number,
@@ -79,7 +80,7 @@ export class Flights {
   forget(match: string): boolean {
     let found = false;
     for (const { id, items } of this.open()) {
-      const kept = items.filter(([key, at]) => at !== match && key.toLowerCase() !== match);
+      const kept = items.filter(([key, at]) => at !== match && String(key).toLowerCase() !== match);
       if (kept.length === items.length) continue;
       found = true;
       this.#store.write("update flights set items = ? where id = ?", JSON.stringify(kept), id);
@@ -100,18 +101,18 @@ export class Flights {
     const deliver = ({ id, items }: Flight) =>
       this.#ledger.journal.add(
         id,
-        items.map(([key]) => key),
+        items.map((item) => item[0]),
         state.nextOrdinal,
       );
     if (exceptions.length === 0) {
       deliver(flight);
       return;
     }
-    const odd = new Set(exceptions.map(([[key]]) => key));
+    const odd = new Set(exceptions.map(([[key]]) => String(key)));
     const before = new Map(this.#ledger.find([...odd]).map((row) => [row.key, row]));
-    const plain = flight.items.filter(([key]) => !odd.has(key));
+    const plain = flight.items.filter(([key]) => !odd.has(String(key)));
     if (plain.length > 0) deliver(this.note(plain, 0));
-    const rows = exceptions.flatMap(([item, verdict]) => rowsAfter(item, verdict, before.get(item[0]), state));
+    const rows = exceptions.flatMap(([item, verdict]) => rowsAfter(item, verdict, before.get(String(item[0])), state));
     this.#ledger.put(rows);
     counts.rejected += rows.filter((row) => row.state === State.rejected).length;
     const woken = exceptions.flatMap(([item, verdict]) => (verdict.status === "ok" ? (item[6]?.wake ?? []) : []));
@@ -123,7 +124,18 @@ export class Flights {
 function rowsAfter(item: Item, verdict: Verdict, before: Row | undefined, state: SyncState): Row[] {
   const [key, match, digest, ordinal, sequence, counts, sequel] = item;
   const { doubt = false, fresh = true, placed = [] } = before ?? {};
-  const row: Row = { key, match, digest, ordinal, sequence, state: State.due, doubt, fresh, reason: null, placed };
+  const row: Row = {
+    key: String(key),
+    match,
+    digest,
+    ordinal,
+    sequence,
+    state: State.due,
+    doubt,
+    fresh,
+    reason: null,
+    placed,
+  };
   if (verdict.status === "ok") {
     const reason = sequel?.reason ?? null;
     const own = { ...row, state: reason ? State.rejected : State.delivered, reason, fresh: false, placed: [match] };

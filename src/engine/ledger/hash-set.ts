@@ -1,8 +1,9 @@
 import { digestOf } from "./digest.ts";
 
 /** Stands for a key or a match value where taking two for one costs only a wait. */
-export function hashOf(text: string): number {
-  return digestOf(text, 0);
+export function hashOf(value: string | number): number {
+  // A number that is a key is never 0, and is its own hash.
+  return typeof value === "number" ? value : digestOf(value, 0);
 }
 
 /** A set of hashes. In workerd a `Set` takes about 700 ns to hash each new string, as long as mapping a record takes. */
@@ -35,7 +36,7 @@ export class HashSet {
   #slotOf(hash: number): number {
     const slots = this.#slots;
     const mask = slots.length - 1;
-    let slot = hash & mask;
+    let slot = (Math.imul(hash | 0, 0x9e3779b1) >>> 8) & mask;
     while (slots[slot] !== 0 && slots[slot] !== hash) slot = (slot + 1) & mask;
     return slot;
   }

@@ -1,5 +1,6 @@
 import type { Store } from "../store.ts";
 import { HashSet, hashOf } from "./hash-set.ts";
+import type { StoredKey } from "./stored-key.ts";
 
 /**
  * How many delivered records may wait. Each can dirty a page of its own in a large ledger, and one transaction
@@ -22,7 +23,7 @@ export class Journal {
     this.#store = store;
   }
 
-  add(flight: number, keys: string[], ledgerSize: number): void {
+  add(flight: number, keys: StoredKey[], ledgerSize: number): void {
     if (!this.#waiting) this.fold();
     this.#waiting ??= new HashSet();
     this.#store.write("update flights set delivered = 1 where id = ?", flight);
@@ -31,7 +32,7 @@ export class Journal {
   }
 
   /** Makes the table current for `keys`. So a key never waits twice, and the order of a fold does not matter. */
-  foldFor(keys: string[]): void {
+  foldFor(keys: StoredKey[]): void {
     const waiting = this.#waiting;
     if (!waiting || (waiting.size > 0 && keys.some((key) => waiting.has(hashOf(key))))) this.fold();
   }

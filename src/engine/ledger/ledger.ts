@@ -1,6 +1,7 @@
 import type { Store } from "../store.ts";
 import { Journal } from "./journal.ts";
 import type { Seen } from "./seen.ts";
+import { type StoredKey, storedAfter, storedKey } from "./stored-key.ts";
 
 /** Stored as these numbers. */
 export const State = {
@@ -42,7 +43,7 @@ export interface Row {
 /** Stands for a record that a rename left behind. No source key starts like this. */
 export const TWIN = "\u0001twin:";
 
-type Stored = [string, string | null, number, number, number, State, number, number, string | null, string | null];
+type Stored = [StoredKey, string | null, number, number, number, State, number, number, string | null, string | null];
 
 const COLUMNS = "key, match, digest, ordinal, sequence, state, doubt, fresh, reason, placed";
 const LIST = "(select value from json_each(?))";
@@ -92,9 +93,9 @@ export class Ledger {
   /** Rows in key order from `after`, in any of `states` (never `delivered`), or all rows. */
   page(states: State[] | "all", after: string | undefined, limit: number): Row[] {
     this.journal.fold();
-    const rest = `key ${after === undefined ? ">=" : ">"} ? order by key limit ?`;
-    if (states === "all") return this.#select(rest, after ?? "", limit);
-    return this.#select(`${IN_STATES} and ${rest}`, JSON.stringify(states), after ?? "", limit);
+    const rest = "key > ? order by key limit ?";
+    if (states === "all") return this.#select(rest, storedAfter(after), limit);
+    return this.#select(`${IN_STATES} and ${rest}`, JSON.stringify(states), storedAfter(after), limit);
   }
 
   *each(states: State[] | "all"): Generator<Row> {
@@ -124,15 +125,18 @@ export class Ledger {
   /** Of the next `limit` rows after a key that are not yet gone, those that `seen` lacks. `last` is null at the end. */
   unseen(seen: Seen, after: string | undefined, limit: number): { rows: Row[]; last: string | null } {
     this.journal.fold();
-    const range = `key ${after === undefined ? ">=" : ">"} ? and state < ${State.gone}`;
-    const [[last, ordinals]] = this.#store.rows<[string | null, string]>(
+    const range = `key > ? and state < ${State.gone}`;
+    const [[last, ordinals]] = this.#store.rows<[StoredKey | null, string]>(
       `select max(key), json_group_array(ordinal) from (select key, ordinal from ledger where ${range} order by key limit ?)`,
-      after ?? "",
+      storedAfter(after),
       limit,
-    ) as [[string | null, string]];
+    ) as [[StoredKey | null, string]];
     const missing = (JSON.parse(ordinals) as number[]).filter((ordinal) => !seen.has(ordinal));
     const where = `${range} and key <= ? and ordinal in ${LIST}`;
-    return { rows: missing.length === 0 ? [] : this.#select(where, after ?? "", last, JSON.stringify(missing)), last };
+    return {
+      rows: missing.length === 0 ? [] : this.#select(where, storedAfter(after), last, JSON.stringify(missing)),
+      last: last === null ? null : String(last),
+    };
   }
 
   /** The records that the source still has and that were written under one of `matches`. */
@@ -152,7 +156,7 @@ export class Ledger {
   }
 
   put(rows: Row[]): void {
-    if (rows.length > 0) this.journal.foldFor(rows.map(({ key }) => key));
+    if (rows.length > 0) this.journal.foldFor(rows.map(({ key }) => storedKey(key)));
     const values = COLUMNS.split(", ").map((_, index) => `value ->> ${index}`);
     const query = `insert or replace into ledger (${COLUMNS}) select ${values.join(", ")} from jsonb_each(?)`;
     for (const list of asLists(rows.map(toStored))) this.#store.write(query, list);
@@ -180,8 +184,9 @@ export class Ledger {
 
   /** Keys ready to be bound, with the table current for them. */
   #listsOf(keys: string[]): string[] {
-    if (keys.length > 0) this.journal.foldFor(keys);
-    return asLists(keys);
+    const stored = keys.map(storedKey);
+    if (stored.length > 0) this.journal.foldFor(stored);
+    return asLists(stored);
   }
 
   #scan(where: string, ...values: SqlStorageValue[]): Row[] {
@@ -206,7 +211,7 @@ function asLists(values: unknown[]): string[] {
 function toRow([key, match, digest, ordinal, sequence, state, doubt, fresh, reason, placed]: Stored): Row {
   const places: string[] = placed === null ? [match as string] : JSON.parse(placed);
   return {
-    key,
+    key: String(key),
     match,
     digest,
     ordinal,
@@ -221,5 +226,5 @@ function toRow([key, match, digest, ordinal, sequence, state, doubt, fresh, reas
 
 function toStored({ key, match, digest, ordinal, sequence, state, doubt, fresh, reason, placed }: Row): Stored {
   const places = placed.length === 1 && placed[0] === match ? null : JSON.stringify(placed);
-  return [key, match, digest, ordinal, sequence, state, Number(doubt), Number(fresh), reason, places];
+  return [storedKey(key), match, digest, ordinal, sequence, state, Number(doubt), Number(fresh), reason, places];
 }

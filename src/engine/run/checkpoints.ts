@@ -24,6 +24,7 @@ export async function setCursor(slice: Slice, scope: string, value: string): Pro
  * value stays, so that plans made before it are refused.
  */
 export async function reach(slice: Slice, { scope, cursor, done, read, unchanged }: Checkpoint): Promise<void> {
+  slice.catchUp();
   const { source, selections } = slice.pipeline;
   const restarts = done && !source.incremental(selections.get(scope) as Selection);
   const value = restarts ? (slice.starts[scope] as string) : cursor;

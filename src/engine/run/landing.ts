@@ -2,6 +2,7 @@ import type { Outcome } from "../../connectors/destination.ts";
 import { ProviderError } from "../../connectors/provider-error.ts";
 import { OperationError } from "../../errors.ts";
 import type { Flight, Item, Verdict } from "../ledger/flights.ts";
+import { storedKey } from "../ledger/stored-key.ts";
 import type { Entry } from "../weigh.ts";
 import type { Slice } from "./slice.ts";
 
@@ -16,7 +17,7 @@ export function worse(one: Landing, other: Landing): Landing {
 export function takeOff(slice: Slice, entries: Entry[]): Flight {
   const items: Item[] = [];
   const add = ({ key, match, digest, row, sequence, sequel, reason }: Entry, counts: Item[5]) => {
-    const item: Item = [key, match, digest, row?.ordinal ?? slice.newOrdinal(), sequence, counts];
+    const item: Item = [storedKey(key), match, digest, row?.ordinal ?? slice.newOrdinal(), sequence, counts];
     if (sequel || reason) item[6] = { ...sequel, reason };
     items.push(item);
   };
@@ -27,16 +28,20 @@ export function takeOff(slice: Slice, entries: Entry[]): Flight {
   return slice.owner.commit(() => slice.flights.note(items, slice.services.now()));
 }
 
-/** Commits a flight with one verdict for all its records, or an outcome for each of `matches`. */
+/**
+ * Commits a flight with one verdict for all its records, or an outcome for each of `matches`. One that was delivered
+ * whole shares the commit of the next request's mark, since each commit waits for the disk.
+ */
 export function land(slice: Slice, flight: Flight, result: Verdict | { matches: string[]; outcomes: Outcome[] }): void {
   const byMatch =
     "status" in result ? undefined : new Map(result.matches.map((match, index) => [match, result.outcomes[index]]));
   const verdictOf = (match: string): Verdict =>
     "status" in result ? result : (byMatch?.get(match) ?? { status: "unsure" });
-  slice.commit((run, state) => {
+  slice.soon((run, state) => {
     slice.flights.land(flight, verdictOf, state, run.counts);
     if (flight.items.some(([, match]) => ["ok", "rejected"].includes(verdictOf(match).status))) slice.progress(run);
   });
+  if (!("status" in result && result.status === "ok")) slice.catchUp();
 }
 
 export function recordsFailed(connection: string, reason: string): ProviderError {

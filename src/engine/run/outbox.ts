@@ -77,6 +77,7 @@ export class Outbox {
         ({ keys }) => keys.size > 0 && entries.some(({ keyHash }) => keys.has(keyHash)),
       );
     if (!isFree() && !((await this.#flush()) && (await this.#until(isFree)))) return;
+    slice.catchUp();
     weigh(slice, entries);
     slice.used.records += page.records.length;
 
@@ -111,8 +112,10 @@ export class Outbox {
 
   async #close(): Promise<boolean> {
     await this.#flush();
-    while (this.#flying.size > 0) await Promise.race(this.#flying);
+    const catchUp = () => this.#slice.owner.holds() && this.#slice.catchUp();
+    while (this.#flying.size > 0) await Promise.race(this.#flying).then(catchUp);
     await this.#courier.judgeSuspects();
+    catchUp();
     const ahead = this.#ahead;
     if (ahead) this.#slice.commit((run) => Object.assign(run, { ahead }));
     await this.#follower.close();

@@ -16,6 +16,7 @@ export function claimsOn({ ledger }: Pick<Slice, "ledger">, matches: string[]): 
  * carried out, and which other records claim the same destination record. Most batches need none of it.
  */
 export async function prepare(slice: Slice, entries: Entry[]): Promise<void> {
+  slice.catchUp();
   const { pipeline } = slice;
   const selective = modeSkips(pipeline, true) || modeSkips(pipeline, false);
   const isReplay = ({ row, sequence }: Entry) => row?.sequence === sequence;

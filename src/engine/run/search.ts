@@ -3,18 +3,10 @@ import type { Selection } from "../../connectors/source.ts";
 import type { DataRecord } from "../../records/values.ts";
 import { type Row, State } from "../ledger/ledger.ts";
 import { isStorable, keyOf, presentKeys, readPages } from "../reader.ts";
-import type { ActiveRun } from "../store.ts";
+import type { ActiveRun, SearchPlace } from "../store.ts";
 import type { Slice } from "./slice.ts";
 
-/** Where a search stands. `tally` is what the run had settled when it began. */
-interface Place {
-  scope: number;
-  cursor?: string;
-  tally: number;
-}
-
-type Purpose = "parked" | "absent";
-type Searching = ActiveRun & { searches?: Partial<Record<Purpose, Place>> };
+type Purpose = keyof NonNullable<ActiveRun["searches"]>;
 
 /** `quiet`: the source was read to its end, and the run settled nothing meanwhile. */
 type SearchEnd = "unfinished" | "finished" | "quiet";
@@ -31,7 +23,7 @@ export async function search(
   use: (pages: AsyncIterable<DataRecord[]>) => Promise<boolean>,
 ): Promise<SearchEnd> {
   const { pipeline } = slice;
-  const place: Place = { scope: 0, tally: tallyOf(slice.run), ...(slice.run as Searching).searches?.[purpose] };
+  const place: SearchPlace = { scope: 0, tally: tallyOf(slice.run), ...slice.run.searches?.[purpose] };
   async function* pages() {
     for (const selection of selections.slice(place.scope)) {
       for await (const page of readPages(pipeline, selection, place.cursor ?? pipeline.source.start(selection))) {
@@ -44,7 +36,7 @@ export async function search(
   }
   if (!(await use(pages()))) return "unfinished";
   const done = place.scope === selections.length;
-  slice.commit((run: Searching) => {
+  slice.commit((run) => {
     run.searches = { ...run.searches, [purpose]: done ? undefined : place };
     slice.seen?.save(slice.store);
     slice.progress(run);

@@ -64,6 +64,7 @@ export class Slice implements Scales {
   #nextOrdinal = 0;
   #nextSequence = 0;
   #later: Edit[] = [];
+  #behind = false;
 
   constructor(setting: SliceSetting) {
     this.services = setting.services;
@@ -103,6 +104,7 @@ export class Slice implements Scales {
       return state;
     });
     this.#later = [];
+    this.#behind = false;
     this.#nextOrdinal = this.state.nextOrdinal;
     this.#nextSequence = this.state.nextSequence;
   }
@@ -110,6 +112,16 @@ export class Slice implements Scales {
   /** An edit that can be lost without harm, and so rides with the next commit. */
   later(edit: Edit): void {
     this.#later.push(edit);
+  }
+
+  /** An edit of the ledger. Whoever next reads the ledger or moves a cursor must `catchUp` first. */
+  soon(edit: Edit): void {
+    this.later(edit);
+    this.#behind = true;
+  }
+
+  catchUp(): void {
+    if (this.#behind) this.commit();
   }
 
   /** The run as the next commit would leave it. */

@@ -4,7 +4,7 @@ import { OperationError } from "../errors.ts";
 import type { Services } from "../services.ts";
 import { auditEntry } from "../state/audit.ts";
 import { invitations, passkeys, people, spentKeys } from "../state/schema/access.ts";
-import { DAY_MS } from "../time.ts";
+import { DAY_MS, iso } from "../time.ts";
 import { clearAttempts } from "./attempts.ts";
 import type { Caller, Role } from "./caller.ts";
 import { enrolment, findPerson, type Person, passwordChange, personOf } from "./passwords.ts";
@@ -44,7 +44,7 @@ export async function issueLink(
     db.insert(invitations).values(row).onConflictDoUpdate({ target: invitations.email, set: row }),
     auditEntry(services, caller, role ? "people.invite" : "people.resetPassword", email, role && `as ${role}`),
   ]);
-  return { url: `${origin}/invitation?key=${key}`, expiresAt: new Date(expiresAt).toISOString() };
+  return { url: `${origin}/invitation?key=${key}`, expiresAt: iso(expiresAt) };
 }
 
 /** Links that still work: in time, and made by someone who is still an admin. */

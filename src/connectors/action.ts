@@ -1,14 +1,17 @@
-import type { z } from "zod";
+import { z } from "zod";
 import type { DataRecord } from "../records/values.ts";
 
 /** What an input would do that needs a person even where the action is automatic. */
-export type Hazard = "deletes" | "merges" | "sends_message" | "lifts_opt_out" | "moves_money";
+export const hazard = z.enum(["deletes", "merges", "sends_message", "lifts_opt_out", "moves_money"]);
+export type Hazard = z.infer<typeof hazard>;
+
+export const riskLevel = z.enum(["low", "medium", "high"]);
 
 /** A write that an agent can propose. */
 export interface Action<Input = unknown> {
   description: string;
   input: z.ZodType<Input>;
-  risk: "low" | "medium" | "high";
+  risk: z.infer<typeof riskLevel>;
   /** After a lost answer it may be sent again: always, never, or while the provider remembers the idempotency key. */
   repeat: "always" | "never" | { withinMs: number };
   hazards?(input: Input): Hazard[];

@@ -106,6 +106,11 @@ export const planView = z.object({
 });
 export type PlanView = z.infer<typeof planView>;
 
+/** Whether a plan of this status can still be applied, now or once it is approved. */
+export function isOpenPlan(status: PlanView["status"]): boolean {
+  return status === "pending" || status === "approved" || status === "ready";
+}
+
 /** One record of a plan, with live values. */
 export const changeView = z.object({
   op: z.enum(["insert", "update", "delete", "unchanged", "rejected", "skipped"]),

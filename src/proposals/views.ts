@@ -2,6 +2,7 @@
 
 import { z } from "zod";
 import { actorView } from "../access/caller.ts";
+import { hazard, riskLevel } from "../connectors/action.ts";
 import { errorView } from "../errors.ts";
 import { proposalStatuses } from "../state/schema/proposals.ts";
 
@@ -67,8 +68,8 @@ const stakes = {
   digest: z.string(),
   /** Absent once the connection has been deleted. */
   account: z.string().optional(),
-  risk: z.enum(["low", "medium", "high"]),
-  hazards: z.array(z.enum(["deletes", "merges", "sends_message", "lifts_opt_out", "moves_money"])),
+  risk: riskLevel,
+  hazards: z.array(hazard),
 };
 
 /** `routine`: it may be approved from a list. */

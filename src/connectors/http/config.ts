@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { fieldType } from "../../records/values.ts";
+import { hazard, riskLevel } from "../action.ts";
 import { headerName, secretHeaders, webAddress } from "../header-config.ts";
 import { placeholders } from "./paths.ts";
 
@@ -90,8 +91,8 @@ const action = z.strictObject({
   path,
   input: z.record(name, parameter).default({}),
   wrap: word.optional(),
-  risk: z.enum(["low", "medium", "high"]).default("medium"),
-  hazards: z.array(z.enum(["deletes", "merges", "sends_message", "lifts_opt_out", "moves_money"])).default([]),
+  risk: riskLevel.default("medium"),
+  hazards: z.array(hazard).default([]),
   idempotent: z.boolean().optional(),
   idempotencyHeader: headerName.optional(),
 });

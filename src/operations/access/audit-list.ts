@@ -1,13 +1,15 @@
 import { desc } from "drizzle-orm";
 import { z } from "zod";
+import { actorView } from "../../access/caller.ts";
 import { audit } from "../../state/schema/audit.ts";
+import { iso } from "../../time.ts";
 import { defineOperation, readsState } from "../operation.ts";
 
 const PAGE_SIZE = 50;
 
 const entry = z.object({
   at: z.string(),
-  actor: z.object({ kind: z.string(), id: z.string(), name: z.string(), client: z.string().optional() }),
+  actor: actorView.extend({ id: z.string() }),
   action: z.string(),
   subject: z.string(),
   detail: z.string().optional(),
@@ -29,7 +31,7 @@ export const auditList = defineOperation({
       .limit(PAGE_SIZE + 1)
       .offset((page - 1) * PAGE_SIZE);
     const entries = rows.slice(0, PAGE_SIZE).map(({ at, actor, action, subject, detail }) => ({
-      at: new Date(at).toISOString(),
+      at: iso(at),
       actor,
       action,
       subject,

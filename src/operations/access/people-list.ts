@@ -2,6 +2,7 @@ import { eq } from "drizzle-orm";
 import { z } from "zod";
 import { openInvitations } from "../../access/joining.ts";
 import { passkeys, people } from "../../state/schema/access.ts";
+import { iso } from "../../time.ts";
 import { defineOperation, readsState } from "../operation.ts";
 import { role } from "./shapes.ts";
 
@@ -29,7 +30,7 @@ export const peopleList = defineOperation({
     return {
       people: rows.map((row) => ({ ...row, createdAt: row.createdAt.toISOString() })),
       invitations: links.flatMap(({ role, expiresAt, ...rest }) =>
-        role ? [{ ...rest, role, expiresAt: new Date(expiresAt).toISOString() }] : [],
+        role ? [{ ...rest, role, expiresAt: iso(expiresAt) }] : [],
       ),
     };
   },

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { describeReach, requireConnectionNames } from "../../access/bearers.ts";
 import { newToken, tokenScopes } from "../../access/tokens.ts";
 import { auditEntry } from "../../state/audit.ts";
-import { DAY_MS } from "../../time.ts";
+import { DAY_MS, iso } from "../../time.ts";
 import { defineOperation } from "../operation.ts";
 import { grantsAccess } from "./shapes.ts";
 
@@ -25,6 +25,6 @@ export const tokensCreate = defineOperation({
     const { id, token, insert } = newToken(services, { personId: caller.id, name, scope, connections, expiresAt });
     const entry = auditEntry(services, caller, "tokens.create", name, describeReach(scope, connections));
     await services.db.batch([insert, entry]);
-    return { id, token, expiresAt: expiresAt ? new Date(expiresAt).toISOString() : undefined };
+    return { id, token, expiresAt: expiresAt ? iso(expiresAt) : undefined };
   },
 });

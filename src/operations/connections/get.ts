@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { configInput } from "../../connections/trial.ts";
+import { riskLevel } from "../../connectors/action.ts";
 import { openConfig, secretFields, withLink } from "../../connectors/open.ts";
 import { requireConnection } from "../../state/connections.ts";
 import { defineOperation, readsState } from "../operation.ts";
@@ -24,7 +25,7 @@ export const connectionsGet = defineOperation({
       z.object({
         name: z.string(),
         description: z.string(),
-        risk: z.enum(["low", "medium", "high"]),
+        risk: riskLevel,
         automatic: z.boolean(),
       }),
     ),

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { followRun } from "../../engine/follow.ts";
 import { presentPlan } from "../../engine/present.ts";
 import { askObject } from "../../engine/remote.ts";
-import { changeView, type ReviewView, reviewView } from "../../engine/views.ts";
+import { changeView, isOpenPlan, type ReviewView, reviewView } from "../../engine/views.ts";
 import { OperationError } from "../../errors.ts";
 import { listConnections } from "../../state/connections.ts";
 import { requirePlan } from "../../state/plans.ts";
@@ -54,7 +54,7 @@ export const plansReview = defineOperation({
       drifted: 0,
       run: plan.runId ? await followRun(context, sync, plan.runId, 0) : undefined,
     };
-    if (!revision || !["pending", "approved", "ready"].includes(view.status)) return shown;
+    if (!revision || !isOpenPlan(view.status)) return shown;
     try {
       const live = await askObject(services, sync.id, (object) => object.review(plan, revision, { ...filter, page }));
       const changes = live.changes.map((each) => ({

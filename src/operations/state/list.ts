@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { presentPlan, presentRun } from "../../engine/present.ts";
-import { planView, runStatus } from "../../engine/views.ts";
+import { isOpenPlan, planView, runStatus } from "../../engine/views.ts";
 import { parseInput } from "../../errors.ts";
 import { listProposals } from "../../proposals/reading.ts";
 import { listPlans, listRuns, type Span } from "../../state/history.ts";
@@ -57,7 +57,7 @@ async function itemsOf(
   }
   const wanted = parseInput(planView.shape.status.optional(), status, "status");
   const now = services.now();
-  const openAt = wanted && ["pending", "approved", "ready"].includes(wanted) ? now : undefined;
+  const openAt = wanted && isOpenPlan(wanted) ? now : undefined;
   const plans = await listPlans(services, syncs, wanted ? { offset: 0, limit: PLANS_FILTERED } : span, openAt);
   const views = plans.map((state) => presentPlan(state, origin, now));
   return wanted ? part(views.filter((view) => view.status === wanted)) : views;

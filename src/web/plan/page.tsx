@@ -1,5 +1,6 @@
 import type { Child } from "hono/jsx";
 import type { PlanView, ReviewView } from "../../engine/views.ts";
+import { isOpenPlan } from "../../engine/views.ts";
 import { CountTiles } from "../approval/counts.tsx";
 import { Asked, Decision, Risks, SkipToDecision, Unavailable } from "../approval/parts.tsx";
 import { type RecordQuery, SearchForm } from "../approval/search.tsx";
@@ -96,7 +97,7 @@ export function PlanPage({ review, query, note, rejected, lists }: PlanPageProps
   const { plan, run, definition, replaces, unavailable } = review;
   const link = useLink("records");
   const pending = plan.status === "pending";
-  const open = pending || plan.status === "approved" || plan.status === "ready";
+  const open = isOpenPlan(plan.status);
   const readable = open && !unavailable;
   const [tone, status] = run && run.status !== "succeeded" ? runStatuses[run.status] : planStatuses[plan.status];
   return (

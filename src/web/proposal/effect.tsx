@@ -1,3 +1,4 @@
+import { noCounts } from "../../engine/views.ts";
 import type { ProposalReview } from "../../proposals/views.ts";
 import { isObject } from "../../records/json.ts";
 import { plural } from "../../wording.ts";
@@ -18,7 +19,7 @@ function opOf({ before, after }: Change): Op {
 
 export function ChangeCounts({ preview: { changes = [], omitted } }: { preview: Preview }) {
   if (changes.length === 0) return null;
-  const counts = { insert: 0, update: 0, delete: 0, unchanged: 0, rejected: 0, skipped: 0 };
+  const counts = noCounts();
   for (const change of changes) counts[opOf(change)]++;
   return (
     <div class="stack tight">

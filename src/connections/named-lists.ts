@@ -7,10 +7,15 @@ const NAME_CHARACTERS = 60;
 /** People name a Brevo list, while filters and syncs take its id. Giving both saves an agent a call in most tasks. */
 export async function namedLists(link: Link): Promise<Record<string, string> | undefined> {
   if (link.connector.id !== "brevo") return undefined;
-  const page = await (await link.stream("lists")).read?.({ where: [], limit: LISTS_NAMED });
-  const lists = (page?.records ?? []).filter(({ name }) => name !== HOLDING_LIST);
+  const { lists, more } = await firstLists(link, LISTS_NAMED);
   return {
     ...Object.fromEntries(lists.map(({ id, name }) => [id, String(name).slice(0, NAME_CHARACTERS).toWellFormed()])),
-    ...(page?.nextPage && { more: 'Read the stream "lists".' }),
+    ...(more && { more: 'Read the stream "lists".' }),
   };
+}
+
+/** The first of a Brevo account's lists, without the one that imports pass through. */
+export async function firstLists(link: Link, limit: number) {
+  const page = await (await link.stream("lists")).read?.({ where: [], limit });
+  return { lists: (page?.records ?? []).filter(({ name }) => name !== HOLDING_LIST), more: Boolean(page?.nextPage) };
 }

@@ -43,3 +43,8 @@ export class ProviderError extends OperationError {
 export function isFault(error: unknown, ...kinds: ProviderErrorKind[]): error is ProviderError {
   return error instanceof ProviderError && kinds.includes(error.fault.kind);
 }
+
+/** A fault that no retry mends and no record is to blame for: a person must correct the connection or its data. */
+export function misconfigured(reason: string, summary: string, next: string): ProviderFault {
+  return { kind: "account", reason, summary, next };
+}

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Caller } from "../access/caller.ts";
-import { HOLDING_LIST } from "../connectors/brevo/lists.ts";
+import { firstLists } from "../connections/named-lists.ts";
 import { type Link, withLink } from "../connectors/open.ts";
 import { definition } from "../engine/definition.ts";
 import { OperationError, suggest } from "../errors.ts";
@@ -64,11 +64,8 @@ export async function tailor(
 
 async function brevoAccount(link: Link) {
   const fields = await (await link.stream("contacts")).destination?.fields();
-  const page = await (await link.stream("lists")).read?.({ where: [], limit: LISTS_NAMED });
-  return {
-    fields: (fields ?? []).map(({ name }) => name),
-    lists: (page?.records ?? []).filter(({ name }) => name !== HOLDING_LIST),
-  };
+  const { lists } = await firstLists(link, LISTS_NAMED);
+  return { fields: (fields ?? []).map(({ name }) => name), lists };
 }
 
 function tailoring({ fields, lists }: Awaited<ReturnType<typeof brevoAccount>>, todo: string[]): Tailoring {

@@ -9,18 +9,21 @@ export type DataRecord = Record<string, unknown>;
 export const fieldType = z.enum(["string", "number", "boolean", "date", "datetime", "email", "phone", "array", "json"]);
 export type FieldType = z.infer<typeof fieldType>;
 
-export const field = z.object({
-  name: z.string(),
-  type: fieldType,
+export interface Field {
+  name: string;
+  type: FieldType;
   /** A destination refuses a record without it. */
-  required: z.boolean().optional(),
+  required?: boolean;
   /** The only values that it takes. */
-  options: z.array(z.string()).optional(),
+  options?: string[];
   /** It carries an opt-out: only `true` is ever sent, and that even when another value of the record is bad. */
-  optOut: z.boolean().optional(),
-  description: z.string().optional(),
-});
-export type Field = z.infer<typeof field>;
+  optOut?: boolean;
+  description?: string;
+}
+
+export function fieldList(types: Record<string, FieldType>): Field[] {
+  return Object.entries(types).map(([name, type]) => ({ name, type }));
+}
 
 /** A field by name, or by a dotted path into nested objects and arrays. A literal name wins over a path. */
 export function valueAt(record: DataRecord, path: string): unknown {

@@ -24,6 +24,12 @@ function valueFault(op: string, value: unknown): string | undefined {
   return scalar(value) ? undefined : `${op} takes a text, number or boolean; use is_null to test for null`;
 }
 
+/** The value that `conditions` say the field `name` must equal, as text. */
+export function equalTo(conditions: Condition[], name: string): string | undefined {
+  const found = conditions.find(({ field, op }) => field === name && op === "eq");
+  return found && String(found.value);
+}
+
 /** A value in the form in which values of its type compare and sort. */
 export function comparable(value: unknown, type: FieldType | undefined): string | number | bigint {
   if (typeof value === "number") return type === "string" ? String(value) : value;

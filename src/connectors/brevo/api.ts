@@ -2,6 +2,7 @@ import type { z } from "zod";
 import { HOUR_MS } from "../../time.ts";
 import type { Host } from "../contract.ts";
 import type { HttpProfile, HttpRequest, Reply } from "../http-client.ts";
+import { kept } from "../kept.ts";
 import type { ProviderFault } from "../provider-error.ts";
 import { parseReply } from "../reply.ts";
 
@@ -62,7 +63,7 @@ export function openApi(baseUrl: string, apiKey: string, host: Host): Api {
     };
   }
 
-  const loaded = new Map<string, Promise<unknown>>();
+  const loaded = new Map<string, () => Promise<unknown>>();
   return {
     ...route(({ path }) => classes.find((each) => each.route.test(path)) ?? { name: "hourly" }, 0),
     host,
@@ -71,12 +72,9 @@ export function openApi(baseUrl: string, apiKey: string, host: Host): Api {
     download: async (url) => (await host.http({ baseUrl }).send({ path: url })).text,
     forget: (name) => void loaded.delete(name),
     once<T>(name: string, load: () => Promise<T>) {
-      if (!loaded.has(name)) {
-        const loading = load();
-        loaded.set(name, loading);
-        loading.catch(() => loaded.delete(name));
-      }
-      return loaded.get(name) as Promise<T>;
+      const loader = loaded.get(name) ?? kept(load);
+      loaded.set(name, loader);
+      return loader() as Promise<T>;
     },
   };
 }

@@ -16,11 +16,6 @@ export function nextPageOf(
   return given > 0 && (count === undefined ? given >= asked.limit : end < count) ? String(end) : undefined;
 }
 
-export function equalTo(where: Condition[], name: string): string | undefined {
-  const found = where.find(({ field, op }) => field === name && op === "eq");
-  return found && String(found.value);
-}
-
 /** A lower bound on the time `name`, for one of Brevo's "since" parameters. It errs a second on the early side. */
 export function sinceIn(where: Condition[], name: string): string | undefined {
   const found = where.find(({ field, op }) => field === name && (op === "gt" || op === "gte"));

@@ -1,12 +1,15 @@
 // The streams that are one listing route each.
+
 import { z } from "zod";
-import type { DataRecord, Field, FieldType } from "../../records/values.ts";
+import type { DataRecord, FieldType } from "../../records/values.ts";
+import { fieldList } from "../../records/values.ts";
 import type { Condition } from "../../records/where.ts";
+import { equalTo } from "../../records/where.ts";
 import type { ReadPage, ReadRequest, Stream } from "../contract.ts";
 import type { HttpRequest } from "../http-client.ts";
 import { parseReply } from "../reply.ts";
 import type { Api } from "./api.ts";
-import { equalTo, nextPageOf, offsetOf, sinceIn } from "./paging.ts";
+import { nextPageOf, offsetOf, sinceIn } from "./paging.ts";
 
 export const anyRecord = z.record(z.string(), z.unknown());
 const listing = z.object({ records: z.array(anyRecord).nullish(), count: z.number().optional() });
@@ -28,9 +31,6 @@ export interface Resource {
   query?(where: Condition[], fields: string[] | undefined): HttpRequest["query"];
   shape?(record: DataRecord, fields: string[] | undefined): DataRecord;
 }
-
-export const fieldList = (types: Record<string, FieldType>): Field[] =>
-  Object.entries(types).map(([name, type]) => ({ name, type }));
 
 export function streamOf(api: Api, resource: Resource): Stream {
   return {

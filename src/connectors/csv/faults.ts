@@ -1,15 +1,9 @@
 import type { ProviderFault } from "../provider-error.ts";
-
-/** No retry mends these: a person must correct the file or the connection. They name rows, and never quote them. */
-const unusable = (reason: string, summary: string, next: string): ProviderFault => ({
-  kind: "account",
-  reason,
-  summary,
-  next,
-});
+import { misconfigured } from "../provider-error.ts";
 
 const SAVE_AGAIN = "Save the file again from a spreadsheet program.";
 
+/** These name rows, and never quote them. */
 export const faults = {
   cutOff: {
     kind: "unavailable",
@@ -17,41 +11,53 @@ export const faults = {
     summary: "the download was cut off before the end of the file.",
     next: "Try again. If the file is still being written, wait until it is complete.",
   } satisfies ProviderFault,
-  missing: unusable("not_found", "there is no file at its address.", "Publish the file again, or correct the address."),
-  empty: unusable("empty_file", "the file is empty.", "Give it a header row, or wait until it has been written."),
-  webPage: unusable(
+  missing: misconfigured(
+    "not_found",
+    "there is no file at its address.",
+    "Publish the file again, or correct the address.",
+  ),
+  empty: misconfigured("empty_file", "the file is empty.", "Give it a header row, or wait until it has been written."),
+  webPage: misconfigured(
     "web_page",
     "the address gives a web page, such as a sign-in page, and not a CSV file.",
     "Publish the file as CSV and use that address, or give the connection the headers that sign it in.",
   ),
   notCsv: (kind: string) =>
-    unusable(
+    misconfigured(
       "not_csv",
       `the address gives ${kind}, and not a CSV file.`,
       "Export the data as CSV, and use its address.",
     ),
   undecodable: (encoding: string) =>
-    unusable(
+    misconfigured(
       "undecodable",
       `the file is not ${encoding.toUpperCase()} text.`,
       "Save it as \"CSV UTF-8\", or set the connection's encoding: windows-1252 for Excel's plain CSV, utf-16le for " +
         "its Unicode text. A workbook or an archive must be exported as CSV first.",
     ),
-  tooLarge: (what: string) => unusable("too_large", `${what}.`, "Split the file, or load it into a database."),
+  tooLarge: (what: string) => misconfigured("too_large", `${what}.`, "Split the file, or load it into a database."),
   badQuotes: (row: number) =>
-    unusable("bad_quotes", `row ${row} has a quote that is never closed, or the file ends there too soon.`, SAVE_AGAIN),
+    misconfigured(
+      "bad_quotes",
+      `row ${row} has a quote that is never closed, or the file ends there too soon.`,
+      SAVE_AGAIN,
+    ),
   tooWide: (row: number) =>
-    unusable(
+    misconfigured(
       "ragged_row",
       `row ${row} has more cells than the header, so its values cannot be told apart.`,
       "Put quotes around values that contain the delimiter, or set the connection's headerRow or delimiter.",
     ),
   noColumn: (name: string) =>
-    unusable("missing_column", `the file has no column "${name}".`, "Restore the column's header, or change the sync."),
+    misconfigured(
+      "missing_column",
+      `the file has no column "${name}".`,
+      "Restore the column's header, or change the sync.",
+    ),
   sameName: (name: string) =>
-    unusable("duplicate_column", `the file has several columns "${name}".`, "Give each of them its own header."),
+    misconfigured("duplicate_column", `the file has several columns "${name}".`, "Give each of them its own header."),
   ambiguousNumber: (name: string) =>
-    unusable(
+    misconfigured(
       "ambiguous_number",
       `column "${name}" has numbers like 1.234, and the file does not show whether the point marks thousands.`,
       'Set the connection\'s decimal to "," if it does, or to "." if it does not.',

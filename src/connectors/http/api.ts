@@ -1,6 +1,6 @@
 import type { Host } from "../contract.ts";
 import type { HttpRequest, Reply } from "../http-client.ts";
-import type { ProviderFault } from "../provider-error.ts";
+import { misconfigured } from "../provider-error.ts";
 import type { HttpConfig } from "./config.ts";
 
 export interface Api {
@@ -18,11 +18,6 @@ export function openApi(config: HttpConfig, host: Host): Api {
     bucket: () => ({ name: "default", limit }),
   });
   return { config, host, send: (request) => http.send({ ...request, query: { ...request.query, ...config.query } }) };
-}
-
-/** A fault that no retry mends and no record is to blame for: a person must correct the connection. */
-export function misconfigured(reason: string, summary: string, next: string): ProviderFault {
-  return { kind: "account", reason, summary, next };
 }
 
 /** Sign-in pages and single-page apps answer 200 to any request, and do nothing with it. */

@@ -1,3 +1,4 @@
+import { fieldList } from "../../records/values.ts";
 import type { Connector, Stream, TestResult } from "../contract.ts";
 import { isFault } from "../provider-error.ts";
 import { httpAction } from "./actions.ts";
@@ -49,7 +50,7 @@ function streamOf(api: Api, name: string): Stream {
   const { description, read, write, delete: removal } = api.config.streams[name] ?? {};
   return {
     description,
-    fields: async () => (read?.fields ? Object.entries(read.fields).map(([name, type]) => ({ name, type })) : null),
+    fields: async () => (read?.fields ? fieldList(read.fields) : null),
     ...(read && {
       idField: read.idField,
       maxPageSize: read.paging?.size,

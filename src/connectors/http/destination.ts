@@ -1,6 +1,6 @@
 import type { Destination, Outcome } from "../destination.ts";
-import { isFault, ProviderError } from "../provider-error.ts";
-import { type Api, isWebPage, misconfigured, WEB_PAGE } from "./api.ts";
+import { isFault, misconfigured, ProviderError } from "../provider-error.ts";
+import { type Api, isWebPage, WEB_PAGE } from "./api.ts";
 import type { WriteConfig } from "./config.ts";
 import { fillPath, fitsPath } from "./paths.ts";
 

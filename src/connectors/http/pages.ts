@@ -3,7 +3,8 @@ import { isObject } from "../../records/json.ts";
 import { type DataRecord, valueAt } from "../../records/values.ts";
 import type { Condition } from "../../records/where.ts";
 import type { HttpRequest, Reply } from "../http-client.ts";
-import { type Api, isWebPage, misconfigured, WEB_PAGE } from "./api.ts";
+import { misconfigured } from "../provider-error.ts";
+import { type Api, isWebPage, WEB_PAGE } from "./api.ts";
 import type { ReadConfig } from "./config.ts";
 
 /** One stream's list endpoint. */

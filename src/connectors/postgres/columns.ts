@@ -1,6 +1,6 @@
 import { parseJson } from "../../records/json.ts";
 import type { Field, FieldType } from "../../records/values.ts";
-import { quote } from "./statement.ts";
+import { type Bind, quote } from "./statement.ts";
 
 export type Kind =
   | "boolean"
@@ -135,4 +135,9 @@ export function fits({ kind, type }: Column, text: string): boolean {
   if (kind === "decimal" || kind === "float") return /^-?\d{1,300}(\.\d{1,300})?(e[+-]?\d\d?)?$/i.test(text);
   if (kind === "uuid") return /^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/i.test(text);
   return !text.includes("\0");
+}
+
+/** The condition that the column holds `text`. A value that it cannot hold names no row. */
+export function equals(column: Column, text: string, bind: Bind): string {
+  return fits(column, text) ? `${reference(column)} = ${bind(text, column.type)}` : "false";
 }

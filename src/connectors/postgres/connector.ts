@@ -1,5 +1,6 @@
 import { OperationError, suggest } from "../../errors.ts";
 import type { Client, Connector, Host, Stream } from "../contract.ts";
+import { kept } from "../kept.ts";
 import { createActions } from "./actions.ts";
 import { describe, type Listing, listRelations, queryListing, type Relation } from "./catalog.ts";
 import { fieldOf } from "./columns.ts";
@@ -63,17 +64,5 @@ function streamOf(database: Database, listing: Listing): Stream {
     read: async (request) => read(readPage, await relation(), request),
     source: createSource(database, listing, relation),
     destination: listing.writable ? createDestination(database, relation) : undefined,
-  };
-}
-
-/** Loads once. A failure is not kept, so that a retry asks again. */
-function kept<T>(load: () => Promise<T>): () => Promise<T> {
-  let loading: Promise<T> | undefined;
-  return () => {
-    loading ??= load().catch((error: unknown) => {
-      loading = undefined;
-      throw error;
-    });
-    return loading;
   };
 }

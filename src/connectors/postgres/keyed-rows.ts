@@ -1,7 +1,7 @@
 import { OperationError } from "../../errors.ts";
 import { type DataRecord, foldMatch } from "../../records/values.ts";
 import { isUnique, type Relation, requireColumn } from "./catalog.ts";
-import { type Column, fits, reference } from "./columns.ts";
+import { type Column, equals } from "./columns.ts";
 import type { Database } from "./database.ts";
 import { storedKeys } from "./matching.ts";
 import { isOrderable } from "./pages.ts";
@@ -27,12 +27,7 @@ export function writableColumns(relation: Relation, values: DataRecord, path: st
 }
 
 export function hasKey(relation: Relation, key: Key, bind: Bind): string {
-  return allOf(
-    keyColumns(relation, key, "key").map((column) => {
-      const value = String(key[column.name]);
-      return fits(column, value) ? `${reference(column)} = ${bind(value, column.type)}` : "false";
-    }),
-  );
+  return allOf(keyColumns(relation, key, "key").map((column) => equals(column, String(key[column.name]), bind)));
 }
 
 /** The keys with each address as the table spells it. If it has several spellings, only the given one can match. */

@@ -3,7 +3,7 @@ import { OperationError } from "../../errors.ts";
 import { parseJson } from "../../records/json.ts";
 import type { ReadPage, ReadRequest } from "../contract.ts";
 import { columnsFor, type Relation } from "./catalog.ts";
-import { type Column, fits, reference } from "./columns.ts";
+import { type Column, equals, fits, reference } from "./columns.ts";
 import { filterOf } from "./conditions.ts";
 import { after, isOrderable, orderBy, positionOf, type ReadPages } from "./pages.ts";
 import { allOf, type Bind } from "./statement.ts";
@@ -22,7 +22,7 @@ export async function read(readPage: ReadPages, relation: Relation, request: Rea
   const { id, page, limit } = request;
   const idColumn = id === undefined ? undefined : idColumnOf(relation, order);
   const rows = (bind: Bind) =>
-    `from ${relation.from} t where ${allOf([filter.sql(bind), idColumn && hasId(idColumn, id ?? "", bind)])}`;
+    `from ${relation.from} t where ${allOf([filter.sql(bind), idColumn && equals(idColumn, id ?? "", bind)])}`;
 
   const position = order.length > 0 && page ? parsePage(page, positionIn(order)) : undefined;
   const offset = order.length === 0 && page ? parsePage(page, z.int().min(0)) : 0;
@@ -47,10 +47,6 @@ function idColumnOf(relation: Relation, order: Column[]): Column {
   if (column && isOrderable(column)) return column;
   const message = `id: "${relation.name}" has no primary key of one column, and no column named id.`;
   throw new OperationError("invalid_input", message, "Use where.");
-}
-
-function hasId(column: Column, id: string, bind: Bind): string {
-  return fits(column, id) ? `${reference(column)} = ${bind(id, column.type)}` : "false";
 }
 
 function positionIn(order: Column[]) {

@@ -1,4 +1,5 @@
 import type { Condition } from "../../records/where.ts";
+import { equalTo } from "../../records/where.ts";
 import { fieldsOf } from "../columns.ts";
 import type { ReadPage, ReadRequest, Stream } from "../contract.ts";
 import { isFault } from "../provider-error.ts";
@@ -26,11 +27,11 @@ export function stripeStream(api: StripeApi, resource: Resource): Stream {
 async function read(api: StripeApi, resource: Resource, request: ReadRequest): Promise<ReadPage> {
   const { where, fields, page } = request;
   const reader = createReader(api, resource, fields && [...fields, ...where.map(({ field }) => field)]);
-  const equal = (name: string) => where.find(({ field, op }) => field === name && op === "eq")?.value;
-  const id = request.id ?? equal("id");
-  if (id !== undefined) return { records: await reader.byIds([String(id)]) };
+
+  const id = request.id ?? equalTo(where, "id");
+  if (id !== undefined) return { records: await reader.byIds([id]) };
   const limit = Math.min(request.limit, MAX_PAGE);
-  const email = resource === customers ? String(equal("email") ?? "") : "";
+  const email = resource === customers ? equalTo(where, "email") : undefined;
   const searched = email && (await searchEmail(api, reader, email, { limit, page }));
   if (searched) return searched;
   const query = { ...reader.query, ...filtersOf(resource, where), limit, starting_after: page };

@@ -1,12 +1,13 @@
 import { OperationError } from "../../../errors.ts";
 import type { Field } from "../../../records/values.ts";
 import type { Condition } from "../../../records/where.ts";
+import { equalTo } from "../../../records/where.ts";
 import { DAY_MS } from "../../../time.ts";
 import type { ReadPage, ReadRequest, Stream } from "../../contract.ts";
 import type { HttpRequest } from "../../http-client.ts";
 import type { Api } from "../api.ts";
 import { attributesOf, fieldOf } from "../attributes.ts";
-import { equalTo, nextPageOf, offsetOf, sinceIn } from "../paging.ts";
+import { nextPageOf, offsetOf, sinceIn } from "../paging.ts";
 import { contactFields, recordOf } from "./contact.ts";
 import { contactDestination } from "./destination.ts";
 import { contactPage, findContact, PAGE } from "./finding.ts";

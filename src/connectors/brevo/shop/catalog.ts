@@ -1,13 +1,14 @@
 import type { Brevo } from "@getbrevo/brevo";
 import { z } from "zod";
 import type { DataRecord, FieldType } from "../../../records/values.ts";
+import { fieldList } from "../../../records/values.ts";
 import { chunks } from "../../chunks.ts";
 import type { Stream } from "../../contract.ts";
 import type { Destination, Existing, Outcome } from "../../destination.ts";
 import { isFault } from "../../provider-error.ts";
 import type { Api } from "../api.ts";
 import { sinceIn } from "../paging.ts";
-import { anyRecord, fieldList, streamOf } from "../resources.ts";
+import { anyRecord, streamOf } from "../resources.ts";
 import { writeValid } from "./batches.ts";
 
 const BATCH = 100;

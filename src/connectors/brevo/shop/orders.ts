@@ -1,14 +1,14 @@
 import type { Brevo } from "@getbrevo/brevo";
 import { z } from "zod";
 import { OperationError } from "../../../errors.ts";
-import { type Field, foldMatch } from "../../../records/values.ts";
+import { type Field, fieldList, foldMatch } from "../../../records/values.ts";
 import type { Stream } from "../../contract.ts";
 import type { Destination } from "../../destination.ts";
 import { type Api, errorOf } from "../api.ts";
 import { contact } from "../contacts/contact.ts";
 import { findContacts } from "../contacts/finding.ts";
 import { sinceIn } from "../paging.ts";
-import { fieldList, streamOf } from "../resources.ts";
+import { streamOf } from "../resources.ts";
 import { writeValid } from "./batches.ts";
 
 const time = z.coerce.date().transform((date) => date.toISOString());

@@ -98,12 +98,14 @@ async function reportedRows(api: Api, reports: unknown[], matches: Set<string>):
 
 /** No lines if the link has expired or the file is no table. */
 async function readReport(api: Api, url: string): Promise<string[][]> {
-  const { CsvError, parse } = await import("csv-parse/sync");
+  const { default: Papa } = await import("papaparse");
   try {
-    const lenient = { relax_column_count: true, relax_quotes: true, skip_empty_lines: true };
-    return parse(await api.download(url), { delimiter: [";", ","], bom: true, ...lenient });
+    // Either mark may divide the cells, and an address holds neither.
+    const text = (await api.download(url)).replaceAll(";", ",");
+    const { data, errors } = Papa.parse<string[]>(text, { delimiter: ",", skipEmptyLines: true });
+    return errors.length === 0 ? data : [];
   } catch (error) {
-    if (error instanceof OperationError || error instanceof CsvError) return [];
+    if (error instanceof OperationError) return [];
     throw error;
   }
 }

@@ -1,5 +1,5 @@
 import type { CallToolResult } from "@modelcontextprotocol/server";
-import { MAX_RESULT_CHARACTERS } from "../records/bounded.ts";
+import { firstBeyond, MAX_RESULT_CHARACTERS, sizeOf } from "../records/bounded.ts";
 
 /** Room for the note on what was cut. */
 const NOTE_CHARACTERS = 1_000;
@@ -26,23 +26,17 @@ function cutToFit({ nextPage: _, ...result }: Result): Result {
   return { ...fitted, truncated: { leftOut: cuts.slice(0, MAX_CUTS_NAMED), next } };
 }
 
-const size = (value: unknown) => JSON.stringify(value).length;
-
 function shorten(value: unknown, room: number, path: string, cuts: string[]): unknown {
-  if (size(value) <= room) return value;
+  if (sizeOf(value) <= room) return value;
   const note = (count: number, unit: string) => cuts.push(`${count} ${unit} of ${path.slice(1, 100) || "the result"}`);
   if (typeof value === "string") {
     let kept = value.slice(0, Math.max(0, room - 3));
-    while (kept && size(kept) + 1 > room) kept = kept.slice(0, kept.length * 0.9);
+    while (kept && sizeOf(kept) + 1 > room) kept = kept.slice(0, kept.length * 0.9);
     note(value.length - kept.length, "characters");
     return `${kept.toWellFormed()}…`;
   }
   if (Array.isArray(value)) {
-    let used = 1;
-    const firstOver = value.findIndex((item) => {
-      used += size(item) + 1;
-      return used > room;
-    });
+    const firstOver = firstBeyond(value, room);
     const kept = firstOver > 0 ? value.slice(0, firstOver) : [shorten(value[0], room - 2, `${path}.0`, cuts)];
     if (kept.length < value.length) note(value.length - kept.length, "items");
     return kept;
@@ -50,14 +44,14 @@ function shorten(value: unknown, room: number, path: string, cuts: string[]): un
   if (typeof value !== "object" || value === null) return value;
 
   // Small members, such as ids and addresses, are placed first and stay whole. Large ones share what is left.
-  const members = Object.entries(value).sort(([, a], [, b]) => size(a) - size(b));
+  const members = Object.entries(value).sort(([, a], [, b]) => sizeOf(a) - sizeOf(b));
   const kept = new Map<string, unknown>();
   let left = room - 2;
   for (const [index, [name, member]] of members.entries()) {
-    const share = Math.min(left, Math.max(left / (members.length - index), 300)) - size(name) - 2;
+    const share = Math.min(left, Math.max(left / (members.length - index), 300)) - sizeOf(name) - 2;
     if (share < 40) break;
     kept.set(name, shorten(member, Math.floor(share), `${path}.${name}`, cuts));
-    left -= size(name) + 2 + size(kept.get(name));
+    left -= sizeOf(name) + 2 + sizeOf(kept.get(name));
   }
   if (kept.size < members.length) note(members.length - kept.size, "members");
   return Object.fromEntries(Object.keys(value).flatMap((name) => (kept.has(name) ? [[name, kept.get(name)]] : [])));

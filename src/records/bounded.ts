@@ -11,24 +11,30 @@ const FIELD_CHARACTERS = 100;
 export const cutView = z.object({ fields: z.array(z.string()), omittedFields: z.number().optional() });
 export type Cut = z.infer<typeof cutView>;
 
-const size = (value: unknown) => JSON.stringify(value ?? null).length;
+/** In characters of JSON. */
+export const sizeOf = (value: unknown) => JSON.stringify(value ?? null).length;
+
+/** The index of the first item with which a list would be longer than `room`, or -1 if all of it fits. */
+export function firstBeyond(items: unknown[], room: number): number {
+  let used = 1;
+  return items.findIndex((item) => {
+    used += sizeOf(item) + 1;
+    return used > room;
+  });
+}
 
 /**
  * The first records, as many as fit in `room` characters of JSON together with `cut`. There is always one: if it is
  * too large alone, its longest fields become marked beginnings of their text.
  */
 export function boundRecords(records: DataRecord[], room: number): { records: DataRecord[]; cut?: Cut } {
-  let used = 1;
-  const firstOver = records.findIndex((record) => {
-    used += size(record) + 1;
-    return used > room;
-  });
+  const firstOver = firstBeyond(records, room);
   if (firstOver !== 0) return { records: firstOver < 0 ? records : records.slice(0, firstOver) };
   const entries = Object.entries(records[0] ?? {});
   let count = entries.length;
   for (let each = room; ; ) {
     const fitted = cutRecord(entries, count, Math.floor(each));
-    if (size(fitted) <= room || count === 0) return fitted;
+    if (sizeOf(fitted) <= room || count === 0) return fitted;
     if (each > FIELD_CHARACTERS) each *= 0.85;
     else count = Math.floor(count * 0.85);
   }

@@ -8,7 +8,7 @@ import { listConnections } from "../../state/connections.ts";
 import { requirePlan } from "../../state/plans.ts";
 import { newestRevision, revisionById } from "../../state/syncs.ts";
 import { defineOperation, readsProvider } from "../operation.ts";
-import { shortened } from "../syncs/bounded.ts";
+import { shortenedChange } from "../syncs/bounded.ts";
 import { stateId } from "../syncs/inputs.ts";
 
 const VALUE_CHARACTERS = 20_000;
@@ -57,11 +57,7 @@ export const plansReview = defineOperation({
     if (!revision || !isOpenPlan(view.status)) return shown;
     try {
       const live = await askObject(services, sync.id, (object) => object.review(plan, revision, { ...filter, page }));
-      const changes = live.changes.map((each) => ({
-        ...each,
-        before: shortened(each.before, VALUE_CHARACTERS),
-        after: shortened(each.after, VALUE_CHARACTERS),
-      }));
+      const changes = live.changes.map((each) => shortenedChange(each, VALUE_CHARACTERS));
       return { ...shown, ...live, changes };
     } catch (error) {
       if (!(error instanceof OperationError)) throw error;

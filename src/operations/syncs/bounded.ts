@@ -1,7 +1,12 @@
+import type { ChangeView } from "../../engine/views.ts";
 import { boundRecords } from "../../records/bounded.ts";
 import type { DataRecord } from "../../records/values.ts";
 
 /** One record's values, with its longest fields cut so that several fit in a result. */
 export function shortened<Values extends DataRecord | null | undefined>(values: Values, room: number): Values {
   return (values && boundRecords([values], room).records[0]) as Values;
+}
+
+export function shortenedChange(change: ChangeView, room: number): ChangeView {
+  return { ...change, before: shortened(change.before, room), after: shortened(change.after, room) };
 }

@@ -8,7 +8,7 @@ import { notify } from "../../notifications.ts";
 import { openGatedPlans } from "../../state/history.ts";
 import { requireSync } from "../../state/syncs.ts";
 import { defineOperation } from "../operation.ts";
-import { shortened } from "./bounded.ts";
+import { shortenedChange } from "./bounded.ts";
 import { syncName } from "./inputs.ts";
 
 const SAMPLE_CHARACTERS = 2500;
@@ -43,11 +43,6 @@ export const syncsDryRun = defineOperation({
         path: `/plans/${plan.id}`,
       });
     }
-    const cut = sample.map((change) => ({
-      ...change,
-      before: shortened(change.before, SAMPLE_CHARACTERS),
-      after: shortened(change.after, SAMPLE_CHARACTERS),
-    }));
-    return { ...view, sample: cut };
+    return { ...view, sample: sample.map((change) => shortenedChange(change, SAMPLE_CHARACTERS)) };
   },
 });

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { chunks } from "../../connectors/chunks.ts";
 import { askObject } from "../../engine/remote.ts";
 import { type Explanation, explanation } from "../../engine/views.ts";
 import { OperationError, publicError } from "../../errors.ts";
@@ -36,8 +37,8 @@ export const syncsExplain = defineOperation({
     }
     const syncs = one ? [one] : await listSyncs(services, caller);
     const records: Explanation[] = [];
-    for (let at = 0; at < syncs.length; at += SYNCS_AT_ONCE) {
-      const asked = syncs.slice(at, at + SYNCS_AT_ONCE).map((sync) =>
+    for (const some of chunks(syncs, SYNCS_AT_ONCE)) {
+      const asked = some.map((sync) =>
         askObject(services, sync.id, (object) => object.explain({ key, match })).catch((error): Explanation[] => {
           if (one) throw error;
           const { message, next } = publicError(error);

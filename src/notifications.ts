@@ -3,7 +3,7 @@ import { requireSafeUrl } from "./connectors/address.ts";
 import { errorFacts } from "./log.ts";
 import type { Services } from "./services.ts";
 import { settings } from "./state/schema/settings.ts";
-import { readSetting } from "./state/settings.ts";
+import { readSetting, settingChange } from "./state/settings.ts";
 
 const SETTING = "notifications";
 const TIMEOUT_MS = 5_000;
@@ -60,10 +60,8 @@ export async function readWebhook(services: Services): Promise<Webhook | undefin
   return text ? JSON.parse(text) : undefined;
 }
 
-/** Stores or removes the webhook. The statement is wrapped, since awaiting a bare one would run it. */
-export async function webhookChange({ db, sealer }: Services, webhook: Webhook | undefined) {
-  if (!webhook) return { statement: db.delete(settings).where(eq(settings.name, SETTING)) };
-  const sealed = await sealer.seal(JSON.stringify(webhook), `setting:${SETTING}`);
-  const insert = db.insert(settings).values({ name: SETTING, sealed });
-  return { statement: insert.onConflictDoUpdate({ target: settings.name, set: { sealed } }) };
+/** The statement that stores or removes the webhook. */
+export async function webhookChange(services: Services, webhook: Webhook | undefined) {
+  if (webhook) return settingChange(services, SETTING, JSON.stringify(webhook));
+  return { statement: services.db.delete(settings).where(eq(settings.name, SETTING)) };
 }

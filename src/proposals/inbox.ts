@@ -1,4 +1,4 @@
-import { and, count } from "drizzle-orm";
+import { and } from "drizzle-orm";
 import { connectionLimit } from "../access/caller.ts";
 import { answer, OperationError } from "../errors.ts";
 import { listConnections } from "../state/connections.ts";
@@ -21,7 +21,7 @@ export async function waiting(asking: Asking) {
   const open = and(queued(services.now()), allowed ? inList(proposals.connection, allowed) : undefined);
   const [rows, total, connections] = await Promise.all([
     selectProposals(services).where(open).orderBy(proposals.position).limit(INBOX_SIZE),
-    services.db.select({ size: count() }).from(proposals).where(open).get(),
+    services.db.$count(proposals, open),
     listConnections(services, caller),
   ]);
   const views = rows.map(async (row) => {
@@ -35,7 +35,7 @@ export async function waiting(asking: Asking) {
       routine: routine(row),
     };
   });
-  return { proposals: await Promise.all(views), total: total?.size ?? 0 };
+  return { proposals: await Promise.all(views), total };
 }
 
 /** One that is not routine refuses the whole approval. One that has moved on meanwhile gets its own error. */

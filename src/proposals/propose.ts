@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { count, eq, sql } from "drizzle-orm";
+import { eq, sql } from "drizzle-orm";
 import { actorOf } from "../access/caller.ts";
 import type { Action } from "../connectors/action.ts";
 import { actionOf, withLink } from "../connectors/open.ts";
@@ -100,8 +100,7 @@ async function proposedBefore(services: Services, request: Request): Promise<Pro
 }
 
 async function requireRoom({ db, now }: Services, { id, name }: Connection): Promise<void> {
-  const queue = await db.select({ size: count() }).from(proposals).where(queuedOn(id, now())).get();
-  if ((queue?.size ?? 0) < MAX_OPEN) return;
+  if ((await db.$count(proposals, queuedOn(id, now()))) < MAX_OPEN) return;
   const next = "Have them decided and applied, or withdraw some. A sync suits many records better.";
   throw new OperationError("limit_exceeded", `Connection "${name}" already has ${MAX_OPEN} open proposals.`, next);
 }

@@ -1,4 +1,4 @@
-import { and, count, desc, eq, lt } from "drizzle-orm";
+import { and, desc, eq, lt } from "drizzle-orm";
 import { actionOf, withLink } from "../connectors/open.ts";
 import { parseInput, publicError } from "../errors.ts";
 import type { Services } from "../services.ts";
@@ -71,8 +71,8 @@ async function aheadOf(asking: Asking, { status, connectionId, position }: Propo
   const ahead = and(queuedOn(connectionId, services.now()), lt(proposals.position, position));
   const [rows, total] = await Promise.all([
     selectProposals(services).where(ahead).orderBy(proposals.position).limit(SHOWN_AHEAD),
-    services.db.select({ size: count() }).from(proposals).where(ahead).get(),
+    services.db.$count(proposals, ahead),
   ]);
   const waitsBehind = await Promise.all(rows.map((row) => viewOf(asking, row)));
-  return { waitsBehind, waitsBehindCount: total?.size ?? 0 };
+  return { waitsBehind, waitsBehindCount: total };
 }

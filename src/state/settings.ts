@@ -2,14 +2,24 @@ import { eq } from "drizzle-orm";
 import type { Services } from "../services.ts";
 import { settings } from "./schema/settings.ts";
 
+const contextOf = (name: string) => `setting:${name}`;
+
 export async function readSetting({ db, sealer }: Services, name: string): Promise<string | undefined> {
   const row = await db.select().from(settings).where(eq(settings.name, name)).get();
-  return row && sealer.open(row.sealed, `setting:${name}`);
+  return row && sealer.open(row.sealed, contextOf(name));
 }
 
-/** With `keep`, a value that is already there stays. */
-export async function writeSetting({ db, sealer }: Services, name: string, value: string, keep = false): Promise<void> {
-  const sealed = await sealer.seal(value, `setting:${name}`);
+/** With `keep`, a value that is already there stays. The statement is wrapped, since awaiting a bare one would run it. */
+export async function settingChange({ db, sealer }: Services, name: string, value: string, keep = false) {
+  const sealed = await sealer.seal(value, contextOf(name));
   const insert = db.insert(settings).values({ name, sealed });
-  await (keep ? insert.onConflictDoNothing() : insert.onConflictDoUpdate({ target: settings.name, set: { sealed } }));
+  return {
+    statement: keep
+      ? insert.onConflictDoNothing()
+      : insert.onConflictDoUpdate({ target: settings.name, set: { sealed } }),
+  };
+}
+
+export async function writeSetting(services: Services, name: string, value: string, keep = false): Promise<void> {
+  await (await settingChange(services, name, value, keep)).statement;
 }

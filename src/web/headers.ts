@@ -1,22 +1,19 @@
 import type { MiddlewareHandler } from "hono";
 
-/** Browsers apply `form-action` to the redirect after a form too, so a form that leads elsewhere names where. */
-export function contentPolicy(formTargets: string[] = []): string {
-  return [
-    "default-src 'none'",
-    "script-src 'self'",
-    "style-src 'self'",
-    "img-src 'self'",
-    "connect-src 'self'",
-    "frame-src 'self'",
-    ["form-action 'self'", ...formTargets].join(" "),
-    "base-uri 'none'",
-    "frame-ancestors 'none'",
-  ].join("; ");
-}
+export const contentPolicy = [
+  "default-src 'none'",
+  "script-src 'self'",
+  "style-src 'self'",
+  "img-src 'self'",
+  "connect-src 'self'",
+  "frame-src 'self'",
+  "form-action 'self'",
+  "base-uri 'none'",
+  "frame-ancestors 'none'",
+].join("; ");
 
 const defaults = {
-  "Content-Security-Policy": contentPolicy(),
+  "Content-Security-Policy": contentPolicy,
   "X-Frame-Options": "DENY",
   "Cache-Control": "no-store",
   // Under `no-referrer` a browser sends `Origin: null` with a form, and no decision would pass the origin check.

@@ -77,7 +77,7 @@ function ConsentPage({ client, person, connections, scope, error }: ConsentProps
 async function pageProps(c: HonoContext<AccountEnv>, client: ConsentDescription): Promise<ConsentProps> {
   const { services, person } = c.var;
   // Browsers hold every redirect after a form to `form-action`, and an app's callback may redirect anywhere.
-  c.header("Content-Security-Policy", contentPolicy().replace("form-action 'self'; ", ""));
+  c.header("Content-Security-Policy", contentPolicy.replace("form-action 'self'; ", ""));
   // Some clients ask for every scope that exists, so `admin` is never chosen in advance.
   const scope = cappedScope(highestOf(client.scope) === "read" ? "read" : "write", person.role);
   return { client, person, scope, connections: await listConnections(services, person) };

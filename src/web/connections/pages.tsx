@@ -3,18 +3,14 @@ import type { connectionsGet } from "../../operations/connections/get.ts";
 import type { connectionsList } from "../../operations/connections/list.ts";
 import { riskLevels } from "../approval/parts.tsx";
 import { Button, Choice, Confirm, Field, Form } from "../design/forms.tsx";
-import { Heading } from "../design/layout.tsx";
+import { BackLink, Heading } from "../design/layout.tsx";
 import { Badge, Card, Empty, Facts, Table } from "../design/parts.tsx";
 import { Text } from "../design/value.tsx";
 import { type PostedForm, type ResultOf, useMay, useVisit } from "../visit.ts";
 import { connectorTitle, spelledOut } from "../words.ts";
 import { ConfigFields } from "./config-form.tsx";
 
-const back = (
-  <a class="back" href="/connections">
-    ← Connections
-  </a>
-);
+const back = <BackLink href="/connections">Connections</BackLink>;
 
 export function ConnectorChoices() {
   return (

@@ -121,3 +121,11 @@ export function Heading({ title, lead, above, actions }: HeadingProps) {
     </div>
   );
 }
+
+export function BackLink({ href, children }: { href: string; children: string }) {
+  return (
+    <a class="back" href={href}>
+      ← {children}
+    </a>
+  );
+}

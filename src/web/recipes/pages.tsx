@@ -1,7 +1,7 @@
 import type { recipesGet } from "../../operations/recipes/get.ts";
 import type { recipesList } from "../../operations/recipes/list.ts";
 import { Button, Form, LinkButton, TextArea } from "../design/forms.tsx";
-import { Heading } from "../design/layout.tsx";
+import { BackLink, Heading } from "../design/layout.tsx";
 import { Card, Notice, QueueItem } from "../design/parts.tsx";
 import { Text } from "../design/value.tsx";
 import { type ResultOf, useMay } from "../visit.ts";
@@ -55,14 +55,7 @@ export function RecipePage({ recipe: { name, title, notes, definition, todo }, t
   const text = typed ?? JSON.stringify(definition, null, 2);
   return (
     <>
-      <Heading
-        above={
-          <a class="back" href="/syncs">
-            ← Syncs
-          </a>
-        }
-        title={title}
-      />
+      <Heading above={<BackLink href="/syncs">Syncs</BackLink>} title={title} />
       {taken && (
         <Notice tone="warn" title={`There is already a sync named “${name}”.`}>
           Saving makes a new draft of <a href={`/syncs/${name}`}>that sync</a>. Change the name below to keep both.

@@ -3,7 +3,7 @@ import type { RunView, SyncView } from "../../engine/views.ts";
 import { number, plural } from "../../wording.ts";
 import { Who } from "../approval/parts.tsx";
 import { LinkButton } from "../design/forms.tsx";
-import { Heading } from "../design/layout.tsx";
+import { BackLink, Heading } from "../design/layout.tsx";
 import { Card, ErrorNotice, Facts, Notice } from "../design/parts.tsx";
 import { Time } from "../design/time.tsx";
 import { Text, Value } from "../design/value.tsx";
@@ -108,11 +108,7 @@ export function SyncPage({
   return (
     <>
       <Heading
-        above={
-          <a class="back" href="/syncs">
-            ← Syncs
-          </a>
-        }
+        above={<BackLink href="/syncs">Syncs</BackLink>}
         title={sync.name}
         lead={<Route sync={sync} />}
         actions={<Controls sync={sync} />}

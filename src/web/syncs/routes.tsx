@@ -7,7 +7,7 @@ import { syncsExplain } from "../../operations/syncs/explain.ts";
 import { syncsGet } from "../../operations/syncs/get.ts";
 import { syncsList } from "../../operations/syncs/list.ts";
 import { syncsRun } from "../../operations/syncs/run.ts";
-import { Heading } from "../design/layout.tsx";
+import { BackLink, Heading } from "../design/layout.tsx";
 import { Pager } from "../design/paging.tsx";
 import { Card, Empty } from "../design/parts.tsx";
 import { RecipeList } from "../recipes/pages.tsx";
@@ -72,14 +72,7 @@ export const syncRoutes = new Hono<PageEnv>()
       c,
       { title: `Runs of ${name}`, section },
       <>
-        <Heading
-          above={
-            <a class="back" href={`/syncs/${name}`}>
-              ← {name}
-            </a>
-          }
-          title="Runs"
-        />
+        <Heading above={<BackLink href={`/syncs/${name}`}>{name}</BackLink>} title="Runs" />
         <Card>
           {runs.length > 0 ? <RunTable runs={runs} /> : <Empty icon="sync" title="No runs to show" />}
           <Pager page={page} more={more} />

@@ -12,7 +12,7 @@ export interface Stored {
 
 export type Portal = ReturnType<typeof createPortal>;
 
-export const modifiedName = (type: ObjectType) => (type === "contacts" ? "lastmodifieddate" : "hs_lastmodifieddate");
+const modifiedName = (type: ObjectType) => (type === "contacts" ? "lastmodifieddate" : "hs_lastmodifieddate");
 
 /** One HubSpot account. Records are kept in the order of their ids. */
 export function createPortal(now: () => number) {

@@ -8,7 +8,7 @@ import { definition } from "./definition.ts";
 const count = z.number();
 const values = z.record(z.string(), z.unknown());
 
-export const planCounts = z.object({
+const planCounts = z.object({
   insert: count,
   update: count,
   delete: count,
@@ -22,13 +22,13 @@ export function noCounts(): PlanCounts {
   return { insert: 0, update: 0, delete: 0, unchanged: 0, rejected: 0, skipped: 0 };
 }
 
-export const runCounts = planCounts.extend({ failed: count, deferred: count });
+const runCounts = planCounts.extend({ failed: count, deferred: count });
 export type RunCounts = z.infer<typeof runCounts>;
 
 export const runStatus = z.enum(["running", "succeeded", "failed", "cancelled", "awaiting_approval"]);
 export type RunStatus = z.infer<typeof runStatus>;
 
-export const progressView = z.object({
+const progressView = z.object({
   read: count,
   /** About how many records this run reads, where the source can tell. */
   total: count.optional(),
@@ -59,7 +59,7 @@ export type RunView = z.infer<typeof runView>;
 export const startView = runView.partial().required({ status: true });
 export type StartView = z.infer<typeof startView>;
 
-export const cursorView = z.object({
+const cursorView = z.object({
   id: z.string(),
   scope: z.string(),
   value: z.string(),
@@ -67,7 +67,7 @@ export const cursorView = z.object({
   movedAt: z.string(),
 });
 
-export const leaseView = z.object({
+const leaseView = z.object({
   id: z.string(),
   held: z.boolean(),
   epoch: count,

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { type DataRecord, type Field, type FieldType, foldMatch, valueAt } from "./values.ts";
 
-export const condition = z
+const condition = z
   .strictObject({
     field: z.string().min(1).max(200),
     op: z.enum(["eq", "ne", "lt", "lte", "gt", "gte", "in", "contains", "is_null"]),

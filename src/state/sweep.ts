@@ -3,7 +3,7 @@ import type { Services } from "../services.ts";
 import { DAY_MS } from "../time.ts";
 import { plans, runs, syncs } from "./schema/syncs.ts";
 
-export const RUN_DAYS = 30;
+const RUN_DAYS = 30;
 const UNSPENT_PLAN_DAYS = 7;
 /** A spent plan is the receipt of an approval, and answers a late repeat of its apply. */
 const SPENT_PLAN_DAYS = 400;

@@ -23,7 +23,7 @@ export function incoming(columns: Column[], json: string, bind: Bind, timezone =
     with ordinality j(${columnNames(columns)}, ${PLACE}))`;
 }
 
-export function columnNames(columns: Column[]): string {
+function columnNames(columns: Column[]): string {
   return columns.map(({ name }) => quote(name)).join(", ");
 }
 

@@ -129,7 +129,7 @@ const catalogue = {
   description: column("string", "description"),
 };
 
-export const products: Resource = {
+const products: Resource = {
   stream: "products",
   type: "Product",
   description: "Products with all their variants",
@@ -156,7 +156,7 @@ export const products: Resource = {
   },
 };
 
-export const collections: Resource = {
+const collections: Resource = {
   stream: "collections",
   type: "Collection",
   description: "Collections of products",

@@ -6,7 +6,7 @@ import type { Resource, StripeObject } from "./resource.ts";
 
 const AT_ONCE = 4;
 /** Also keeps an id from naming another path. */
-export const STRIPE_ID = /^[\w-][\w.-]{0,254}$/;
+const STRIPE_ID = /^[\w-][\w.-]{0,254}$/;
 
 export type Reader = ReturnType<typeof createReader>;
 

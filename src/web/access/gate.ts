@@ -35,7 +35,7 @@ export const requirePerson: MiddlewareHandler<AccountEnv> = async (c, next) => {
   return c.redirect(signInPath(back), 303);
 };
 
-export function signInPath(back: string): string {
+function signInPath(back: string): string {
   return back === "/" ? "/sign-in" : `/sign-in?${new URLSearchParams({ next: back })}`;
 }
 

@@ -53,8 +53,7 @@ export interface Risk {
 
 const severity: Tone[] = ["danger", "warn", "info", "neutral", "good"];
 
-export const gravestFirst = (risks: Risk[]) =>
-  risks.toSorted((a, b) => severity.indexOf(a.tone) - severity.indexOf(b.tone));
+const gravestFirst = (risks: Risk[]) => risks.toSorted((a, b) => severity.indexOf(a.tone) - severity.indexOf(b.tone));
 
 export function Risks({ title, risks }: { title: string; risks: Risk[] }) {
   return (

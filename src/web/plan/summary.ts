@@ -16,7 +16,7 @@ export const planStatuses: Record<PlanView["status"], [Tone, string]> = {
   expired: ["neutral", "Expired"],
 };
 
-export const writesOf = ({ counts }: PlanView) => counts.insert + counts.update + counts.delete;
+const writesOf = ({ counts }: PlanView) => counts.insert + counts.update + counts.delete;
 
 const recordsOf = ({ counts }: PlanView) => Object.values(counts).reduce((sum, count) => sum + count, 0);
 

@@ -173,6 +173,33 @@ describe.for(devices)("on a $name screen", (device) => {
   });
 });
 
+test("a cancelled invitation's link no longer works", async () => {
+  const page = await site.open(desktop, "/settings");
+  await page.getByLabel("Email address").fill("late@team.example");
+  await press(page, "Make an invitation link");
+  const link = await textOf(page, ".copyable pre");
+  const guest = await site.open({ ...desktop, storageState: stranger }, link);
+  expect(await textOf(guest, "h1")).toBe("Join Countersign");
+  await press(page, "Cancel the invitation of late@team.example");
+  expect(await textOf(page)).not.toContain("late@team.example");
+  expect((await guest.reload()).ok()).toBe(false);
+  expect(await guest.locator("[name=password]").count()).toBe(0);
+});
+
+test("a reset link sets a new password and ends the person's other sessions", async () => {
+  const page = await site.open(desktop);
+  const before = await join(page, "forgetful@team.example", "viewer", desktop);
+  await page.goto("/settings");
+  const row = page.getByRole("row").filter({ hasText: "forgetful@team.example" });
+  await row.locator("summary").click();
+  await press(page, "Reset password", row);
+  const after = await site.open({ ...desktop, storageState: stranger }, await textOf(page, ".copyable pre"));
+  await after.fill("[name=password]", "another long password");
+  await press(after, "Set the password");
+  await Promise.all([before.goto("/syncs"), after.goto("/syncs")]);
+  expect([before, after].map((each) => new URL(each.url()).pathname)).toEqual(["/sign-in", "/syncs"]);
+});
+
 test("a viewer sees a proposal but is offered no decision, and is refused one", async () => {
   const owner = await site.open(desktop);
   await connectBrevo(owner, "brevo");

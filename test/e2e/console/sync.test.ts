@@ -144,6 +144,52 @@ test("a record that was changed at the destination is explained and sent again",
   expect(names()).toEqual(["Name 1", "Name 2"]);
 });
 
+test("the cursor is reset, and a full pass finds a change that moved no cursor", async () => {
+  const shop = await site.draft({ rows: 3 });
+  const { sql } = site.database;
+  await sql`alter table ${sql(shop.name)} add changed timestamptz`;
+  await sql`update ${sql(shop.name)} set changed = now() - (4 - id) * interval '1 day'`;
+  await site.local.call("syncs.save", {
+    ...shop.definition,
+    source: { ...shop.definition.source, cursorField: "changed" },
+  });
+  const page = await site.open(desktop);
+  await turnOn(page, shop);
+  await runNow(page, shop);
+  const name = () => site.brevo.contact(shop.address(1)).attributes.FIRSTNAME;
+  await shop.edit(1, { first_name: "Ada" });
+  await runNow(page, shop);
+  expect(name()).toBe("Name 1");
+  await page.getByText("Check every record now").click();
+  await press(page, "Start a full pass");
+  await expect.poll(() => status(shop), { timeout: 20_000 }).toBe("healthy");
+  expect(name()).toBe("Ada");
+
+  await shop.edit(1, { first_name: "Grace" });
+  await page.goto(`/syncs/${shop.name}`);
+  await page.getByText("Read from the start", { exact: true }).click();
+  await press(page, "Reset the cursor");
+  expect(name()).toBe("Ada");
+  await runNow(page, shop);
+  expect(name()).toBe("Grace");
+});
+
+test("a record that the destination refused is tried again from the page", async () => {
+  const { sql } = site.database;
+  await sql`create table subscribers (email text primary key, name text constraint picky check (name <> 'Name 1'))`;
+  const destination = { connection: "shop", stream: "subscribers", matchOn: "email" };
+  const shop = await site.draft({ rows: 3, destination, mapping: { email: "email", name: "first_name" } });
+  const page = await site.open(desktop);
+  await turnOn(page, shop);
+  expect(await textOf(page, "#rejected")).toContain("1 record is set aside");
+  await sql`alter table subscribers drop constraint picky`;
+  await press(page, "Try them again");
+  expect(await textOf(page)).toContain("will be tried again on the next run");
+  await runNow(page, shop);
+  expect(await sql`select from subscribers`).toHaveLength(3);
+  expect(await page.locator("#rejected").count()).toBe(0);
+});
+
 test.for(devices)("a recipe is finished, saved as a draft and planned, on a $name screen", async (device) => {
   const shop = await site.draft({ rows: 4 });
   const page = await site.open(device, "/syncs");

@@ -27,6 +27,7 @@ test("the start prints the page, the sign-in, the line for an MCP client and wha
   ]) {
     expect(local.logs()).toContain(text);
   }
+  expect(local.logs()).not.toContain("connections.create");
 });
 
 test("clients that read the shop at once each get their own rows", async () => {

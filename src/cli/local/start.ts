@@ -28,10 +28,15 @@ export async function startLocal(options: LocalOptions): Promise<void> {
   const sample = options.empty
     ? undefined
     : await (await import("../sample/sample.ts")).startSample(join(directory, "sample"));
+  let ready = false;
   const miniflare = await startWorkerd({
     port: options.port,
     storage: workerStorage(directory),
     variables: { ...options.var, LOCAL_MODE: "true", SEALING_KEY: secrets.sealingKey, SETUP_KEY: secrets.setupKey },
+    // The start's own calls would be the first thing that a person reads. Only their faults are worth that.
+    log(line) {
+      if (ready || !/^\{"event":"operation".*"outcome":"ok"/.test(line)) console.error(line);
+    },
   });
   // Passkeys need a host name.
   const url = `http://localhost:${(await miniflare.ready).port}`;
@@ -41,6 +46,7 @@ export async function startLocal(options: LocalOptions): Promise<void> {
   const access: LocalAccess = { url, ...credentials };
   const hasSample = await sample?.connect({ url, token: access.adminToken });
 
+  ready = true;
   startCron(miniflare);
   writePrivate(accessFile(directory), access);
   rememberLocal(directory);

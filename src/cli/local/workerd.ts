@@ -35,10 +35,16 @@ export interface WorkerdOptions {
   port: number;
   storage: string;
   variables: Record<string, string>;
+  log?(line: string): void;
 }
 
 /** Runs the built Worker on loopback. */
-export async function startWorkerd({ port, storage, variables }: WorkerdOptions): Promise<Miniflare> {
+export async function startWorkerd({
+  port,
+  storage,
+  variables,
+  log = console.error,
+}: WorkerdOptions): Promise<Miniflare> {
   endWorkerdWithThisProcess();
   const { modulesRules, ...saved } = JSON.parse(readFileSync(workerOptionsFile, "utf8")) as V4WorkerOptionsShape & {
     modulesRules: V4ModuleRule[];
@@ -52,7 +58,7 @@ export async function startWorkerd({ port, storage, variables }: WorkerdOptions)
       cf: false,
       logRequests: false,
       resourcePersistencePath: storage,
-      handleStructuredLogs: ({ message }) => console.error(message),
+      handleStructuredLogs: ({ message }) => log(message),
       workers: [
         {
           ...saved,

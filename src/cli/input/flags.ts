@@ -79,9 +79,12 @@ function scalarOf(text: string, flag: string): unknown {
   return String(Number(text)) === text && Math.abs(Number(text)) <= Number.MAX_SAFE_INTEGER ? Number(text) : text;
 }
 
+/** A field's name may have spaces: it ends at the first operator. With no known one, the server lists them. */
+const CONDITION = /^(\S.*?)\s+(eq|ne|lte?|gte?|in|contains|is_null)(?:\s+(.*))?$/s;
+
 async function conditionsOf(text: string, flag: string): Promise<unknown> {
   if (/^\s*[[{@]/.test(text)) return jsonOf(text, flag);
-  const [, field, op, value] = /^(\S+)\s+(\w+)(?:\s+(.*))?$/s.exec(text) ?? [];
+  const [, field, op, value] = CONDITION.exec(text) ?? /^(\S+)\s+(\w+)(?:\s+(.*))?$/s.exec(text) ?? [];
   if (!field)
     throw new Failure(
       "invalid_input",

@@ -51,7 +51,7 @@ export function planLines(plan: PlanView, changes: ChangeView[]): string[] {
     changes.length > 0 && hidden > 0 && paint("dim", `  and ${number(hidden)} more`),
     changes.length > 0 && "",
     countsLine(plan.counts),
-    plan.unverified > 0 && `${number(plan.unverified)} could not be compared with the destination in time.`,
+    plan.unverified > 0 && `${number(plan.unverified)} could not be compared with the destination.`,
     !!plan.cleared && `${number(plan.cleared)} fields would be cleared.`,
     !!plan.collisions && `${number(plan.collisions)} match the same record as another; the later change wins.`,
     plan.more && "The source goes on beyond this plan.",

@@ -10,7 +10,7 @@ function resultLines(result: Record<string, unknown>): string[] {
   }
   const { next, ...fields } = result;
   const lines = fieldLines(fields, process.stdout.columns || Number.POSITIVE_INFINITY);
-  if (next) lines.push("", withCommands(plainValue(next)));
+  if (next) lines.push("", `Next: ${withCommands(plainValue(next))}`);
   return lines.length > 0 ? lines : ["Done."];
 }
 

@@ -50,6 +50,11 @@ test.each([
   expect(await parse("--where", text)).toEqual({ where: [{ field, op, value }] });
 });
 
+test("a condition's field may have spaces, and its value may hold an operator", async () => {
+  const where = [{ field: "First Name", op: "eq", value: "Ada in Paris" }];
+  expect(await parse("--where", "First Name eq Ada in Paris")).toEqual({ where });
+});
+
 test.each([
   [["--limit", "ten"]],
   [["--limit", ""]],

@@ -73,13 +73,23 @@ test("a table lines up wide characters, and becomes blocks where it would not fi
   ]);
 });
 
+test("warnings get a line each, and a list of names stays on one", () => {
+  const result = { names: ["a", "b"], warnings: ['No index gives "Id".', "It is large."] };
+  expect(fieldLines(result, 80).map(uncoloured)).toEqual([
+    'names  ["a","b"]',
+    "warnings",
+    '  - No index gives "Id".',
+    "  - It is large.",
+  ]);
+});
+
 test("no control character in a name or a value reaches the terminal, and JSON keeps its meaning", () => {
   const text = fc.string({
     unit: fc.constantFrom("a", "\n", "\r", "\u001b", "\u0007", "\u007f", "\u009b", "\u202e", "\u2066", "\u2028"),
     minLength: 1,
   });
   const property = fc.property(text, (words) => {
-    const values = { [words]: words, nested: { [words]: [words] } };
+    const values = { [words]: words, nested: { [words]: [words] }, notes: [`${words} .`] };
     const decision = { by: { name: words }, note: words };
     const lines = [
       ...fieldLines({ ...values, rows: [values, { cell: { [words]: words } }] }, 200),

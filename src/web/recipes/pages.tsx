@@ -11,6 +11,7 @@ export function RecipeList({ recipes }: ResultOf<typeof recipesList>) {
   const { ready = [], later = [] } = Object.groupBy(recipes, ({ missing }) =>
     missing.length === 0 ? "ready" : "later",
   );
+  const admin = useMay("admin");
   if (!useMay("write")) return null;
   return (
     <Card
@@ -37,6 +38,11 @@ export function RecipeList({ recipes }: ResultOf<typeof recipesList>) {
               </li>
             ))}
           </ul>
+          {admin && (
+            <p>
+              <a href="/connections">Add a connection</a>
+            </p>
+          )}
         </details>
       )}
     </Card>

@@ -86,9 +86,14 @@ export function RunTable({ runs }: { runs: RunView[] }) {
           return <span class="unbroken">{planId ? <a href={`/plans/${planId}`}>{time}</a> : time}</span>;
         },
         Result: ({ status }) => <Badge tone={runStatuses[status][0]}>{runStatuses[status][1]}</Badge>,
-        Records: ({ counts, error }) => (
+        Records: ({ counts, error, heldPlanId }) => (
           <>
             <CountLine counts={counts} tense="done" />
+            {heldPlanId && (
+              <p class="small">
+                <a href={`/plans/${heldPlanId}`}>See the held deletes</a>
+              </p>
+            )}
             {error && (
               <p class="small muted">
                 <Text text={causeOf(error)} />

@@ -112,6 +112,17 @@ test("the CSV has every rejected record, and no cell that a spreadsheet would ru
   expect(rows.flatMap(Object.values).filter((cell) => /^[=+\-@]/.test(cell))).toEqual([]);
 });
 
+test("a run that held deletes links to their plan", async () => {
+  const shop = await site.draft({ rows: 20, mode: "mirror" });
+  const page = await site.open(phone);
+  await turnOn(page, shop);
+  await shop.keep(5);
+  await site.local.call("syncs.run", { sync: shop.name, full: true });
+  await page.goto(`/syncs/${shop.name}/runs`);
+  await press(page, "See the held deletes");
+  expect(await textOf(page, "h1")).toContain("15 records");
+});
+
 test("a run is cancelled from the page", async () => {
   const shop = await site.draft({ rows: 5 });
   const page = await site.open(phone);

@@ -162,7 +162,6 @@ CREATE TABLE `proposals` (
 	`decided_step` integer,
 	`changed_at` integer NOT NULL,
 	`announced_step` integer DEFAULT -1 NOT NULL,
-	`discard_at` integer,
 	`sealed_words` text,
 	`sealed_input` text
 );
@@ -171,7 +170,6 @@ CREATE UNIQUE INDEX `proposals_id_unique` ON `proposals` (`id`);--> statement-br
 CREATE UNIQUE INDEX `proposals_request` ON `proposals` (`request_key`) WHERE request_key is not null;--> statement-breakpoint
 CREATE INDEX `proposals_queue` ON `proposals` (`status`,`connection_id`);--> statement-breakpoint
 CREATE INDEX `proposals_sealed` ON `proposals` (`changed_at`) WHERE sealed_words is not null;--> statement-breakpoint
-CREATE INDEX `proposals_discard` ON `proposals` (`discard_at`) WHERE discard_at is not null;--> statement-breakpoint
 CREATE TABLE `settings` (
 	`name` text PRIMARY KEY NOT NULL,
 	`sealed` text NOT NULL

@@ -8,13 +8,11 @@ CREATE TRIGGER plans_spent_once BEFORE UPDATE OF run_id ON plans WHEN OLD.run_id
 --> statement-breakpoint
 CREATE TRIGGER proposal_events_no_update BEFORE UPDATE ON proposal_events BEGIN SELECT RAISE(ABORT, 'decisions and outcomes are append-only'); END;
 --> statement-breakpoint
-CREATE TRIGGER proposal_events_no_delete BEFORE DELETE ON proposal_events WHEN EXISTS (SELECT 1 FROM proposals WHERE id = OLD.proposal_id) BEGIN SELECT RAISE(ABORT, 'decisions and outcomes are append-only'); END;
+CREATE TRIGGER proposal_events_no_delete BEFORE DELETE ON proposal_events BEGIN SELECT RAISE(ABORT, 'decisions and outcomes are append-only'); END;
 --> statement-breakpoint
 CREATE TRIGGER proposal_events_advance AFTER INSERT ON proposal_events BEGIN UPDATE proposals SET status = NEW.status, step = NEW.step, changed_at = NEW.at, decided_step = iif(NEW.digest IS NOT NULL, NEW.step, iif(NEW.status = 'pending', NULL, decided_step)) WHERE id = NEW.proposal_id; END;
 --> statement-breakpoint
-CREATE TRIGGER proposals_keep BEFORE DELETE ON proposals WHEN OLD.discard_at IS NULL OR EXISTS (SELECT 1 FROM proposal_events WHERE proposal_id = OLD.id AND actor ->> 'kind' = 'person') BEGIN SELECT RAISE(ABORT, 'decisions and outcomes are append-only'); END;
---> statement-breakpoint
-CREATE TRIGGER proposals_discard_events AFTER DELETE ON proposals BEGIN DELETE FROM proposal_events WHERE proposal_id = OLD.id; END;
+CREATE TRIGGER proposals_keep BEFORE DELETE ON proposals BEGIN SELECT RAISE(ABORT, 'decisions and outcomes are append-only'); END;
 --> statement-breakpoint
 CREATE TRIGGER people_keep_admin_role AFTER UPDATE OF role ON people WHEN NOT EXISTS (SELECT 1 FROM people WHERE role = 'admin') BEGIN SELECT RAISE(ABORT, 'the last admin stays'); END;
 --> statement-breakpoint

@@ -1,12 +1,11 @@
 import { and, eq, inArray, isNotNull, lte, notInArray, type SQL, sql } from "drizzle-orm";
 import type { Services } from "../services.ts";
-import { proposalEvents, proposals } from "../state/schema/proposals.ts";
+import { proposals } from "../state/schema/proposals.ts";
 import { DAY_MS } from "../time.ts";
 import { announceWaiting } from "./announce.ts";
 import { advance, eventValue, OPEN } from "./states.ts";
 
 const ERASE_AFTER_MS = 30 * DAY_MS;
-const DISCARD_AFTER_MS = 365 * DAY_MS;
 /** A backlog is worked off over several ticks, so that no statement holds D1 for long. */
 const ROWS_A_SWEEP = 500;
 
@@ -33,18 +32,11 @@ export async function sweepProposals(services: Services): Promise<void> {
     advance(services, "expired", [lte(proposals.expiresAt, now)]),
     advance(services, "unknown", stranded, { code: "no_answer" }),
     erasure(services, some(isNotNull(proposals.sealedWords), lte(proposals.changedAt, now - ERASE_AFTER_MS), ended)),
-    db.delete(proposals).where(some(lte(proposals.discardAt, now), ended, unsigned())),
   ]);
   await announceWaiting(services);
 }
 
-/** A statement that erases what is sealed. What no person had a hand in is deleted altogether a year later. */
-export function erasure({ db, now }: Services, which: SQL) {
-  const discardAt = sql`iif(${unsigned()}, ${now() + DISCARD_AFTER_MS}, null)`;
-  return db.update(proposals).set({ sealedInput: null, sealedWords: null, discardAt }).where(which);
-}
-
-function unsigned(): SQL {
-  return sql`not exists (select 1 from ${proposalEvents} e
-    where e.proposal_id = ${proposals.id} and e.actor ->> 'kind' = 'person')`;
+/** A statement that erases what is sealed. The digest, decisions and outcomes stay. */
+export function erasure({ db }: Services, which: SQL) {
+  return db.update(proposals).set({ sealedInput: null, sealedWords: null }).where(which);
 }

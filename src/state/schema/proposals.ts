@@ -42,8 +42,6 @@ export const proposals = sqliteTable(
     changedAt: integer("changed_at").notNull(),
     /** The last step of which the webhook was told. */
     announcedStep: integer("announced_step").notNull().default(-1),
-    /** Set at erasure, unless a person had a hand in the proposal. */
-    discardAt: integer("discard_at"),
     /** Summary, reason and note as JSON, sealed with `id` and `:words` as the context. Null once erased. */
     sealedWords: text("sealed_words"),
     /** Sealed with `id` as the context. Null once erased. It is last so that reading the rest never touches it. */
@@ -53,7 +51,6 @@ export const proposals = sqliteTable(
     uniqueIndex("proposals_request").on(table.requestKey).where(sql`request_key is not null`),
     index("proposals_queue").on(table.status, table.connectionId),
     index("proposals_sealed").on(table.changedAt).where(sql`sealed_words is not null`),
-    index("proposals_discard").on(table.discardAt).where(sql`discard_at is not null`),
   ],
 );
 

@@ -64,7 +64,7 @@ describe("the sweep", () => {
     });
   });
 
-  test("expires what nobody decided, and in the end deletes it", async () => {
+  test("expires what nobody decided, and keeps its digest and outcome for good", async () => {
     const id = await account.pending(company());
     await sweepIn(6 * DAY);
     expect((await rowOf(id)).status).toBe("pending");
@@ -72,7 +72,8 @@ describe("the sweep", () => {
     expect((await rowOf(id)).status).toBe("expired");
     await sweepIn(31 * DAY);
     await sweepIn(366 * DAY);
-    expect([await rowOf(id), await eventsOf(id)]).toEqual([null, []]);
+    expect(await rowOf(id)).toMatchObject({ digest: expect.any(String), sealed_input: null });
+    expect(await eventsOf(id)).toHaveLength(1);
   });
 
   test("leaves an unknown proposal whole, however old", async () => {

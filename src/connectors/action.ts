@@ -19,14 +19,19 @@ export interface Action<Input = unknown> {
   summary(input: Input): string;
   /** Runs at propose, and only reads. Throws `invalid_input` for what the schema cannot know, such as a field's name. */
   check?(input: Input): Promise<void>;
+  /**
+   * Runs at propose, where the effect depends on something that the input only names. Its result is sealed with the
+   * input and handed to `preview` and `run`, which refuse if that thing has changed.
+   */
+  pin?(input: Input): Promise<string | undefined>;
   /** What the approver sees, read live. */
-  preview?(input: Input): Promise<Preview>;
+  preview?(input: Input, pin?: string): Promise<Preview>;
   /**
    * Sends it, in as many requests as the input needs. Throws a `ProviderError`: any kind but `unavailable` promises
    * that nothing was done, or that doing it all again is harmless. `idempotencyKey` is a UUID that is the same on
    * every attempt.
    */
-  run(input: Input, attempt: { idempotencyKey: string }): Promise<ActionResult>;
+  run(input: Input, attempt: { idempotencyKey: string; pin?: string }): Promise<ActionResult>;
 }
 
 export interface Preview {

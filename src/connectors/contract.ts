@@ -45,7 +45,14 @@ export interface Host {
    * set. It is sealed, and dropped when the config changes. Never customer data.
    */
   remember<T>(name: string, load: () => Promise<{ value: T; ttlMs: number }>, renew?: boolean): Promise<T>;
+  /** The connection's own record of opt-outs, for a provider that forgets them. Gives those of `addresses` that have any. */
+  recallOptOuts(addresses: string[]): Promise<OptOuts>;
+  /** Replacing an address's channels with none forgets it. */
+  noteOptOuts(optOuts: OptOuts, how: "add" | "replace"): Promise<void>;
 }
+
+/** For each folded address, the channels that it has opted out of, in the connector's own words. */
+export type OptOuts = Map<string, string[]>;
 
 export interface Client {
   /** Proves the credentials, or throws what to do about them. */

@@ -117,6 +117,8 @@ export function linkTo(
           return services.fetch(url, init);
         },
       }),
+    recallOptOuts: async (addresses) => (addresses.length > 0 ? object().recallOptOuts(addresses) : new Map()),
+    noteOptOuts: async (optOuts, how) => (optOuts.size > 0 ? object().noteOptOuts(optOuts, how) : undefined),
     async remember(memory, load, renew) {
       const context = `${connection.id}:${memory}:${createHash("sha256").update(JSON.stringify(config)).digest("hex")}`;
       const kept = renew ? undefined : await object().recall(memory);

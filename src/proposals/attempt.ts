@@ -92,7 +92,7 @@ export async function attempt(
   const writesBefore = link.writes();
   let ending: Ending;
   try {
-    ending = landed(await action.run(input, { idempotencyKey: content.nonce }));
+    ending = landed(await action.run(input, { idempotencyKey: content.nonce, pin: content.pin }));
   } catch (error) {
     const repeatable = repeatUntil > services.now() && (await unansweredTries(services, id)) + 1 < MAX_TRIES;
     ending = faulted(error, link.writes() > writesBefore, repeating, repeatable ? repeatUntil : undefined);

@@ -1,10 +1,12 @@
 import { DurableObject } from "cloudflare:workers";
 import type { Caller } from "../access/caller.ts";
 import { type BucketState, type Budget, type RateLimit, takeFrom } from "../connectors/budget.ts";
+import type { OptOuts } from "../connectors/contract.ts";
 import type { Env } from "../env.ts";
 import { type Answer, answer } from "../errors.ts";
 import { errorFacts } from "../log.ts";
 import { createServices, type Services } from "../services.ts";
+import { noteOptOuts, recallOptOuts } from "./opt-out-book.ts";
 import { abandonAttempts, applyQueue } from "./queue.ts";
 
 /** A window this short is over before an evicted object is back, so it is not worth a written row. */
@@ -58,6 +60,14 @@ export class ConnectionObject extends DurableObject<Env> implements Budget {
 
   async remember(name: string, sealed: string, ttlMs: number): Promise<void> {
     this.ctx.storage.kv.put(`memory:${name}`, { sealed, until: Date.now() + ttlMs });
+  }
+
+  async recallOptOuts(addresses: string[]): Promise<OptOuts> {
+    return recallOptOuts(this.ctx.storage.kv, addresses);
+  }
+
+  async noteOptOuts(optOuts: OptOuts, how: "add" | "replace"): Promise<void> {
+    noteOptOuts(this.ctx.storage.kv, optOuts, how);
   }
 
   async forget(): Promise<void> {

@@ -11,6 +11,8 @@ export interface Content {
   /** A UUID. It is the idempotency key, and it keeps an erased input from being guessed through its digest. */
   nonce: string;
   input: unknown;
+  /** What the action pinned at propose. */
+  pin?: string;
 }
 
 export interface Words {

@@ -47,12 +47,13 @@ async function store(
   if (earlier) return earlier;
   await requireRoom(services, connection);
   await action.check?.(input);
+  const pin = await action.pin?.(input);
   const summary = action.summary(input).slice(0, SUMMARY_CHARACTERS);
   const hazards = action.hazards?.(input) ?? [];
 
   const id = services.newId("prp");
   const subject = { id, connectionId: connection.id, action: request.action };
-  const content = await sealContent(services, subject, { nonce: crypto.randomUUID(), input: request.input });
+  const content = await sealContent(services, subject, { nonce: crypto.randomUUID(), input: request.input, pin });
   const insert = db
     .insert(proposals)
     .values({

@@ -4,7 +4,7 @@ import { parseInput, publicError } from "../errors.ts";
 import type { Services } from "../services.ts";
 import type { Connection } from "../state/connections.ts";
 import { proposalEvents, proposals } from "../state/schema/proposals.ts";
-import { decisionDigest, openContent } from "./content.ts";
+import { type Content, decisionDigest, openContent } from "./content.ts";
 import { type Asking, outcomeOf, stampOf, viewOf } from "./reading.ts";
 import { OPEN } from "./states.ts";
 import { connectionOf, type Proposal, queuedOn, requireProposal, selectProposals } from "./store.ts";
@@ -39,7 +39,7 @@ export async function review(asking: Asking, id: string): Promise<ProposalReview
     risk: proposal.risk,
     hazards: proposal.hazards,
     content: intact ? "intact" : content,
-    ...(intact ? await effectOf(services, connection, proposal, content.input) : {}),
+    ...(intact ? await effectOf(services, connection, proposal, content) : {}),
     ...ahead,
     history: events.reverse().map((event) => ({ status: event.status, ...stampOf(event), ...outcomeOf(event) })),
   };
@@ -49,7 +49,7 @@ async function effectOf(
   services: Services,
   connection: Connection | undefined,
   proposal: Proposal,
-  stored: unknown,
+  { input: stored, pin }: Content,
 ): Promise<Effect> {
   const effect: Effect = { input: stored };
   if (!connection) return effect;
@@ -57,7 +57,7 @@ async function effectOf(
     await withLink(services, connection, async (link) => {
       const action = actionOf(link, proposal.action);
       effect.input = parseInput(action.input, stored, "input");
-      if (OPEN.includes(proposal.status)) effect.preview = await action.preview?.(effect.input);
+      if (OPEN.includes(proposal.status)) effect.preview = await action.preview?.(effect.input, pin);
     });
   } catch (error) {
     effect.unavailable = publicError(error);

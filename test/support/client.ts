@@ -1,5 +1,6 @@
 import { takeFrom } from "../../src/connectors/budget.ts";
 import { linkTo } from "../../src/connectors/open.ts";
+import { noteOptOuts, recallOptOuts } from "../../src/proposals/opt-out-book.ts";
 
 /** A clock that moves only when something sleeps, so rate limits cost a test no time. */
 export function testClock(start = Date.parse("2027-01-01T00:00:00Z")) {
@@ -16,12 +17,15 @@ export function testClock(start = Date.parse("2027-01-01T00:00:00Z")) {
 export function memoryConnectionObject(now) {
   const buckets = new Map();
   const memory = new Map();
+  const store = { get: (key) => memory.get(key), put: memory.set.bind(memory), delete: (key) => memory.delete(key) };
   const bucket = (name) => buckets.get(name) ?? buckets.set(name, { blockedUntil: 0, sent: [] }).get(name);
   return {
     take: async (name, limit) => takeFrom(bucket(name), limit, now()),
     block: async (name, ms) => {
       bucket(name).blockedUntil = Math.max(bucket(name).blockedUntil, now() + ms);
     },
+    recallOptOuts: async (addresses) => recallOptOuts(store, addresses),
+    noteOptOuts: async (optOuts, how) => noteOptOuts(store, optOuts, how),
     recall: async (name) => (memory.get(name)?.until > now() ? memory.get(name).sealed : undefined),
     remember: async (name, sealed, ttlMs) => void memory.set(name, { sealed, until: now() + ttlMs }),
   };

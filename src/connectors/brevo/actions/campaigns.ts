@@ -2,32 +2,48 @@ import type { Brevo } from "@getbrevo/brevo";
 import { z } from "zod";
 import { OperationError } from "../../../errors.ts";
 import { type Action, defineAction } from "../../action.ts";
+import { pinOf, requirePinned } from "../../pin.ts";
 import type { Api, Route } from "../api.ts";
 import { listIdsOf, type Reference, reference } from "../lists.ts";
 import { address, describeList, label } from "./inputs.ts";
 import { party, storedMessage, templateOf } from "./messages.ts";
 
 const ids = z.array(z.number()).nullish();
+/** All that decides who gets what. An approval covers exactly these fields. */
 const campaign = storedMessage.extend({
   id: z.number(),
   status: z.string(),
-  recipients: z.object({ lists: ids, exclusionLists: ids, segments: ids }).optional(),
+  recipients: z.object({ lists: ids, exclusionLists: ids, segments: ids, excludedSegments: ids }).optional(),
+  previewText: z.string().nullish(),
+  header: z.string().nullish(),
+  footer: z.string().nullish(),
+  attachmentFile: z.string().nullish(),
+  attachmentUrl: z.string().nullish(),
+  abTesting: z.boolean().nullish(),
+  subjectA: z.string().nullish(),
+  subjectB: z.string().nullish(),
 });
 const campaignPage = z.object({ campaigns: z.array(campaign).nullish() });
 
 /** A name is looked for among the newest drafts, where one that was just created is. */
-async function draftOf(route: Route, wanted: Reference): Promise<z.infer<typeof campaign> | undefined> {
-  if (typeof wanted === "number") {
-    const found = await route.find(campaign, `/emailCampaigns/${wanted}`);
-    if (found?.status === "draft") return found;
-    const message = `input.campaign: ${found ? "this campaign is not a draft" : "Brevo has no such campaign"}.`;
-    throw new OperationError("invalid_input", message, 'Read the stream "campaigns" where status is draft.');
+async function draftOf(route: Route, wanted: Reference, pin?: string): Promise<z.infer<typeof campaign>> {
+  const drafts =
+    typeof wanted === "number"
+      ? [await route.find(campaign, `/emailCampaigns/${wanted}`)]
+      : (await route.get(campaignPage, "/emailCampaigns", { status: "draft", limit: 100, sort: "desc" })).campaigns;
+  const named = (drafts ?? []).flatMap((each) => (each && (each.id === wanted || each.name === wanted) ? each : []));
+  const [found] = named;
+  if (named.length > 1) {
+    const next = `Give the id of one: ${named.map(({ id }) => id).join(", ")}.`;
+    throw new OperationError("invalid_input", "input.campaign: several drafts have this name.", next);
   }
-  const { campaigns } = await route.get(campaignPage, "/emailCampaigns", { status: "draft", limit: 100, sort: "desc" });
-  const named = (campaigns ?? []).filter(({ name, status }) => name === wanted && status === "draft");
-  if (named.length <= 1) return named[0];
-  const next = `Give the id of one: ${named.map(({ id }) => id).join(", ")}.`;
-  throw new OperationError("invalid_input", "input.campaign: several drafts have this name.", next);
+  if (found?.status !== "draft") {
+    const message = `input.campaign: ${found ? "this campaign is not a draft" : "Brevo has no such draft"}.`;
+    const next = 'Apply create_campaign first, or read the stream "campaigns" where status is draft.';
+    throw new OperationError("invalid_input", message, next);
+  }
+  requirePinned(pin, found, "The draft");
+  return found;
 }
 
 export function campaignActions(api: Api): Record<string, Action> {
@@ -86,16 +102,15 @@ export function campaignActions(api: Api): Record<string, Action> {
     }),
 
     send_campaign: defineAction({
-      description: "Send a draft campaign now.",
+      description: "Send a draft campaign now. It must exist already, and not change after this is proposed.",
       input: z.strictObject({ campaign: reference.describe("Id, or a draft's name") }),
       risk: "high",
       repeat: "never",
       hazards: () => ["sends_message"],
       summary: (input) => `Send the campaign ${input.campaign} now, to all its recipients`,
-      check: async (input) => void (await draftOf(api.checks, input.campaign)),
-      async preview(input) {
-        const found = await draftOf(api.checks, input.campaign);
-        if (!found) return { notes: ["There is no such draft yet. Look at it in the proposal that creates it."] };
+      pin: async (input) => pinOf(await draftOf(api.checks, input.campaign)),
+      async preview(input, pin) {
+        const found = await draftOf(api.checks, input.campaign, pin);
         const { sender, subject, htmlContent: html, recipients = {} } = found;
         const to = [...(await inWords(recipients.lists)), ...(recipients.segments ?? []).map((id) => `segment ${id}`)];
         return {
@@ -103,12 +118,8 @@ export function campaignActions(api: Api): Record<string, Action> {
           notes: await exclusions(recipients.exclusionLists),
         };
       },
-      async run(input) {
-        const found = await draftOf(api, input.campaign);
-        if (!found) {
-          const next = "Apply create_campaign first, or give the campaign's id.";
-          throw new OperationError("invalid_input", "input.campaign: Brevo has no draft of this name.", next);
-        }
+      async run(input, { pin }) {
+        const found = await draftOf(api, input.campaign, pin);
         const reply = await api.send({ method: "POST", path: `/emailCampaigns/${found.id}/sendNow` });
         return { reply: { campaignId: found.id }, httpStatus: reply.status };
       },

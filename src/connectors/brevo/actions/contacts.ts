@@ -8,7 +8,8 @@ import { attributesOf, fitValue } from "../attributes.ts";
 import { contactPath, optOutsOf, recordOf } from "../contacts/contact.ts";
 import { valuesOf } from "../contacts/destination.ts";
 import { findContact } from "../contacts/finding.ts";
-import { bodyOf } from "../contacts/row.ts";
+import { type Blocks, bodyOf, withOptOuts } from "../contacts/row.ts";
+import { joinable } from "../contacts/suppression.ts";
 import { listIdsOf, reference } from "../lists.ts";
 import { address, describeList, listInWords, values } from "./inputs.ts";
 
@@ -61,6 +62,7 @@ export function contactActions(api: Api): Record<string, Action> {
     const flag = flagOf(channel);
     return { label: email, before: found && { [flag]: found[flag] ?? false }, after: { [flag]: blocked } };
   };
+  const recordedFor = async (email: string) => (await api.host.recallOptOuts([email])).get(email) ?? [];
   const requireNoOptOut = async ({ email, forgetOptOut }: { email: string; forgetOptOut?: boolean }) => {
     const found = forgetOptOut ? null : await findContact(api, email);
     if (!found || optOutsOf(found).length === 0) return;
@@ -91,8 +93,18 @@ export function contactActions(api: Api): Record<string, Action> {
         const found = await findContact(api, email);
         const before = found && valuesOf(found, Object.keys(after), await attributesOf(api));
         const notes: string[] = [];
-        for (const list of listIds) notes.push(`Joins ${(await describeList(api, list)).words}.`);
-        if (!found) notes.push("A new contact can be sent campaigns.");
+        const recorded = await recordedFor(email);
+        const { blocks } = withOptOuts({ attributes, blocks: {} as Blocks, listIds: [] }, found ? [] : recorded);
+        for (const list of blocks.emailBlacklisted ? [] : listIds) {
+          const { id, words } = await describeList(api, list);
+          const left = found?.listUnsubscribed?.some((each) => each === id);
+          notes.push(left ? `Unsubscribed from ${words}, and is not added to it.` : `Joins ${words}.`);
+        }
+        if (!found && recorded.length > 0)
+          notes.push(
+            `A deleted contact of this address had opted out (${recorded.join(", ")}), so it is created blocked.`,
+          );
+        else if (!found) notes.push("A new contact can be sent campaigns.");
         else if (optOutsOf(found).length > 0) notes.push(`Stays opted out of: ${optOutsOf(found).join(", ")}.`);
         return { changes: [{ label: email, before, after }], notes };
       },
@@ -102,7 +114,10 @@ export function contactActions(api: Api): Record<string, Action> {
           listIds: await listIdsOf(api, listIds),
           blocks: {},
         };
-        return post({ email, ...bodyOf(row) });
+        const recorded = await recordedFor(email);
+        const found = recorded.length + row.listIds.length > 0 && (await findContact(api, email));
+        const safe = found ? { ...row, listIds: joinable(row.listIds, optOutsOf(found)) } : withOptOuts(row, recorded);
+        return post({ email, ...bodyOf(safe) });
       },
     }),
 
@@ -117,10 +132,13 @@ export function contactActions(api: Api): Record<string, Action> {
       hazards: ({ forgetOptOut }) => (forgetOptOut ? ["deletes", "lifts_opt_out"] : ["deletes"]),
       summary: ({ email }) => `Delete the contact ${email}`,
       check: requireNoOptOut,
-      async preview({ email }) {
+      async preview({ email, forgetOptOut }) {
         const found = await findContact(api, email);
-        if (!found) return { notes: ["Brevo has no such contact, so nothing would change."] };
         const forgets = "The contact has opted out. If it is ever created again, it can be mailed.";
+        if (!found) {
+          const lifts = forgetOptOut && (await recordedFor(email)).length > 0;
+          return { notes: ["Brevo has no such contact, so nothing would change there.", ...(lifts ? [forgets] : [])] };
+        }
         return {
           changes: [{ label: email, before: recordOf(found), after: null }],
           notes: optOutsOf(found).length > 0 ? [forgets] : [],
@@ -129,9 +147,9 @@ export function contactActions(api: Api): Record<string, Action> {
       async run(input) {
         // The person may have opted out since this was approved.
         await requireNoOptOut(input);
-        return {
-          httpStatus: (await api.send({ method: "DELETE", ...contactPath(input.email), accept: [404] })).status,
-        };
+        const { status } = await api.send({ method: "DELETE", ...contactPath(input.email), accept: [404] });
+        if (input.forgetOptOut) await api.host.noteOptOuts(new Map([[input.email, []]]), "replace");
+        return { httpStatus: status };
       },
     }),
 
@@ -142,7 +160,14 @@ export function contactActions(api: Api): Record<string, Action> {
       repeat: "always",
       summary: ({ email, channel = "email" }) => `Unsubscribe ${email} from all ${channel} campaigns`,
       preview: async (input) => ({ changes: [await consentChange(input, true)] }),
-      run: ({ email, channel }) => post({ email, [flagOf(channel)]: true }),
+      async run({ email, channel = "email" }) {
+        // This too may create the contact, which must not lose the opt-outs of its other channels.
+        const recorded = await recordedFor(email);
+        const gone = recorded.length > 0 && !(await findContact(api, email));
+        await api.host.noteOptOuts(new Map([[email, [channel]]]), "add");
+        const { blocks } = withOptOuts({ attributes: {}, blocks: {}, listIds: [] }, gone ? recorded : []);
+        return post({ email, ...blocks, [flagOf(channel)]: true });
+      },
     }),
 
     resubscribe: defineAction({
@@ -159,9 +184,12 @@ export function contactActions(api: Api): Record<string, Action> {
           "Approve only if the person asked for this. Opt-outs from single lists and from transactional email stay.",
         ],
       }),
-      async run({ email, channel }) {
+      async run({ email, channel = "email" }) {
         const json: Omit<Brevo.UpdateContactRequest, "identifier"> = { [flagOf(channel)]: false };
-        return { httpStatus: (await api.send({ method: "PUT", ...contactPath(email), json })).status };
+        const { status } = await api.send({ method: "PUT", ...contactPath(email), json });
+        const rest = (await recordedFor(email)).filter((each) => each !== channel);
+        await api.host.noteOptOuts(new Map([[email, rest]]), "replace");
+        return { httpStatus: status };
       },
     }),
   };

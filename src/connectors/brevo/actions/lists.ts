@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { type Action, type ActionResult, defineAction, type Preview } from "../../action.ts";
+import { pinOf, requirePinned } from "../../pin.ts";
 import type { Api } from "../api.ts";
 import { optOutsOf } from "../contacts/contact.ts";
 import { findContacts } from "../contacts/finding.ts";
@@ -10,16 +11,21 @@ export function listActions(api: Api): Record<string, Action> {
   const emails = z.array(address).min(1);
   const membership = z.strictObject({ list: reference.describe("Id or name"), emails });
 
-  /** Brevo does not say whether an address that it left was on the list already or is no contact, so we look. */
+  /** Looks first, to leave out those who unsubscribed from the list, and to tell members from strangers. */
   async function add(listId: number, addresses: string[]): Promise<ActionResult> {
-    const unmoved = await findContacts(api, await moveMembers(api, listId, "add", [...new Set(addresses)]));
-    const failed = (email: string) => unmoved.has(email) && !unmoved.get(email)?.listIds?.includes(listId);
+    const found = await findContacts(api, addresses);
+    const left = (email: string) => found.get(email)?.listUnsubscribed?.includes(listId);
+    const joining = [...new Set(addresses)].filter((email) => !left(email));
+    const unmoved = new Set(await moveMembers(api, listId, "add", joining));
+    const failed = (email: string) =>
+      left(email) || (unmoved.has(email) && !found.get(email)?.listIds?.includes(listId));
     const failedPositions = addresses.flatMap((email, position) => (failed(email) ? [position] : []));
     return { reply: { listId, notAdded: failedPositions.length }, failedPositions };
   }
 
-  async function previewMove(list: Reference, addresses: string[], joining: boolean): Promise<Preview> {
+  async function previewMove(list: Reference, addresses: string[], joining: boolean, pin?: string): Promise<Preview> {
     const { id, words } = await describeList(api, list);
+    requirePinned(pin, id ?? null, "The list of this name");
     const shown = addresses.slice(0, SHOWN);
     const found = await findContacts(api, shown);
     const changes = shown.map((email) => {
@@ -30,19 +36,27 @@ export function listActions(api: Api): Record<string, Action> {
         return { label, before: { onList: false }, after: { onList: joining } };
       }
       const optOuts = optOutsOf(contact);
+      const onList = contact.listIds?.some((each) => each === id) ?? false;
+      const left = contact.listUnsubscribed?.some((each) => each === id);
       return {
         label: optOuts.length > 0 ? `${email} (stays opted out of: ${optOuts.join(", ")})` : email,
-        before: { onList: contact.listIds?.some((each) => each === id) ?? false },
-        after: { onList: joining },
+        before: { onList },
+        after: { onList: joining && (onList || !left) },
       };
     });
     return { changes, omitted: addresses.length - shown.length, notes: [`List: ${words}.`] };
   }
 
   /** A name may belong to a list that a proposal ahead of this one creates, so only an id must exist already. */
-  async function check({ list }: z.infer<typeof membership>): Promise<void> {
-    const lists = await allOf(api, "lists");
-    if (typeof list === "number" || matching(lists, list).length > 1) await resolve(api, "lists", list, "input.list");
+  async function pinList({ list }: z.infer<typeof membership>): Promise<string | undefined> {
+    const toCome = typeof list === "string" && matching(await allOf(api, "lists"), list).length === 0;
+    return toCome ? undefined : pinOf(await idOf(list));
+  }
+
+  async function idOf(list: Reference, pin?: string): Promise<number> {
+    const { id } = await resolve(api, "lists", list, "input.list");
+    requirePinned(pin, id, "The list of this name");
+    return id;
   }
 
   return {
@@ -76,9 +90,9 @@ export function listActions(api: Api): Record<string, Action> {
       risk: "low",
       repeat: "always",
       summary: (input) => `Add ${people(input.emails)} to ${listInWords(input.list)}`,
-      check,
-      preview: (input) => previewMove(input.list, input.emails, true),
-      run: async (input) => add((await resolve(api, "lists", input.list, "input.list")).id, input.emails),
+      pin: pinList,
+      preview: (input, pin) => previewMove(input.list, input.emails, true, pin),
+      run: async (input, { pin }) => add(await idOf(input.list, pin), input.emails),
     }),
 
     remove_from_list: defineAction({
@@ -88,10 +102,10 @@ export function listActions(api: Api): Record<string, Action> {
       repeat: "always",
       hazards: () => ["deletes"],
       summary: (input) => `Remove ${people(input.emails)} from ${listInWords(input.list)}`,
-      check,
-      preview: (input) => previewMove(input.list, input.emails, false),
-      async run(input) {
-        const { id } = await resolve(api, "lists", input.list, "input.list");
+      pin: pinList,
+      preview: (input, pin) => previewMove(input.list, input.emails, false, pin),
+      async run(input, { pin }) {
+        const id = await idOf(input.list, pin);
         const unique = [...new Set(input.emails)];
         return {
           reply: { listId: id, removed: unique.length - (await moveMembers(api, id, "remove", unique)).length },

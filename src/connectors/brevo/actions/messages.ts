@@ -3,6 +3,7 @@ import { z } from "zod";
 import { OperationError } from "../../../errors.ts";
 import { type Action, defineAction } from "../../action.ts";
 import { faultOf } from "../../http-faults.ts";
+import { pinOf, requirePinned } from "../../pin.ts";
 import type { ProviderFault } from "../../provider-error.ts";
 import { type Api, errorOf } from "../api.ts";
 import { findContact, findContacts } from "../contacts/finding.ts";
@@ -21,11 +22,14 @@ export const storedMessage = z.object({
   name: z.string().optional(),
   subject: z.string().optional(),
   htmlContent: z.string().optional(),
-  sender: z.object({ email: z.string().optional() }).optional(),
+  sender: z.object({ email: z.string().optional(), name: z.string().nullish() }).optional(),
+  replyTo: z.string().nullish(),
+  toField: z.string().nullish(),
 });
 
-export async function templateOf(api: Api, id: number): Promise<z.infer<typeof storedMessage>> {
+export async function templateOf(api: Api, id: number, pin?: string): Promise<z.infer<typeof storedMessage>> {
   const found = await api.find(storedMessage, `/smtp/templates/${id}`);
+  requirePinned(pin, found, "The template");
   if (found) return found;
   const next = 'Read the stream "templates" for their ids.';
   throw new OperationError("invalid_input", "input.templateId: Brevo has no such template.", next);
@@ -64,9 +68,9 @@ export function sendEmail(api: Api): Action {
     hazards: () => ["sends_message"],
     summary: (mail) =>
       `Send ${mail.subject ? `the email "${mail.subject}"` : `email template ${mail.templateId}`} to ${people(recipients(mail))}`,
-    check: async ({ templateId }) => void (templateId && (await templateOf(api, templateId))),
-    async preview(mail) {
-      const template = mail.templateId ? await templateOf(api, mail.templateId) : {};
+    pin: async ({ templateId }) => (templateId ? pinOf(await templateOf(api, templateId)) : undefined),
+    async preview(mail, pin) {
+      const template = mail.templateId ? await templateOf(api, mail.templateId, pin) : {};
       const to = recipients(mail);
       const blocked = [...(await findContacts(api, to, SHOWN))].filter(([, found]) => found?.emailBlacklisted);
       return {
@@ -82,7 +86,8 @@ export function sendEmail(api: Api): Action {
         ),
       };
     },
-    async run(mail, { idempotencyKey }) {
+    async run(mail, { idempotencyKey, pin }) {
+      if (mail.templateId) await templateOf(api, mail.templateId, pin);
       const json: Brevo.SendTransacEmailRequest = { ...mail, headers: { idempotencyKey } };
       const reply = await api.send({ method: "POST", path: "/smtp/email", json, accept: [400] });
       if (reply.status !== 400) return { reply: reply.json, httpStatus: reply.status };

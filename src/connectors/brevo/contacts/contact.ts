@@ -59,12 +59,14 @@ export function recordOf(found: Contact, names: string[] = []): DataRecord {
   return record;
 }
 
+export const listOptOut = (id: number) => `list ${id}`;
+
 /** Every place on a contact where Brevo keeps an opt-out. */
 export function optOutsOf(found: Contact): string[] {
   const blocks = { email: found.emailBlacklisted, sms: found.smsBlacklisted, whatsapp: found.whatsappBlacklisted };
   return [
     ...Object.entries(blocks).flatMap(([channel, blocked]) => (blocked ? [channel] : [])),
-    ...(found.listUnsubscribed ?? []).map((id) => `list ${id}`),
+    ...(found.listUnsubscribed ?? []).map(listOptOut),
     ...(found.consentGroups ?? []).flatMap(({ id, status }) =>
       status === "unsubscribed" ? `consent group ${id}` : [],
     ),

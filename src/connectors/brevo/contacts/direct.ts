@@ -7,7 +7,8 @@ import { type Api, errorOf } from "../api.ts";
 import { PHONES } from "../attributes.ts";
 import { requireListsRemain } from "../lists.ts";
 import { contactPath } from "./contact.ts";
-import { bodyOf, type Row } from "./row.ts";
+import { findContact } from "./finding.ts";
+import { bodyOf, type Row, withOptOuts } from "./row.ts";
 
 const BATCH = 100;
 /** Halving a refused batch that is this small costs more than sending its rows one by one. */
@@ -23,7 +24,7 @@ export function directCost(rows: Row[]): number {
 }
 
 export async function writeDirectly(api: Api, rows: Row[], report: Report): Promise<void> {
-  const batched = (row: Row) => row.known && !row.fault && !row.renameFrom;
+  const batched = (row: Row) => (row.known || row.recorded) && !row.fault && !row.renameFrom;
   for (const part of chunks(rows.filter(batched), BATCH)) await update(api, part, report);
   for (const row of rows) if (!batched(row)) report(row, await writeOne(api, row));
 }
@@ -54,7 +55,9 @@ async function update(api: Api, rows: Row[], report: Report): Promise<void> {
   for (const row of rows) report(row, await writeOne(api, row));
 }
 
-async function writeOne(api: Api, row: Row): Promise<Outcome> {
+async function writeOne(api: Api, given: Row): Promise<Outcome> {
+  const { recorded } = given;
+  const row = recorded && !(await findContact(api, given.email)) ? withOptOuts(given, recorded) : given;
   const outcome: Outcome = row.fault ? { status: "rejected", reason: row.fault } : await attempt(api, row);
   // An opt-out must arrive though the rest was refused. After a rename it is sent again, as a new address lifts it.
   const owed = Object.keys(row.blocks).length > 0 && (outcome.status !== "ok" || row.renameFrom);

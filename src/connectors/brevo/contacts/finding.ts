@@ -2,6 +2,7 @@ import type { Brevo } from "@getbrevo/brevo";
 import { z } from "zod";
 import type { Api } from "../api.ts";
 import { type Contact, contact, contactPath, emailOf } from "./contact.ts";
+import { noteSeen } from "./suppression.ts";
 
 export const PAGE = 1000;
 /** How many contacts of the page before are read again. */
@@ -41,6 +42,7 @@ export async function stepFrom(api: Api, filter: Filter, from: Position | undefi
     const seen = contacts.findIndex(({ id }) => id === from?.lastId) + 1;
     const joins = !from || offset === 0 || seen > 0 || (contacts[0]?.id ?? Infinity) < from.lastId;
     if (!joins) continue;
+    await noteSeen(api, contacts);
     const done = contacts.length === 0 || (contacts.length < limit && offset + contacts.length >= (count ?? 0));
     // A page that ends on the last contact seen holds nothing new, and is given whole so that the walk moves on.
     const skip = seen === contacts.length && !done ? 0 : seen;
@@ -53,11 +55,13 @@ export function positionAfter({ contacts, offset }: Step, index = contacts.lengt
 }
 
 /** By address or numeric id. */
-export function findContact(api: Api, identifier: string): Promise<Contact | null> {
+export async function findContact(api: Api, identifier: string): Promise<Contact | null> {
   // Such a path would name another route.
-  if (!/^\d+$|@/.test(identifier)) return Promise.resolve(null);
+  if (!/^\d+$|@/.test(identifier)) return null;
   const { path, query } = contactPath(identifier);
-  return api.find(contact, path, query);
+  const found = await api.find(contact, path, query);
+  if (found) await noteSeen(api, [found]);
+  return found;
 }
 
 /**

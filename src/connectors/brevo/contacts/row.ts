@@ -19,6 +19,8 @@ export interface Row {
   /** It probably exists. */
   known: boolean;
   renameFrom?: string;
+  /** Opt-outs that are on our own record. No route may create the contact without them. */
+  recorded?: string[];
   /** Why Brevo would refuse it, or silently lose a part of it. */
   fault?: string;
 }
@@ -28,37 +30,48 @@ const NO_LISTS: number[] = [];
 
 export function rowOf(record: WriteRecord, position: number, known: Attributes, listIds: number[]): Row {
   const { email: _, emailBlacklisted, smsBlacklisted, ...given } = record.values;
-  const { optOuts = [] } = record;
-  // An opt-out from one list or consent group cannot be written, so a new address gets the block that includes it.
-  const blockEmail = emailBlacklisted === true || optOuts.some((each) => each !== "sms" && each !== "whatsapp");
   const blocks: Blocks = {};
-  if (blockEmail) blocks.emailBlacklisted = true;
-  if (smsBlacklisted === true || optOuts.includes("sms")) blocks.smsBlacklisted = true;
+  if (emailBlacklisted === true) blocks.emailBlacklisted = true;
+  if (smsBlacklisted === true) blocks.smsBlacklisted = true;
 
   const attributes: DataRecord = {};
   let fault = ADDRESS.test(record.match) ? undefined : "invalid_email:email";
   for (const name in given) {
-    // Nor can a WhatsApp block be written, so the number stays behind.
-    if (given[name] === undefined || (name === "WHATSAPP" && optOuts.includes("whatsapp"))) continue;
+    if (given[name] === undefined) continue;
     const attribute = known.get(name);
     const value = attribute?.writable ? fitValue(attribute, given[name]) : undefined;
     if (value !== undefined) attributes[name] = value;
     else fault ??= attribute?.writable ? `invalid_value:${name}` : `unknown_attribute:${name}`;
   }
-  return {
+  const row = {
     position,
     email: record.match,
     attributes,
     blocks,
-    listIds: blockEmail ? NO_LISTS : listIds,
+    listIds: blocks.emailBlacklisted ? NO_LISTS : listIds,
     known: record.known || record.again === true,
     renameFrom: record.renameFrom,
     fault,
   };
+  return record.optOuts ? withOptOuts(row, record.optOuts) : row;
+}
+
+type Body = Pick<Row, "attributes" | "blocks" | "listIds">;
+
+/** For a contact that is to be created for a person who had these opt-outs on an earlier one. */
+export function withOptOuts<T extends Body>(row: T, optOuts: string[]): T {
+  const blocks = { ...row.blocks };
+  // An opt-out from one list or consent group cannot be written, so the contact gets the block that includes it.
+  if (optOuts.some((each) => each !== "sms" && each !== "whatsapp")) blocks.emailBlacklisted = true;
+  if (optOuts.includes("sms")) blocks.smsBlacklisted = true;
+  // Nor can a WhatsApp block be written, so the number stays behind.
+  const { WHATSAPP: _, ...rest } = row.attributes;
+  const attributes = optOuts.includes("whatsapp") ? rest : row.attributes;
+  return { ...row, blocks, attributes, listIds: blocks.emailBlacklisted ? NO_LISTS : row.listIds };
 }
 
 /** What the single and batch routes take beside the contact's identifier. */
-export function bodyOf({ attributes: all, blocks, listIds }: Pick<Row, "attributes" | "blocks" | "listIds">) {
+export function bodyOf({ attributes: all, blocks, listIds }: Body) {
   const { EXT_ID, ...rest } = all;
   const attributes = EXT_ID ? rest : all;
   return {

@@ -13,6 +13,7 @@ import { contactDestination } from "./destination.ts";
 import { contactPage, findContact, PAGE } from "./finding.ts";
 import { memberDestination } from "./members.ts";
 import { contactSource, listIn } from "./source.ts";
+import { noteSeen } from "./suppression.ts";
 
 const MEMBER_PAGE = 500;
 const FIELDS_KEPT_MS = DAY_MS;
@@ -39,6 +40,7 @@ export function contactStreams(api: Api): Record<string, Stream> {
     const paging = { limit: Math.min(request.limit, most), offset: offsetOf(request.page), sort: "asc" };
     const modifiedSince = sinceIn(request.where, "modifiedAt");
     const { contacts = [], count } = await api.get(contactPage, path, { ...query, modifiedSince, ...paging });
+    await noteSeen(api, contacts);
     return { records: contacts.map((each) => recordOf(each)), nextPage: nextPageOf(paging, contacts.length, count) };
   }
 

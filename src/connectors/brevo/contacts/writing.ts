@@ -10,6 +10,7 @@ import { booleanOf, chooseProbe, importsKeepBooleans } from "./booleans.ts";
 import { writeDirectly } from "./direct.ts";
 import { clears, DIRECT_REQUESTS, route } from "./routing.ts";
 import { type Row, rowOf } from "./row.ts";
+import { guardRows } from "./suppression.ts";
 import type { Ticket } from "./ticket.ts";
 
 const accepted = z.object({ processId: z.number() });
@@ -23,9 +24,14 @@ export async function writeContacts(
   const bare = records.every(({ values }) => Object.keys(values).every((name) => name === "email"));
   const attributes: Attributes = bare ? new Map() : await attributesOf(api);
   const rows = records.map((record, position) => rowOf(record, position, attributes, listIds));
+  await guardRows(api, rows);
   const trusted = rows.length <= DIRECT_REQUESTS || (await importsKeepBooleans(api));
   const importable = (row: Row) =>
-    !row.fault && !row.renameFrom && !records[row.position]?.again && (trusted || !row.known || !booleanOf(row));
+    !row.fault &&
+    !row.renameFrom &&
+    !row.recorded &&
+    !records[row.position]?.again &&
+    (trusted || !row.known || !booleanOf(row));
   const { direct, imports } = route(rows.filter(importable));
 
   const outcomes: Outcome[] = [];

@@ -151,11 +151,16 @@ function bodyOf(placed: Order, admitted: Set<string>): Brevo.Order {
  * identifiers that orders may name.
  */
 async function admitBuyers(api: Api, orders: Order[], { unknownBuyers = "block" }: Options): Promise<Set<string>> {
-  const consenting = orders.filter((each) => each.buyerSubscribed || unknownBuyers === "subscribe");
+  // An opt-out on our own record outweighs what the shop says.
+  const recorded = await api.host.recallOptOuts(orders.map(buyerOf).filter(Boolean));
+  const consenting = orders.filter(
+    (each) => (each.buyerSubscribed || unknownBuyers === "subscribe") && !recorded.has(buyerOf(each)),
+  );
   const admitted = new Set(consenting.flatMap(identifiersOf).map((pair) => pair.join(":")));
   const emails = [...new Set(orders.map(buyerOf))].filter((email) => email && !admitted.has(`email_id:${email}`));
   for (const [email, found] of await findContacts(api, emails)) {
-    if (found || (unknownBuyers === "block" && (await createBlocked(api, email)))) admitted.add(`email_id:${email}`);
+    if (found || (unknownBuyers !== "unlink" && (await createBlocked(api, email, recorded.get(email)))))
+      admitted.add(`email_id:${email}`);
   }
 
   // The other identifiers take a request each, so they are tried only where the address leads nowhere.
@@ -170,8 +175,9 @@ async function admitBuyers(api: Api, orders: Order[], { unknownBuyers = "block" 
 }
 
 /** Without `updateEnabled`, so that someone who subscribed a moment ago is not blocked. */
-async function createBlocked(api: Api, email: string): Promise<boolean> {
-  const json: Brevo.CreateContactRequest = { email, emailBlacklisted: true };
+async function createBlocked(api: Api, email: string, optOuts: string[] = []): Promise<boolean> {
+  const smsBlacklisted = optOuts.includes("sms") || undefined;
+  const json: Brevo.CreateContactRequest = { email, emailBlacklisted: true, smsBlacklisted };
   const reply = await api.send({ method: "POST", path: "/contacts", json, accept: [400] });
   const { code, duplicates } = errorOf(reply);
   return reply.status < 400 || code === "duplicate_parameter" || duplicates.length > 0;

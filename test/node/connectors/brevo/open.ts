@@ -55,7 +55,7 @@ export function openBrevo({ around = (request, next) => next(request), apiKey } 
     const found = link.client.actions[name];
     const input = found.input.parse(given);
     return {
-      check: async () => found.check?.(input),
+      check: () => Promise.all([found.check?.(input), found.pin?.(input)]),
       preview: () => found.preview(input),
       hazards: () => found.hazards?.(input) ?? [],
       summary: () => found.summary(input),

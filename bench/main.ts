@@ -1,6 +1,8 @@
 // `npm run bench`: the built Worker beside a stateless floor. docs/performance.md has the method.
+
 import { availableParallelism, cpus, loadavg } from "node:os";
 import { Command, InvalidArgumentError, Option } from "commander";
+import { number } from "../src/wording.ts";
 import { crowd } from "./crowd.ts";
 import type { Figure, Settings } from "./figures.ts";
 import { cost, heap, startUp } from "./footprint.ts";
@@ -72,10 +74,7 @@ console.log(`${availableParallelism()} cores of ${cpus()[0]?.model}, load ${load
 console.log(`A timed figure is a multiple of the floor's time: the median of ${options.repeats} rounds.`);
 const firstTimes = new Map<number, number | undefined>();
 for (const rows of options.rows) {
-  const [time, tenth] = [
-    (await measure(`${rows.toLocaleString("en-US")} rows`, bySize, rows)).get("first"),
-    firstTimes.get(rows / 10),
-  ];
+  const [time, tenth] = [(await measure(`${number(rows)} rows`, bySize, rows)).get("first"), firstTimes.get(rows / 10)];
   firstTimes.set(rows, time);
   if (time && tenth) print({ name: "first sync, against a tenth of the rows", value: time / tenth, target: 12 });
 }

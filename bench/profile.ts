@@ -39,6 +39,7 @@ export async function profiler(directory: string) {
     const [target] = (await (await fetch(`http://127.0.0.1:${port}/json`)).json()) as [
       { webSocketDebuggerUrl: string },
     ];
+    // @ts-expect-error: Node takes headers here, and the types in use are those of Workers.
     const socket = new WebSocket(target.webSocketDebuggerUrl, { headers: { origin: "http://localhost" } });
     await once(socket, "open");
     let calls = 0;

@@ -39,7 +39,7 @@ export function changedRows(name: string, target: number, { touched = false }) {
     const sync = await delivered(rig);
     const figure = await race(name, target, settings, async (round) => {
       const changes = `id % 100 = ${round % 100}`;
-      const [{ since, count }] = await rig.sql.unsafe(
+      const [{ since, count }] = await rig.sql.unsafe<[{ since: string; count: number }]>(
         `select max(updated_at)::text as since, count(*) filter (where ${changes})::int as count from customers`,
       );
       await rig.sql.unsafe(`update customers set updated_at = now(), total_spent = total_spent + (${changes})::int
@@ -60,8 +60,8 @@ export async function mirrorPass(settings: Settings): Promise<Figure[]> {
   await using rig = await openRig("plain", settings.rows);
   const sync = await delivered(rig, { mode: "mirror" });
   const figure = await race("mirror, full pass, 0.1% deleted", 3, settings, async (round) => {
-    const gone = await rig.sql`delete from customers where id % 1000 = ${round} returning email`;
-    const deletes = gone.map(({ email }: { email: string }) => email);
+    const gone = await rig.sql<{ email: string }[]>`delete from customers where id % 1000 = ${round} returning email`;
+    const deletes = gone.map(({ email }) => email);
     await rig.sql.unsafe("vacuum analyze customers");
     return {
       floor: () => rig.floor(0, { deletes }),

@@ -31,7 +31,7 @@ const tasks = {
   lint: () => node(join(modules, "@biomejs", "biome", "bin", "biome"), "check", "--error-on-warnings"),
   async typecheck() {
     const check = (/** @type {string} */ project) => node(join(modules, "typescript", "bin", "tsc"), "-p", project);
-    return (await check(".")) || check("scripts");
+    return (await check(".")) || (await check("scripts")) || check("bench");
   },
   bench: () => measure("bench/main.ts"),
   eval: () => measure("bench/eval/main.ts"),

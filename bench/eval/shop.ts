@@ -1,9 +1,10 @@
 // The company that every task is about. The same size always gives the same data.
+
 import { hash } from "node:crypto";
 import type { Sql } from "postgres";
 import { createBrevoSimulator } from "../../simulators/brevo/index.ts";
+import { DAY_MS } from "../../src/time.ts";
 
-const DAY = 86_400_000;
 const OPENED = Date.parse("2023-01-01T00:00:00Z");
 const CLOSED = Date.parse("2026-01-01T00:00:00Z");
 const FIRST = "Ana Ben Chloé Dev Emma Femi Greta Hugo Ines Jon Kim Luca Mia Noah Olga Paul".split(" ");
@@ -104,7 +105,7 @@ export function createAccount({ customers }: Shop) {
 }
 
 function campaign(id: number, list: number, sent: number) {
-  const sentDate = new Date(CLOSED - (13 - id) * 30 * DAY).toISOString();
+  const sentDate = new Date(CLOSED - (13 - id) * 30 * DAY_MS).toISOString();
   const share = (least: number, name: string) => Math.round(sent * least * (1 + roll(id, name)));
   const globalStats = {
     sent,

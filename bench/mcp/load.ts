@@ -35,7 +35,7 @@ export async function requestsPerSecond(url: URL, token: string, exchange: Excha
   let answered = 0;
   const lane = async () => {
     while (performance.now() - start < ms) {
-      const sent = request(url, { method: "POST", agent, headers }).end(body);
+      const sent = request(url.href, { method: "POST", agent, headers }).end(body);
       const answer = await text(((await once(sent, "response")) as [IncomingMessage])[0]);
       if (!answer.includes('"result"') || answer.includes('"isError"')) throw new Error(`${url}: ${answer}`);
       answered++;

@@ -1,4 +1,5 @@
 // Requests per second at the MCP door, with authentication, beside the SDK's documented pattern.
+
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -9,6 +10,7 @@ import { newSecret } from "../../src/access/secrets.ts";
 import { workerModules } from "../../src/cli/local/workerd.ts";
 import { packageRoot, workerDirectory, workerOptionsFile } from "../../src/cli/paths.ts";
 import { quietWrangler, wranglerScript } from "../../src/cli/wrangler.ts";
+import { median } from "../figures.ts";
 import { type Exchange, requestsPerSecond } from "./load.ts";
 
 const ROUNDS = 5;
@@ -39,8 +41,6 @@ const worker = (name: string, directory: string) => ({
 });
 const workers = [worker("worker", workerDirectory), worker("documented", documented)];
 const miniflare = new Miniflare(convertV4MiniflareOptions({ cf: false, handleStructuredLogs() {}, workers }));
-
-const median = (values: number[]) => values.toSorted((a, b) => a - b)[values.length >> 1] ?? Number.NaN;
 
 try {
   const ours = new URL("/mcp", await miniflare.unsafeGetDirectURL("worker"));

@@ -1,3 +1,4 @@
+// @ts-nocheck: tests carry no annotations, and bench/, which is checked, imports this file.
 async function submit(address, fields, cookie = "") {
   const init = { method: "POST", redirect: "manual", headers: { origin: new URL(address).origin, cookie } };
   const response = await fetch(address, { ...init, body: new URLSearchParams(fields) });

@@ -1,3 +1,4 @@
+// @ts-nocheck: tests carry no annotations, and bench/, which is checked, imports this file.
 // For end-to-end tests: the built Worker in local mode, as a process of its own.
 import { fork } from "node:child_process";
 import { once } from "node:events";

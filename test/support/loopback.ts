@@ -1,3 +1,4 @@
+// @ts-nocheck: tests carry no annotations, and bench/, which is checked, imports this file.
 import { once } from "node:events";
 import { connect } from "node:net";
 import { serve } from "@hono/node-server";

@@ -1,3 +1,4 @@
+// @ts-nocheck: tests carry no annotations, and bench/, which is checked, imports this file.
 import { randomBytes } from "node:crypto";
 import postgres from "postgres";
 

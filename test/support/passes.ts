@@ -47,7 +47,3 @@ export function proposed(link, name, given) {
     run: (idempotencyKey = "0b1e6c1e-54a7-4d0c-9f55-3f1d2c7a8b90") => action.run(input, { idempotencyKey }),
   };
 }
-
-export const MINUTE = 60_000;
-export const HOUR = 60 * MINUTE;
-export const DAY = 24 * HOUR;

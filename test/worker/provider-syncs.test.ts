@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { createHubspotSimulator } from "../../simulators/hubspot/index.ts";
 import { createShopifySimulator } from "../../simulators/shopify/index.ts";
 import { createStripeSimulator } from "../../simulators/stripe/index.ts";
-import { DAY } from "../support/passes.ts";
+import { DAY } from "../support/time.ts";
 import { call } from "../support/worker.ts";
 import { connect, NO_WRITES, turnOn } from "./recipes/setup.ts";
 

@@ -1,8 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { createWorld, definition } from "../../simulation/world.ts";
 import { adminToken, approver } from "../../support/callers.ts";
-
-const DAY = 86_400_000;
+import { DAY } from "../../support/time.ts";
 
 async function liveWorld(count, changes, values, options) {
   const world = createWorld(options);

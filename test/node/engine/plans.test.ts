@@ -1,8 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { createWorld, definition } from "../../simulation/world.ts";
 import { agent, approver } from "../../support/callers.ts";
-
-const HOUR = 3_600_000;
+import { HOUR } from "../../support/time.ts";
 
 function shopOf(count, options) {
   const world = createWorld(options);

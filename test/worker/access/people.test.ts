@@ -1,9 +1,9 @@
 import { env } from "cloudflare:workers";
 import { afterEach, describe, expect, test, vi } from "vitest";
 import { api, cookieOf, password, send, signedIn, submit } from "../../support/site.ts";
+import { DAY } from "../../support/time.ts";
 import { call, origin } from "../../support/worker.ts";
 
-const DAY = 86_400_000;
 const ownerEmail = "owner@example.test";
 const later = (ms) => vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + ms });
 const opens = async (cookie) => (await send("/account", { headers: { cookie } })).status === 200;

@@ -2,20 +2,9 @@ import { beforeEach, describe, expect, test } from "vitest";
 import { applyQueue } from "../../../src/proposals/queue.ts";
 import { sweepProposals } from "../../../src/proposals/sweep.ts";
 import { adminToken, approver } from "../../support/callers.ts";
+import { DAY } from "../../support/time.ts";
 import { call, origin, serve, services } from "../../support/worker.ts";
-import {
-  asAgent,
-  company,
-  DAY,
-  decide,
-  mail,
-  openAccount,
-  statuses,
-  statusOf,
-  travel,
-  upsert,
-  view,
-} from "./support.ts";
+import { asAgent, company, decide, mail, openAccount, statuses, statusOf, travel, upsert, view } from "./support.ts";
 
 let account;
 let brevo;

@@ -5,7 +5,6 @@ import { getProposal } from "../../../src/proposals/reading.ts";
 import { adminToken, agent, approver } from "../../support/callers.ts";
 import { call, origin, serve, services } from "../../support/worker.ts";
 
-export const DAY = 86_400_000;
 export const asAgent = { services, caller: agent, origin };
 
 export const upsert = (email, attributes) => ["upsert_contact", { email, attributes }];

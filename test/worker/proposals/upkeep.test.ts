@@ -11,11 +11,11 @@ import { listProposals } from "../../../src/proposals/reading.ts";
 import { review } from "../../../src/proposals/review.ts";
 import { sweepProposals } from "../../../src/proposals/sweep.ts";
 import { adminToken, owner } from "../../support/callers.ts";
+import { DAY } from "../../support/time.ts";
 import { call, origin, services } from "../../support/worker.ts";
 import {
   asAgent,
   company,
-  DAY,
   decide,
   openAccount,
   openWebhook,

@@ -1,8 +1,7 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
+import { HOUR } from "../../../support/time.ts";
 import { many, openBrevo, person } from "./open.ts";
-
-const HOUR = 3_600_000;
 
 async function openSource(count, selected = {}, options?) {
   const opened = openBrevo(options);

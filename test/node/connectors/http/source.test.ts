@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
 import { scanPass } from "../../../support/passes.ts";
+import { HOUR } from "../../../support/time.ts";
 import { baseUrl, connect } from "./support.ts";
 
-const HOUR = 3_600_000;
 const selection = { key: "id", where: [], fields: ["id"] };
 const modifiedSince = { param: "updated_since", field: "updated_at" };
 const sized = { sizeParam: "limit", size: 100 };

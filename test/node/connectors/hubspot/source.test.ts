@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { follow, HOUR, idsOf, MINUTE } from "../../../support/passes.ts";
+import { follow, idsOf } from "../../../support/passes.ts";
+import { HOUR, MINUTE } from "../../../support/time.ts";
 import { openHubspot } from "./open.ts";
 
 /** An account whose records are two hours old, and a sync that has read them all. */

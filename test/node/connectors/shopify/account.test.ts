@@ -1,7 +1,7 @@
 import { createAdminApiClient } from "@shopify/admin-api-client";
 import { expect, test } from "vitest";
 import { shopify } from "../../../../src/connectors/shopify/connector.ts";
-import { HOUR } from "../../../support/passes.ts";
+import { HOUR } from "../../../support/time.ts";
 import { openShop } from "./open.ts";
 
 test.each(["example", "Example.myshopify.com", "https://example.myshopify.com/"])("%s names the shop", (shop) => {

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { DAY, follow, HOUR, idsOf, MINUTE } from "../../../support/passes.ts";
+import { follow, idsOf } from "../../../support/passes.ts";
+import { DAY, HOUR, MINUTE } from "../../../support/time.ts";
 import { openShop } from "./open.ts";
 
 test("the first pass sends no filter, and later ones give only what changed", async () => {

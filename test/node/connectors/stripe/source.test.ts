@@ -1,6 +1,7 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { DAY, follow, HOUR, idsOf, MINUTE } from "../../../support/passes.ts";
+import { follow, idsOf } from "../../../support/passes.ts";
+import { DAY, HOUR, MINUTE } from "../../../support/time.ts";
 import { openStripe } from "./open.ts";
 
 /** An account whose objects are an hour old, and a sync that has read them all. */

@@ -9,7 +9,8 @@ const MAX_KEY_LENGTH = 1000;
 
 /** A record's key as the ledger spells it. Empty if it has none that can be stored. */
 export function keyOf(record: DataRecord, field: string): string {
-  const value = valueAt(record, field);
+  const direct = record[field];
+  const value = typeof direct === "number" || typeof direct === "string" ? direct : valueAt(record, field);
   if (typeof value === "number" || typeof value === "boolean") return String(value);
   return typeof value === "string" && isStorable(value) ? value : "";
 }

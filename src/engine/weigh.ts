@@ -46,17 +46,21 @@ export interface Scales {
 export function mapRecords({ pipeline, state }: Scales, records: DataRecord[]): Entry[] {
   // Other options are another write, even of the same values.
   const seed = digestOf(JSON.stringify(pipeline.target.options ?? null), state.seed) | 0;
-  const hashes = new HashSet(records.length);
   const entries = records.map((record, index) => {
     const entry = entryOf(pipeline, record, index);
     entry.digest = digestOf(entry.reason === undefined ? entry.json : entry.reason + entry.json, seed);
-    hashes.add(entry.keyHash);
     return entry;
   });
-  if (hashes.size === entries.length) return entries;
+  return lastOfEachKey(entries);
+}
+
+export function lastOfEachKey(entries: Entry[]): Entry[] {
+  const hashes = new HashSet(entries.length);
+  const repeats = entries.some(({ keyHash }) => hashes.has(keyHash) || hashes.add(keyHash));
+  if (!repeats) return entries;
   const keys = new Set(entries.map(({ key }) => key));
   return entries
-    .reverse()
+    .toReversed()
     .filter(({ key }) => keys.delete(key))
     .reverse();
 }
@@ -89,7 +93,8 @@ function entryOf({ mapper, revision, destination }: Pipeline, record: DataRecord
 
 /** Gives the match value, and writes its folded spelling back so that the destination sees one spelling too. */
 function foldMatchIn(values: DataRecord, matchOn: string): string {
-  const value = valueAt(values, matchOn);
+  const direct = values[matchOn];
+  const value = typeof direct === "string" ? direct : valueAt(values, matchOn);
   if (typeof value !== "string") {
     const text = value == null ? "" : JSON.stringify(value);
     return /^-?\d/.test(text) ? text : "";

@@ -3,17 +3,20 @@
  * secret and differs for each sync, so nobody can choose values that collide.
  */
 export function digestOf(text: string, seed: number): number {
-  let a = seed ^ text.length;
+  const { length } = text;
+  let a = seed ^ length;
   let b = ~seed;
-  for (let index = 0; index < text.length; index += 2) {
-    // Past the end `charCodeAt` gives NaN, which shifts to 0.
-    const word = text.charCodeAt(index) | (text.charCodeAt(index + 1) << 16);
-    a = Math.imul(a ^ word, 0x9e3779b1);
-    a ^= a >>> 15;
-    b = Math.imul(b + word, 0x85ebca77);
-    b ^= b >>> 13;
+  let index = 0;
+  // Each step is a bijection of the 64-bit state, and spreads a change in either half into both.
+  for (; index + 3 < length; index += 4) {
+    a = Math.imul(a ^ (text.charCodeAt(index) | (text.charCodeAt(index + 1) << 16)), 0x9e3779b1);
+    b = Math.imul(b ^ (text.charCodeAt(index + 2) | (text.charCodeAt(index + 3) << 16)), 0x85ebca77);
+    a = (a + ((b << 17) | (b >>> 15))) | 0;
+    b = (b + ((a << 13) | (a >>> 19))) | 0;
   }
-  a = Math.imul(a ^ (b >>> 7), 0xc2b2ae3d);
-  b = Math.imul(b ^ (a >>> 16), 0x27d4eb2f);
-  return (b >>> 11) * 0x1_0000_0000 + (a >>> 0) || 1;
+  for (const end = length + 2; index < end; index++) {
+    a = Math.imul(a ^ (index < length ? text.charCodeAt(index) : 0) ^ (b >>> 15), 0xc2b2ae3d);
+    b = Math.imul(b ^ (a >>> 13), 0x27d4eb2f);
+  }
+  return (b >>> 11) * 0x1_0000_0000 + ((a ^ (a >>> 16)) >>> 0) || 1;
 }

@@ -6,30 +6,46 @@ export function hashOf(value: string | number): number {
   return typeof value === "number" ? value : digestOf(value, 0);
 }
 
-/** A set of hashes. In workerd a `Set` takes about 700 ns to hash each new string, as long as mapping a record takes. */
+/**
+ * A set of hashes. In workerd a `Set` takes about 700 ns to hash each new string, as long as mapping a record takes.
+ * The table is built only once a question falls within the range of the members, which rising keys never do.
+ */
 export class HashSet {
+  /** How many were added, repeats included. */
   size = 0;
-  #slots: Float64Array;
+  #least = Infinity;
+  #most = -Infinity;
+  #unplaced: number[] = [];
+  #slots = new Float64Array(0);
+  readonly #expected: number;
 
   constructor(expected = 0) {
-    this.#slots = new Float64Array(2 ** Math.ceil(Math.log2(2 * expected + 4)));
+    this.#expected = expected;
   }
 
   add(hash: number): void {
-    const slot = this.#slotOf(hash);
-    if (this.#slots[slot] !== 0) return;
-    this.#slots[slot] = hash;
-    if (++this.size * 2 <= this.#slots.length) return;
-    const old = this.#slots;
-    this.#slots = new Float64Array(old.length * 2);
-    for (let at = 0; at < old.length; at++) {
-      const each = old[at] as number;
-      if (each !== 0) this.#slots[this.#slotOf(each)] = each;
-    }
+    this.size++;
+    if (hash < this.#least) this.#least = hash;
+    if (hash > this.#most) this.#most = hash;
+    if (this.size * 3 <= this.#slots.length) this.#slots[this.#slotOf(hash)] = hash;
+    else this.#unplaced.push(hash);
   }
 
   has(hash: number): boolean {
+    if (hash < this.#least || hash > this.#most) return false;
+    if (this.#unplaced.length > 0) this.#grow();
     return this.#slots[this.#slotOf(hash)] !== 0;
+  }
+
+  #grow(): void {
+    const old = this.#slots;
+    this.#slots = new Float64Array(2 ** Math.ceil(Math.log2(3 * Math.max(this.size + 1, this.#expected))));
+    for (let at = 0; at < old.length; at++) {
+      const hash = old[at] as number;
+      if (hash !== 0) this.#slots[this.#slotOf(hash)] = hash;
+    }
+    for (const hash of this.#unplaced) this.#slots[this.#slotOf(hash)] = hash;
+    this.#unplaced = [];
   }
 
   /** The slot that holds `hash`, or the empty one where it belongs. */

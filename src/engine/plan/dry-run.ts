@@ -12,7 +12,7 @@ import { readPages } from "../reader.ts";
 import { sourceSize } from "../run/pass.ts";
 import type { Store } from "../store.ts";
 import { type ChangeView, noCounts } from "../views.ts";
-import { type Entry, mapRecords, weigh } from "../weigh.ts";
+import { type Entry, lastOfEachKey, mapRecords, weigh } from "../weigh.ts";
 import { changeView, matchesOf } from "./changes.ts";
 import { absentRows, classify } from "./classify.ts";
 import { deleteSubject, PlanEntries } from "./entries.ts";
@@ -154,7 +154,7 @@ async function readWindow(
     throw new OperationError("invalid_input", `scope: the sync has no scope "${request.scope}".`, next);
   }
   const deadline = services.now() + WINDOW.ms;
-  const byKey = new Map<string, Entry>();
+  const read: Entry[][] = [];
   const windows: PlanWindow[] = [];
   let [left, bytes, done] = [request.limit ?? DEFAULT_LIMIT, 0, true];
   for (const [scope, selection] of scopes) {
@@ -166,11 +166,8 @@ async function readWindow(
     for await (const page of readPages(pipeline, selection, from, Math.max(0, left))) {
       const entries = mapRecords(reading, page.records);
       weigh(reading, entries);
-      for (const entry of entries) {
-        byKey.delete(entry.key);
-        byKey.set(entry.key, entry);
-        bytes += entry.json.length;
-      }
+      read.push(entries);
+      for (const { json } of entries) bytes += json.length;
       Object.assign(window, { to: page.cursor, records: window.records + page.records.length });
       done = page.done;
       if (bytes >= WINDOW.bytes || services.now() >= deadline || pipeline.from.requests() >= WINDOW.requests) break;
@@ -178,5 +175,5 @@ async function readWindow(
     left -= window.records;
     if (!done) break;
   }
-  return { windows, entries: [...byKey.values()], more: !done };
+  return { windows, entries: lastOfEachKey(read.flat()), more: !done };
 }

@@ -2,6 +2,7 @@ import { type DataRecord, foldMatch } from "../records/values.ts";
 import { compileWhere } from "../records/where.ts";
 import type { Services } from "../services.ts";
 import { newestRevision } from "../state/syncs.ts";
+import { namesErased } from "./erasures.ts";
 import { findSome } from "./existing.ts";
 import { loadGround, type Reading, withReading } from "./ground.ts";
 import { Ledger, type Row, State, TWIN } from "./ledger/ledger.ts";
@@ -41,7 +42,8 @@ export async function explain(
     }));
   }
   const match = question.match && foldMatch(question.match);
-  if (ground.erased?.(match ?? question.key ?? "")) return [{ sync: sync.name, ...question, ...ERASED }];
+  if (ground.erased && (match ? ground.erased(match) : namesErased(question.key, ground.erased)))
+    return [{ sync: sync.name, ...question, ...ERASED }];
   return withReading(services, store, ground, sync.live ?? newestRevision(sync), async (reading) => {
     const named = match ? (reading.ledger?.naming(match) ?? []).map(({ key }) => key) : [question.key as string];
     const keys = match && named.length === 0 ? await keysInSource(reading, match) : named;

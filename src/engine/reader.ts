@@ -1,10 +1,13 @@
 import type { Selection, SourcePage } from "../connectors/source.ts";
+import { OperationError } from "../errors.ts";
 import { type DataRecord, valueAt } from "../records/values.ts";
 import { compileWhere } from "../records/where.ts";
 import type { Pipeline } from "./pipeline.ts";
 
 const PAGE_RECORDS = 2000;
 const LOOKUP_KEYS = 1000;
+/** One call has no next slice to go on in. A run searches with `run/search.ts` instead. */
+const SEARCH_REQUESTS = 1000;
 const MAX_KEY_LENGTH = 1000;
 
 /** A record's key as the ledger spells it. Empty if it has none that can be stored. */
@@ -95,6 +98,9 @@ export async function* lookUp(
     // Where a key comes twice the later record stands, so the scan goes on to the end.
     for await (const page of readPages(pipeline, selection, source.start(selection))) {
       yield page.records.filter((record) => wanted.has(keyOf(record, revision.key)));
+      if (page.done || pipeline.from.requests() < SEARCH_REQUESTS) continue;
+      const message = `This source cannot be asked for one record, and has over ${SEARCH_REQUESTS} pages to search.`;
+      throw new OperationError("limit_exceeded", message, "Look the record up with the connector's read.");
     }
   }
 }

@@ -136,8 +136,7 @@ export function weigh({ pipeline, ledger, state, erased }: Scales, entries: Entr
   for (const entry of entries) {
     if (entry.step === "none") continue;
     if (entry.json === "") entry.step = "reject";
-    if (erased && (erased(entry.match) || erased(entry.key) || namesErased(entry.values, erased)))
-      entry.step = "erased";
+    if (erased && (erased(entry.match) || namesErased([entry.key, entry.values], erased))) entry.step = "erased";
   }
 }
 

@@ -1,4 +1,5 @@
 import type { Outcome } from "../../connectors/destination.ts";
+import { foldMatch } from "../../records/values.ts";
 import type { Store, SyncState } from "../store.ts";
 import type { RunCounts } from "../views.ts";
 import { type Ledger, type Row, State, TWIN } from "./ledger.ts";
@@ -80,7 +81,9 @@ export class Flights {
   forget(match: string): boolean {
     let found = false;
     for (const { id, items } of this.open()) {
-      const kept = items.filter(([key, at]) => at !== match && String(key).toLowerCase() !== match);
+      const kept = items.filter(
+        ([key, at]) => at !== match && !(match.includes("@") && foldMatch(String(key)) === match),
+      );
       if (kept.length === items.length) continue;
       found = true;
       this.#store.write("update flights set items = ? where id = ?", JSON.stringify(kept), id);

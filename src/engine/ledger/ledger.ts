@@ -144,10 +144,16 @@ export class Ledger {
     return asLists(matches).flatMap((list) => this.#scan(`state < ${State.gone} and ${PLACED_IN}`, list, list));
   }
 
-  /** Every row that names `match` in any way. */
+  /** Every row that has `match` as a match value, or as its key if it is an address. An id means nothing elsewhere. */
   naming(match: string): Row[] {
     const list = JSON.stringify([match]);
-    return this.#scan(`match = ? or lower(key) = lower(?) or ${PLACED_IN}`, match, match, list, list);
+    return this.#scan(
+      `match = ? or lower(key) = ? or ${PLACED_IN}`,
+      match,
+      match.includes("@") ? match : null,
+      list,
+      list,
+    );
   }
 
   doubted(): Row[] {

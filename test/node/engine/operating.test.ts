@@ -113,6 +113,13 @@ describe("records.erase", () => {
     expect((await world.call("syncs.explain", { match: "person2@example.test" })).records[0].state).toBe("erased");
   });
 
+  test("of an id leaves alone a record that only has that id as its source key", async () => {
+    const world = await liveWorld(3);
+    expect((await world.call("records.erase", { match: "2" }, adminToken)).syncs).toEqual([]);
+    world.shop.put(2, { name: "Changed" });
+    expect((await world.run()).counts.update).toBe(1);
+  });
+
   test("reaches a run that is under way", async () => {
     const world = createWorld({ crm: { batch: 1 }, latency: () => 100 });
     world.shop.fill(200);

@@ -24,13 +24,20 @@ export function directCost(rows: Row[]): number {
 }
 
 export async function writeDirectly(api: Api, rows: Row[], report: Report): Promise<void> {
-  const batched = (row: Row) => (row.known || row.recorded) && !row.fault && !row.renameFrom;
+  const batched = (row: Row) => row.known && !row.fault && !row.renameFrom;
   for (const part of chunks(rows.filter(batched), BATCH)) await update(api, part, report);
   for (const row of rows) if (!batched(row)) report(row, await writeOne(api, row));
 }
 
-/** A batch creates nothing, and one missing or bad row fails it all. */
-async function update(api: Api, rows: Row[], report: Report): Promise<void> {
+/** Updates the contacts that exist. Gives the rows of the others, with their recorded opt-outs, for any route to create. */
+export async function updateRecorded(api: Api, rows: Row[], report: Report): Promise<Row[]> {
+  const gone: Row[] = [];
+  for (const part of chunks(rows, BATCH)) await update(api, part, report, gone);
+  return gone.map(({ recorded = [], ...row }) => withOptOuts({ ...row, known: false }, recorded));
+}
+
+/** A batch creates nothing, and one missing or bad row fails it all. Missing rows go to `gone`, if that is given. */
+async function update(api: Api, rows: Row[], report: Report, gone?: Row[]): Promise<void> {
   if (rows.length > 1) {
     const json: Brevo.UpdateBatchContactsRequest = {
       contacts: rows.map((row) => ({ email: row.email, ...bodyOf(row) })),
@@ -43,12 +50,13 @@ async function update(api: Api, rows: Row[], report: Report): Promise<void> {
     const indexes = /for index(?:es)?\W*([\d, ]+)/i.exec(errorOf(reply).message)?.[1]?.match(/\d+/g) ?? [];
     const missing = indexes.flatMap((index) => rows[Number(index)] ?? []);
     if (missing.length > 0) {
-      for (const row of missing) report(row, await writeOne(api, row));
+      if (gone) gone.push(...missing);
+      else for (const row of missing) report(row, await writeOne(api, row));
       const present = rows.filter((row) => !missing.includes(row));
-      return update(api, present, report);
+      return update(api, present, report, gone);
     }
     if (rows.length > SMALLEST_SPLIT) {
-      for (const half of chunks(rows, Math.ceil(rows.length / 2))) await update(api, half, report);
+      for (const half of chunks(rows, Math.ceil(rows.length / 2))) await update(api, half, report, gone);
       return;
     }
   }

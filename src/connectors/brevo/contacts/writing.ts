@@ -7,7 +7,7 @@ import type { Api } from "../api.ts";
 import { type Attributes, attributesOf } from "../attributes.ts";
 import { holdingListId, requireListsRemain } from "../lists.ts";
 import { booleanOf, chooseProbe, importsKeepBooleans } from "./booleans.ts";
-import { writeDirectly } from "./direct.ts";
+import { updateRecorded, writeDirectly } from "./direct.ts";
 import { clears, DIRECT_REQUESTS, route } from "./routing.ts";
 import { type Row, rowOf } from "./row.ts";
 import { guardRows } from "./suppression.ts";
@@ -27,12 +27,7 @@ export async function writeContacts(
   await guardRows(api, rows);
   const trusted = rows.length <= DIRECT_REQUESTS || (await importsKeepBooleans(api));
   const importable = (row: Row) =>
-    !row.fault &&
-    !row.renameFrom &&
-    !row.recorded &&
-    !records[row.position]?.again &&
-    (trusted || !row.known || !booleanOf(row));
-  const { direct, imports } = route(rows.filter(importable));
+    !row.fault && !row.renameFrom && !records[row.position]?.again && (trusted || !row.known || !booleanOf(row));
 
   const outcomes: Outcome[] = [];
   const settled: Ticket["settled"] = [];
@@ -40,8 +35,11 @@ export async function writeContacts(
     outcomes[row.position] = outcome;
     settled.push([row.position, outcome]);
   };
+  const guarded = (row: Row) => row.recorded && !row.fault && !row.renameFrom;
+  const rest = [...rows.filter((row) => !guarded(row)), ...(await updateRecorded(api, rows.filter(guarded), report))];
+  const { direct, imports } = route(rest.filter(importable));
   // Imports start last: an error after one had started would lose its ticket.
-  await writeDirectly(api, [...rows.filter((row) => !importable(row)), ...direct], report);
+  await writeDirectly(api, [...rest.filter((row) => !importable(row)), ...direct], report);
   if (imports.length === 0) return outcomes;
 
   const ticket: Ticket = { startedAt: api.host.now(), imports: [], settled };

@@ -25,6 +25,17 @@ describe("a blocked contact that is deleted in Brevo", () => {
     expect(sim.contacts().filter((each) => each.emailBlacklisted)).toMatchObject([{ email, listIds: [] }]);
   });
 
+  test("costs no request of its own when hundreds were cleared out at once", async () => {
+    const { sim, read, destination } = openBrevo();
+    many(600, (n) => sim.addContact({ email: person(n), emailBlacklisted: true }));
+    await read("contacts", { limit: 1000 });
+    many(500, (n) => sim.deleteContact(person(n)));
+    const outcomes = await (await destination("contacts", { listIds: [2] })).deliver(records(700));
+    expect(outcomes.filter(({ status }) => status === "ok")).toHaveLength(700);
+    expect(sim.contacts().filter((each) => each.emailBlacklisted)).toHaveLength(600);
+    expect(sim.requests.length).toBeLessThan(30);
+  });
+
   test("comes back blocked if a sync had written the block", async () => {
     const { sim, destination } = openBrevo();
     const contacts = await destination();

@@ -6,22 +6,12 @@ import type { Host } from "../contract.ts";
 import { isFault } from "../provider-error.ts";
 import type { Relation } from "./catalog.ts";
 import { type Column, decoderOf, output } from "./columns.ts";
+import { liftsOptOut } from "./consent.ts";
 import type { Database, Run } from "./database.ts";
 import { assignments, incoming, insertion } from "./incoming.ts";
 import { hasKey, keyColumns, respell, writableColumns } from "./keyed-rows.ts";
 import { cascades, previewRows, SHOWN_ROWS } from "./previews.ts";
 import { statement } from "./statement.ts";
-
-const OPTED_OUT = /unsubscribed|opt(ed)?_?out|black_?listed|blocked|suppressed|do_?not_?(e?mail|contact|call)/i;
-const OPTED_IN = /subscribed|consent|opt(ed)?_?in|accepts_?marketing/i;
-
-/** A table does not say what its columns mean, so this goes by their names. */
-function liftsOptOut(values: DataRecord): boolean {
-  return Object.entries(values).some(([name, value]) => {
-    const off = /^(f|false|0|n|no|off|null|unsubscribed|)$/i.test(String(value).trim());
-    return OPTED_OUT.test(name) ? off : OPTED_IN.test(name) && !off;
-  });
-}
 
 const filled = (record: object) => Object.keys(record).length > 0;
 const table = z.string().min(1).max(200);
@@ -91,7 +81,7 @@ export function createActions(
     input: z.strictObject({ table, rows: list(z.strictObject({ key, set: values })) }),
     risk: "medium",
     repeat: "always",
-    hazards: ({ rows }) => (rows.some(({ set }) => liftsOptOut(set)) ? ["lifts_opt_out"] : []),
+    hazards: (input) => (input.rows.some(({ set }) => liftsOptOut(input.table, set)) ? ["lifts_opt_out"] : []),
     summary: (input) => `Update ${plural(input.rows.length, "row")} of the table ${input.table}`,
     async check(input) {
       const relation = await tableNamed(input.table);

@@ -84,10 +84,22 @@ test.each([
 test.each([
   [{ unsubscribed_at: null }, true],
   [{ accepts_marketing: true }, true],
+  [{ unsubscribed: "fa" }, true],
+  [{ unsubscribe: false }, true],
+  [{ opt_outs: {} }, true],
+  [{ newsletter: true }, true],
+  [{ email_status: "subscribed" }, true],
+  [{ settings: { email: { unsubscribed: false } } }, true],
   [{ unsubscribed: true }, false],
+  [{ unsubscribed_at: "2027-01-01T00:00:00Z", email_status: "unsubscribed" }, false],
   [{ subscribed: false, plan: "pro" }, false],
 ])("setting %j counts as lifting an opt-out: %s", (set, lifts) => {
-  expect(action("update").hazards({ rows: [{ set }] })).toEqual(lifts ? ["lifts_opt_out"] : []);
+  expect(action("update").hazards({ table: "people", rows: [{ set }] })).toEqual(lifts ? ["lifts_opt_out"] : []);
+});
+
+test("changing a row of a table of opt-outs counts as lifting one", () => {
+  const rows = [{ set: { email: "other@example.test" } }];
+  expect(action("update").hazards({ table: "email_suppressions", rows })).toEqual(["lifts_opt_out"]);
 });
 
 test("a database that is not reached leaves no doubt that nothing was done", async () => {

@@ -62,8 +62,11 @@ export class Columns {
     return ({ left, right }) => ({ ...left, join: right?.[index] ?? null });
   }
 
-  warnings(): string[] {
-    return [...this.#withoutValue].map((label) => `No record has a value in ${label}. Check that name.`);
+  /** `more` are the labels of other fields that had no value. */
+  warnings(more: string[]): string[] {
+    return [...new Set([...more, ...this.#withoutValue])].map(
+      (label) => `No record has a value in ${label}. Check that name.`,
+    );
   }
 
   #locate(name: string): [Side, string] {

@@ -53,7 +53,7 @@ async function answer(question: Question, fromLink: Link, joinLink: Link, bounds
   }
 
   const { rows, more } = shape.finish();
-  const warnings = columns.warnings().slice(0, 5);
+  const warnings = columns.warnings([...left.withoutValue, ...(right?.withoutValue ?? [])]).slice(0, 5);
   const { records, cut } = boundRecords(
     rows,
     MAX_RESULT_CHARACTERS - FRAME_CHARACTERS - JSON.stringify(warnings).length,

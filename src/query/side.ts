@@ -2,9 +2,10 @@ import type { Stream } from "../connectors/contract.ts";
 import type { Link } from "../connectors/open.ts";
 import { OperationError } from "../errors.ts";
 import { checkField, checkWhere, hasField } from "../records/names.ts";
-import type { DataRecord, Field, FieldType } from "../records/values.ts";
+import { type DataRecord, type Field, type FieldType, valueAt } from "../records/values.ts";
 import { type Condition, compileWhere } from "../records/where.ts";
 import type { Bounds } from "./bounds.ts";
+import { isBlank } from "./compare.ts";
 import type { Question } from "./question.ts";
 
 const USUAL_PAGE = 1_000;
@@ -17,6 +18,8 @@ export class Side {
   readonly #fields: Field[] | null;
   readonly #where: Condition[];
   #used: Set<string> | undefined;
+  /** The fields of `where` that no schema vouches for, and that no record so far has had a value in. */
+  #unseen: string[] | undefined;
 
   static async open(link: Link, source: Question["from"], path: "from" | "join"): Promise<Side> {
     const stream = await link.stream(source.stream, "read", `${path}.stream`);
@@ -61,6 +64,19 @@ export class Side {
     this.#used = undefined;
   }
 
+  /** A mistyped name in `where` would otherwise read as a count of none, or of all. */
+  get withoutValue(): string[] {
+    return (this.#unseen ?? []).map((field) => `${this.label}.${field}`);
+  }
+
+  #look(records: DataRecord[]): void {
+    if (records.length === 0) return;
+    this.#unseen ??= this.#where.flatMap(({ field }) =>
+      this.#fields?.some(({ name }) => name === field) ? [] : field,
+    );
+    this.#unseen = this.#unseen.filter((field) => records.every((record) => isBlank(valueAt(record, field))));
+  }
+
   /** The records that meet `where`, a provider's page at a time. */
   async *pages(bounds: Bounds): AsyncGenerator<DataRecord[]> {
     const stream = this.#stream;
@@ -74,6 +90,7 @@ export class Side {
       bounds.beforePage(this.label);
       const { records = [], nextPage, filtered } = (await stream.read?.({ ...request, page })) ?? {};
       bounds.afterPage(this.label, records.length);
+      if (!filtered) this.#look(records);
       yield filtered ? records : records.filter(holds);
       if (!nextPage) return;
       if (followed.has(nextPage)) {

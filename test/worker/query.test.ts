@@ -170,6 +170,9 @@ test("a name that no schema can check is pointed out if no record has it", async
   const from = await api("bare", () => ({ items: [{ total: 5 }] }));
   const result = await query({ from, aggregate: [{ fn: "sum", field: "totl", as: "sum" }] });
   expect(result.warnings).toEqual([expect.stringContaining("bare.items.totl")]);
+  const counted = (field) => query({ from: { ...from, where: [{ field, op: "gt", value: 9 }] }, aggregate: count });
+  expect((await counted("totl")).warnings).toEqual([expect.stringContaining("bare.items.totl")]);
+  expect((await counted("total")).warnings).toBeUndefined();
 });
 
 describe("past a bound there is no partial answer", () => {

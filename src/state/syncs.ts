@@ -53,9 +53,8 @@ function eitherUses(connection: string): SQL {
   return sql`(${uses(syncs.live, connection)} or ${uses(syncs.draft, connection)})`;
 }
 
-export async function syncsUsing({ db }: Services, connection: string): Promise<string[]> {
-  const rows = await db.select({ name: syncs.name }).from(syncs).where(eitherUses(connection));
-  return rows.map(({ name }) => name);
+export async function syncsUsing({ db }: Services, connection: string): Promise<Sync[]> {
+  return db.select().from(syncs).where(eitherUses(connection));
 }
 
 /**

@@ -121,6 +121,10 @@ test("a sync keeps its connection from being deleted, and becomes a draft when t
     code: "conflict",
     message: expect.stringContaining("customers"),
   });
+  await expect(call("connections.delete", { name }, { ...adminToken, connections: [name] })).rejects.toMatchObject({
+    code: "conflict",
+    message: expect.not.stringContaining("customers"),
+  });
 
   await admin("update", { name, config: { ...account.config, baseUrl: `${serve(account.brevo.fetch)}/v3` } });
   const sync = await services.db.select().from(syncs).get();

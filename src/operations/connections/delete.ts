@@ -5,7 +5,7 @@ import { withdrawProposalsOn } from "../../proposals/voiding.ts";
 import { auditEntry } from "../../state/audit.ts";
 import { requireConnection } from "../../state/connections.ts";
 import { connections } from "../../state/schema/connections.ts";
-import { syncsUsing } from "../../state/syncs.ts";
+import { seesSync, syncsUsing } from "../../state/syncs.ts";
 import { defineOperation } from "../operation.ts";
 
 export const connectionsDelete = defineOperation({
@@ -23,7 +23,8 @@ export const connectionsDelete = defineOperation({
     const { id, connector } = connection;
     const syncs = await syncsUsing(services, name);
     if (syncs.length > 0) {
-      const message = `Connection "${name}" is used by the syncs ${syncs.join(", ")}.`;
+      const names = syncs.map((sync) => (seesSync(caller, sync) ? sync.name : "(one that this token may not see)"));
+      const message = `Connection "${name}" is used by the syncs ${[...new Set(names)].join(", ")}.`;
       throw new OperationError("conflict", message, "Delete those with syncs.delete first.");
     }
     await db.batch([

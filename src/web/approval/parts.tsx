@@ -77,9 +77,13 @@ export function Risks({ title, risks }: { title: string; risks: Risk[] }) {
   );
 }
 
-export function Unavailable({ fault }: { fault: Fault }) {
+export function Unavailable({ fault }: { fault: Fault & { code?: string } }) {
+  const title =
+    fault.code === "conflict"
+      ? "This cannot be approved as it stands."
+      : "The live values could not be read, so this cannot be approved now.";
   return (
-    <ErrorNotice error={fault} title="The live values could not be read, so this cannot be approved now.">
+    <ErrorNotice error={fault} title={title}>
       <p>
         <a href="?">Check again</a>
       </p>

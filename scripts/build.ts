@@ -19,6 +19,15 @@ const forNode: BuildOptions = {
   logLevel: "silent",
 };
 
+/** zod's messages in fifty other languages are a fifth of what the Worker would parse at start-up. */
+const englishOnly: Plugin = {
+  name: "english-only",
+  setup: (bundler) =>
+    bundler.onLoad({ filter: /zod[\\/]v4[\\/]locales[\\/]index\.js$/ }, () => ({
+      contents: 'export { default as en } from "./en.js";',
+    })),
+};
+
 /**
  * Bundles as wrangler would, but in parts: a lazily imported part is not even parsed until a request needs it, which
  * halves the Worker's start-up. The rules in wrangler.toml upload the parts.
@@ -39,6 +48,7 @@ async function buildWorker(): Promise<void> {
     external: ["cloudflare:*", "node:*", ...builtinModules],
     loader: { ".sql": "text", ".css": "text", ".browser.js": "text", ".wasm": "copy" },
     define: { "process.env.NODE_ENV": '"production"' },
+    plugins: [englishOnly],
     logLevel: "silent",
   });
   await Promise.all([bundled, saveWorkerOptions()]);

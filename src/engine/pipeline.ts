@@ -2,6 +2,7 @@ import type { Destination, Target } from "../connectors/destination.ts";
 import { type Link, openLink } from "../connectors/open.ts";
 import type { Selection, Source } from "../connectors/source.ts";
 import { OperationError, parseInput } from "../errors.ts";
+import { hasField } from "../records/names.ts";
 import type { Field } from "../records/values.ts";
 import type { Services } from "../services.ts";
 import type { Connection } from "../state/connections.ts";
@@ -81,11 +82,13 @@ async function assemble(
   ]);
   const source = stream.source as Source;
 
+  const idField =
+    stream.idField && (!sourceFields || hasField(stream.idField, sourceFields)) ? stream.idField : undefined;
   // A saved revision names its key, and keeps what it resolved then, even if a default has changed since.
   const { key, cursorField } = blueprint.key
     ? blueprint
     : {
-        key: definition.source.key ?? source.defaults?.key ?? stream.idField,
+        key: definition.source.key ?? source.defaults?.key ?? idField,
         cursorField: definition.source.cursorField ?? source.defaults?.cursorField,
       };
   const matchOn =

@@ -113,5 +113,6 @@ async function checkOrder(database: Database, selected: Selected): Promise<strin
   );
   if (!plan.some((line) => /^\s*(->\s+)?Sort$/.test(line["QUERY PLAN"] ?? ""))) return undefined;
   const names = order.map(({ name }) => name).join(", ");
-  return `No index gives "${relation.name}" in the order (${names}), so each page sorts all rows. If there are many, create one.`;
+  const where = relation.kind === "table" ? "" : " on the table behind it";
+  return `No index gives "${relation.name}" in the order (${names}), so each page sorts all rows. If there are many, create one${where}.`;
 }

@@ -1,8 +1,7 @@
 import { parseJsonInput } from "../access/json-input.ts";
 import { clientLabel } from "../access/tokens.ts";
-import { OperationError, suggest } from "../errors.ts";
 import { operationsOf, reachesTokens } from "../operations/catalogue.ts";
-import { invoke } from "../operations/operation.ts";
+import { invoke, unknownOperation } from "../operations/operation.ts";
 import { authenticate } from "./bearer.ts";
 import { type DoorContext, errorResponse } from "./request.ts";
 
@@ -25,7 +24,7 @@ export async function serveApi(c: DoorContext): Promise<Response> {
   const operation = operations.find((each) => each.id === id);
   if (!operation) {
     const ids = operations.filter(reachesTokens).map((each) => each.id);
-    throw new OperationError("not_found", `There is no operation "${id.slice(0, 100)}".`, suggest(id, ids));
+    throw unknownOperation(id, ids);
   }
   const input = parseJsonInput((await c.req.text()) || "{}");
   const caller = { ...bearer.caller, client: clientLabel(c.req.header("countersign-client")) ?? "HTTP API" };

@@ -1,8 +1,9 @@
 // THIS IS A CORRECTNESS BOUNDARY, NOT A SECURITY BOUNDARY. It is an internal tool for admins, and off by default.
+
 import { z } from "zod";
 import { parseJsonInput } from "../access/json-input.ts";
-import { answer, OperationError, suggest } from "../errors.ts";
-import { defineOperation, invoke, type Operation, readsProvider } from "./operation.ts";
+import { answer, OperationError } from "../errors.ts";
+import { defineOperation, invoke, type Operation, readsProvider, unknownOperation } from "./operation.ts";
 
 /** `all` gives the registry, which this operation is itself a part of. */
 export function codeRunOperation(all: () => Operation[]) {
@@ -12,7 +13,7 @@ export function codeRunOperation(all: () => Operation[]) {
     if (found) return found;
     const ids = reads.map((each) => each.id);
     if (!all().some((each) => each.id === id)) {
-      throw new OperationError("not_found", `There is no operation "${id.slice(0, 100)}".`, suggest(id, ids));
+      throw unknownOperation(id, ids);
     }
     throw new OperationError(
       "forbidden",

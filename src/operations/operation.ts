@@ -2,7 +2,7 @@ import type { z } from "zod";
 import { type Caller, type Permission, requirePermission } from "../access/caller.ts";
 import { requireExactNumbers } from "../access/json-input.ts";
 import type { Env } from "../env.ts";
-import { parseInput } from "../errors.ts";
+import { OperationError, parseInput, suggest } from "../errors.ts";
 import { errorFacts } from "../log.ts";
 import type { Services } from "../services.ts";
 
@@ -78,4 +78,9 @@ function stateIds(...objects: unknown[]): string | undefined {
   const values = objects.flatMap((object) => (typeof object === "object" && object ? Object.values(object) : []));
   const ids = values.filter((value) => typeof value === "string" && /^(cur|prp|lse|pln|run)_[0-9a-f]{24}$/.test(value));
   return [...new Set(ids)].join(" ") || undefined;
+}
+
+/** For an `id` that names no operation. `ids` are those that the caller could have meant. */
+export function unknownOperation(id: string, ids: string[]): OperationError {
+  return new OperationError("not_found", `There is no operation "${id.slice(0, 100)}".`, suggest(id, ids));
 }

@@ -1,5 +1,5 @@
 import type { Child } from "hono/jsx";
-import { errorStatus, OperationError, type PublicError } from "../errors.ts";
+import { answer, errorStatus, type PublicError } from "../errors.ts";
 import { adviceOf } from "./design/fault.tsx";
 import { Heading, Layout, type Section } from "./design/layout.tsx";
 import { ErrorNotice, Notice } from "./design/parts.tsx";
@@ -46,15 +46,10 @@ export function showPage(
 }
 
 /** The result of `work`, or its refusal, for a page that goes on either way. */
-export async function attempt<T>(
+export function attempt<T>(
   work: Promise<T>,
 ): Promise<{ value: T; error?: never } | { value?: never; error: PublicError }> {
-  try {
-    return { value: await work };
-  } catch (error) {
-    if (error instanceof OperationError) return { error: error.toJSON() };
-    throw error;
-  }
+  return answer(() => work);
 }
 
 /** Runs a form's work. After a refusal, `again` shows the form with the cause. */

@@ -6,7 +6,6 @@ import { Badge } from "../design/parts.tsx";
 import { FieldChanges, Text } from "../design/value.tsx";
 
 const skipReasons = new Map([
-  ["erased", "This person was erased, so no sync delivers them."],
   ["superseded", "Another source record matches the same one, and changed later."],
   ["update_only", "It is not there yet, and this sync only updates."],
   ["insert_only", "It is already there, and this sync only adds."],

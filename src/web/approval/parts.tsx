@@ -1,13 +1,10 @@
-import type { Child, PropsWithChildren } from "hono/jsx";
 import type { ActorView } from "../../access/caller.ts";
 import type { Action } from "../../connectors/action.ts";
 import type { Fault } from "../design/fault.tsx";
-import { Button, Form, TextArea } from "../design/forms.tsx";
 import { Icon } from "../design/icon.tsx";
 import { Card, ErrorNotice, type Tone } from "../design/parts.tsx";
 import { Time } from "../design/time.tsx";
 import { Text } from "../design/value.tsx";
-import { useMay } from "../visit.ts";
 
 export function Who({ actor }: { actor: ActorView }) {
   if (actor.kind === "schedule") return <>the schedule</>;
@@ -88,73 +85,6 @@ export function Unavailable({ fault }: { fault: Fault & { code?: string } }) {
         <a href="?">Check again</a>
       </p>
     </ErrorNotice>
-  );
-}
-
-interface DecisionProps {
-  digest: string;
-  /** The label of the button that approves and applies. Without it only rejection is offered. */
-  effect?: string;
-  destructive?: boolean;
-  /** What approving without applying means. */
-  later: string;
-  note?: string;
-  freshness: Child;
-}
-
-export function Decision({
-  digest,
-  effect,
-  destructive,
-  later,
-  note,
-  freshness,
-  children,
-}: PropsWithChildren<DecisionProps>) {
-  if (!useMay("decide")) {
-    return (
-      <Card title="Waiting for an approver" id="decision" lead={freshness}>
-        <p>Your role can look but not decide. Send this page's address to an approver or an admin.</p>
-      </Card>
-    );
-  }
-  return (
-    <Card title="Your decision" id="decision" lead={freshness}>
-      {children}
-      <Form values={{ digest }}>
-        <TextArea name="note" label="Note for the agent (optional)" placeholder="What should change?" maxlength={1000}>
-          {note}
-        </TextArea>
-        <div class="decision">
-          {effect && (
-            <>
-              <Button name="decision" value="approve_and_apply" look={destructive ? "destructive" : "primary"}>
-                {effect}
-              </Button>
-              <Button name="decision" value="approve" aria-describedby="later">
-                Approve for later
-              </Button>
-            </>
-          )}
-          <Button name="decision" value="reject" look="danger">
-            Reject
-          </Button>
-        </div>
-        {effect && (
-          <p id="later" class="muted small">
-            {later}
-          </p>
-        )}
-      </Form>
-    </Card>
-  );
-}
-
-export function SkipToDecision() {
-  return (
-    <a class="aside small" href="#decision">
-      Decide ↓
-    </a>
   );
 }
 

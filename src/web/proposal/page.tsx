@@ -1,5 +1,6 @@
 import type { ProposalReview } from "../../proposals/views.ts";
-import { Asked, Decision, Quote, Risks, riskLevels, SkipToDecision, Unavailable } from "../approval/parts.tsx";
+import { Decision, SkipToDecision } from "../approval/decision.tsx";
+import { Asked, Quote, Risks, riskLevels, Unavailable } from "../approval/parts.tsx";
 import { type RecordQuery, SearchForm } from "../approval/search.tsx";
 import { Button, Form, TextArea } from "../design/forms.tsx";
 import { Heading } from "../design/layout.tsx";

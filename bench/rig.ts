@@ -38,6 +38,7 @@ export async function openRig(table: TableName, rows: number, environment: Recor
 
     const rig = {
       sql,
+      database,
       local,
       sink,
 

@@ -67,7 +67,7 @@ async function keysInSource(reading: Reading, match: string): Promise<string[]> 
   const given = definition.mapping[matchOn];
   const field = typeof given === "string" ? given : (given as { from?: unknown } | undefined)?.from;
   const isText = pipeline.sourceFields?.some(({ name, type }) => name === field && ["string", "email"].includes(type));
-  const where = isText ? [{ field: field as string, op: "contains" as const, value: match }] : [];
+  const where = isText ? [{ field: field as string, op: "eq" as const, value: match }] : [];
   const selection = { ...unfiltered(reading), where };
   const keys: string[] = [];
   for await (const page of readPages(pipeline, selection, pipeline.source.start(selection), SEARCH_RECORDS)) {

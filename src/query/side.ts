@@ -86,11 +86,17 @@ export class Side {
     const fields = this.#used?.size === 0 ? any && [any.name] : this.#used && [...this.#used];
     const request = { where: this.#where, fields, limit: stream.maxPageSize ?? USUAL_PAGE };
     const followed = new Set<string>();
-    for (let page: string | undefined; ; ) {
+    const read = async (page?: string) => {
       bounds.beforePage(this.label);
-      const { records = [], nextPage, filtered } = (await stream.read?.({ ...request, page })) ?? {};
+      return stream.read?.({ ...request, page });
+    };
+    for (let next = read(); ; ) {
+      const { records = [], nextPage, filtered } = (await next) ?? {};
       bounds.afterPage(this.label, records.length);
       if (!filtered) this.#look(records);
+      // A query that its first page did not settle will most likely need every page, so those are read ahead.
+      const ahead = nextPage && followed.size > 0 && !followed.has(nextPage) ? read(nextPage) : undefined;
+      ahead?.catch(() => {});
       yield filtered ? records : records.filter(holds);
       if (!nextPage) return;
       if (followed.has(nextPage)) {
@@ -98,7 +104,7 @@ export class Side {
         throw new OperationError("provider_error", message, "Check the stream's paging in the connection's config.");
       }
       followed.add(nextPage);
-      page = nextPage;
+      next = ahead ?? read(nextPage);
     }
   }
 }

@@ -1,3 +1,4 @@
+// @ts-nocheck: tests carry no annotations, and bench/, which is checked, imports this file.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { text } from "node:stream/consumers";

@@ -98,7 +98,11 @@ function texts(column: Column, operator: string | undefined, wanted: Wanted[]): 
         ? `${reference(column)} = any(${bind(arrayOf(exact.filter((id) => fits(column, id) && id === id.toLowerCase())), "uuid[]")})`
         : `${subject} = any(${bind(arrayOf(exact), "text[]")})`;
     if (addresses.length === 0) return equal;
-    return `${equal} or ${folded(subject, addresses, bind)} = any(${bind(arrayOf(addresses), "text[]")})`;
+    // Trimming every row costs several times as much as first looking for the one address in it.
+    const likely =
+      addresses.length === 1 && `strpos(${lowered(subject, addresses, bind)}, ${bind(addresses[0] ?? "")}) > 0`;
+    const same = `${folded(subject, addresses, bind)} = any(${bind(arrayOf(addresses), "text[]")})`;
+    return `${equal} or ${likely ? `case when ${likely} then ${same} else false end` : same}`;
   };
 }
 

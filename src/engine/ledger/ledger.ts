@@ -146,14 +146,9 @@ export class Ledger {
 
   /** Every row that has `match` as a match value, or as its key if it is an address. An id means nothing elsewhere. */
   naming(match: string): Row[] {
-    const list = JSON.stringify([match]);
-    return this.#scan(
-      `match = ? or lower(key) = ? or ${PLACED_IN}`,
-      match,
-      match.includes("@") ? match : null,
-      list,
-      list,
-    );
+    const asKey = "typeof(key) = 'text' and length(key) = length(?2) and lower(key) = ?2";
+    const asFormer = "placed is not null and exists (select 1 from json_each(placed) as at where at.value = ?1)";
+    return this.#scan(`match = ?1 or (${asKey}) or (${asFormer})`, match, match.includes("@") ? match : null);
   }
 
   doubted(): Row[] {

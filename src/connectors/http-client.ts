@@ -93,7 +93,9 @@ export function createHttp(profile: HttpProfile, around: HttpSurroundings): Http
 
   async function follow(request: HttpRequest, signal: AbortSignal): Promise<Response> {
     const method = request.method ?? "GET";
-    const body = request.json === undefined ? request.body : JSON.stringify(request.json);
+    const text = request.json === undefined ? request.body : JSON.stringify(request.json);
+    // `fetch` encodes a string several times slower.
+    const body = text === undefined ? undefined : new TextEncoder().encode(text);
     const home = new URL(profile.baseUrl).origin;
     let url = addressOf(profile.baseUrl, request);
     requireSafeUrl(url, around.local);

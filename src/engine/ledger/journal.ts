@@ -18,6 +18,8 @@ export class Journal {
   readonly #store: Store;
   /** Known only to the one who lands flights, and only after a first fold. Anyone else must fold before reading. */
   #waiting: HashSet | undefined;
+  /** Each flight's keys are rising numbers, so sorting them would gain little. */
+  #inRuns = true;
 
   constructor(store: Store) {
     this.#store = store;
@@ -28,6 +30,7 @@ export class Journal {
     this.#waiting ??= new HashSet();
     this.#store.write("update flights set delivered = 1 where id = ?", flight);
     for (const key of keys) this.#waiting.add(hashOf(key));
+    this.#inRuns &&= keys.every((key, index) => typeof key === "number" && key > Number(keys[index - 1] ?? 0));
     if (this.#waiting.size >= MOST_WAITING[ledgerSize < LARGE_LEDGER ? "small" : "large"]) this.fold();
   }
 
@@ -39,12 +42,14 @@ export class Journal {
 
   fold(): void {
     if (this.#waiting?.size === 0) return;
+    const order = this.#waiting && this.#inRuns ? "" : "order by 1";
     this.#waiting &&= new HashSet();
+    this.#inRuns = true;
     if (!this.#store.value("select exists (select 1 from flights where delivered)")) return;
     this.#store.write(
       `insert into ledger (key, match, digest, ordinal, sequence)
        select item.value ->> 0, item.value ->> 1, item.value ->> 2, item.value ->> 3, item.value ->> 4
-       from flights, jsonb_each(flights.items) as item where delivered order by 1
+       from flights, jsonb_each(flights.items) as item where delivered ${order}
        on conflict do update set match = excluded.match, digest = excluded.digest, sequence = excluded.sequence,
          state = 0, fresh = 0, reason = null, placed = null`,
     );

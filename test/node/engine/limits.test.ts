@@ -18,7 +18,7 @@ async function measure({
   const most = { subrequests: 0, d1: 0, ms: 0, connections: 0, bytesHeld: 0, slices: 0 };
   let [slice, open, read, sent] = [undefined, 0, 0, 0];
   const fetch = (_, { body }) => {
-    const records = JSON.parse(body);
+    const records = JSON.parse(new TextDecoder().decode(body));
     const status = reply(records);
     open--;
     if (status === 200) sent += records.length;

@@ -1,10 +1,11 @@
 import type { PlanState } from "../state/plans.ts";
 import type { PlanDecision } from "../state/schema/syncs.ts";
 import { newestRevision, runnableRevision, type Sync } from "../state/syncs.ts";
+import { isoIf } from "../time.ts";
 import { statusOf } from "./plan/status.ts";
-import { isoIf, planUrl } from "./present.ts";
+import { planUrl } from "./present.ts";
 import type { ActiveRun } from "./store.ts";
-import type { SyncStatus, SyncSummary } from "./views.ts";
+import { isOpenPlan, type SyncStatus, type SyncSummary } from "./views.ts";
 
 /** A run that neither settles anything nor waits on purpose for this long is stuck. */
 const SILENT_MS = 15 * 60_000;
@@ -20,7 +21,7 @@ export function summarise(
   const { source, destination } = newestRevision(sync).definition;
   const open = gated
     .map((state) => ({ plan: state.plan, status: statusOf(state, now) }))
-    .find(({ status }) => ["pending", "approved", "ready"].includes(status));
+    .find(({ status }) => isOpenPlan(status));
   const runnable = runnableRevision(sync);
   const status = statusOfSync(sync, now, active, open !== undefined);
   const rejected = gated.find(({ plan }) => plan.revisionId === sync.draft?.id && plan.decision?.approved === false);

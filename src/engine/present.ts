@@ -8,8 +8,6 @@ import { PLAN_AGAIN, statusOf } from "./plan/status.ts";
 import type { ActiveRun } from "./store.ts";
 import type { PlanView, RunView } from "./views.ts";
 
-export { isoIf };
-
 export function planUrl(origin: string, planId: string): string {
   return `${origin}/plans/${planId}`;
 }

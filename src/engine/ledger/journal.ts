@@ -29,6 +29,8 @@ export class Journal {
     if (!this.#waiting) this.fold();
     this.#waiting ??= new HashSet();
     this.#store.write("update flights set delivered = 1 where id = ?", flight);
+    // They count for this run, whenever they are folded.
+    this.#store.rowsWritten += keys.length + 1;
     for (const key of keys) this.#waiting.add(hashOf(key));
     this.#inRuns &&= keys.every((key, index) => typeof key === "number" && key > Number(keys[index - 1] ?? 0));
     if (this.#waiting.size >= MOST_WAITING[ledgerSize < LARGE_LEDGER ? "small" : "large"]) this.fold();
@@ -45,14 +47,18 @@ export class Journal {
     const order = this.#waiting && this.#inRuns ? "" : "order by 1";
     this.#waiting &&= new HashSet();
     this.#inRuns = true;
-    if (!this.#store.value("select exists (select 1 from flights where delivered)")) return;
-    this.#store.write(
+    if (this.isEmpty()) return;
+    this.#store.rows(
       `insert into ledger (key, match, digest, ordinal, sequence)
        select item.value ->> 0, item.value ->> 1, item.value ->> 2, item.value ->> 3, item.value ->> 4
        from flights, jsonb_each(flights.items) as item where delivered ${order}
        on conflict do update set match = excluded.match, digest = excluded.digest, sequence = excluded.sequence,
          state = 0, fresh = 0, reason = null, placed = null`,
     );
-    this.#store.write("delete from flights where delivered");
+    this.#store.rows("delete from flights where delivered");
+  }
+
+  isEmpty(): boolean {
+    return !this.#store.value("select exists (select 1 from flights where delivered)");
   }
 }

@@ -92,6 +92,7 @@ export class Ledger {
 
   /** Rows in key order from `after`, in any of `states` (never `delivered`), or all rows. */
   page(states: State[] | "all", after: string | undefined, limit: number): Row[] {
+    if (states !== "all" && states.every((state) => this.countRoughly(state, 1) === 0)) return [];
     this.journal.fold();
     const rest = "key > ? order by key limit ?";
     if (states === "all") return this.#select(rest, storedAfter(after), limit);
@@ -107,13 +108,18 @@ export class Ledger {
   }
 
   count(state: State): number {
-    this.journal.fold();
+    // A fold only makes rows delivered, so it cannot add to a state that has none.
+    if (this.countRoughly(state, 1) > 0) this.journal.fold();
     return this.countRoughly(state);
   }
 
   /** During a run it can include records that were just delivered, and does not slow that run down. */
-  countRoughly(state: State): number {
-    return this.#store.value("select count(*) from ledger where state <> 0 and state = ?", state);
+  countRoughly(state: State, most = -1): number {
+    return this.#store.value(
+      "select count(*) from (select 1 from ledger where state <> 0 and state = ? limit ?)",
+      state,
+      most,
+    );
   }
 
   /** How many records the destination has from this sync. */

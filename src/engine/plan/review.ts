@@ -13,7 +13,7 @@ import { coversHeld } from "./held.ts";
 import { reread } from "./reread.ts";
 import { openEntries } from "./verify.ts";
 
-export const REVIEW_PAGE = 50;
+const REVIEW_PAGE = 50;
 /** What an approver most needs to see comes first. */
 const ORDER: Op[] = ["delete", "update", "insert", "rejected", "skipped", "unchanged"];
 

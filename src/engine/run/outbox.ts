@@ -10,6 +10,11 @@ import type { Slice } from "./slice.ts";
 const MAX_IN_FLIGHT = 6;
 /** In characters of JSON. The values behind them take a few times as much, and objects can share an isolate. */
 const MAX_BYTES_IN_FLIGHT = 6 * 2 ** 20;
+/**
+ * A request leaves only once no code is ready to run. Without a pause after each large one, six are prepared, leave
+ * together and return together, and the work never overlaps a slow destination's waiting time.
+ */
+const PACE = { records: 100, replyMs: 25, pauseMs: 2 };
 
 type Page = Pick<SourcePage, "records"> & Partial<SourcePage>;
 
@@ -29,6 +34,7 @@ export class Outbox {
   #busy: Batch[] = [];
   #bytesInFlight = 0;
   readonly #flying = new Set<Promise<void>>();
+  #fastestMs: number | undefined;
   #tickets = 0;
   #ahead: Checkpoint | undefined;
   #behindTicket = false;
@@ -119,7 +125,6 @@ export class Outbox {
     const ahead = this.#ahead;
     if (ahead) this.#slice.commit((run) => Object.assign(run, { ahead }));
     await this.#follower.close();
-    if (this.#slice.owner.holds()) this.#slice.ledger.journal.fold();
     this.#courier.throwFailure();
     return !this.stopped && this.#busy.length === 0;
   }
@@ -145,11 +150,15 @@ export class Outbox {
     this.#queue.push(batch);
     this.#busy.push(batch);
     this.#bytesInFlight += batch.bytes;
+    const { now, sleep } = this.#slice.services;
+    const sentAt = now();
     const flight = this.#courier.deliver(batch.entries).then((landing) => {
+      if (batch.sends > 0) this.#fastestMs = Math.min(this.#fastestMs ?? Infinity, now() - sentAt);
       this.#flying.delete(flight);
       this.#landed(batch, landing);
     });
     this.#flying.add(flight);
+    if (batch.sends >= PACE.records && (this.#fastestMs ?? 0) >= PACE.replyMs) await sleep(PACE.pauseMs);
     return true;
   }
 

@@ -6,6 +6,7 @@ import { claimRun } from "../../state/runs.ts";
 import type { Revision } from "../../state/schema/syncs.ts";
 import { revisionById, type Sync, syncById } from "../../state/syncs.ts";
 import { LEASE_MS, LeaseLost, Owner } from "../lease.ts";
+import { Journal } from "../ledger/journal.ts";
 import { nextRunAt } from "../schedule.ts";
 import type { ActiveRun, Store, Trigger } from "../store.ts";
 import { noCounts } from "../views.ts";
@@ -17,6 +18,8 @@ import { runSlice, type SliceEnd } from "./work.ts";
 /** How long requests in flight get to land before a slice that must end is left behind. */
 const DRAIN_MS = 2000;
 const RETRY_ALARM_MS = 5000;
+/** What a run left in the journal is safe there, so its caller does not wait for the fold. */
+const FOLD_AFTER_MS = 500;
 
 export interface Start extends Trigger {
   revision: Revision;
@@ -172,6 +175,7 @@ export class Runner {
     if (run?.wait && run.wait.until > this.services.now()) await this.store.setAlarm(run.wait.until);
     else if (run) return (await this.resume()) && this.#owner?.holds() ? this.#owner : undefined;
     else if (followUp) await this.#follow(followUp);
+    else new Journal(this.store).fold();
     return undefined;
   }
 
@@ -226,5 +230,6 @@ export class Runner {
     await finish(this, owner, ending);
     for (const resolve of this.#waiters) resolve();
     if (this.store.read().followUp) await this.store.setAlarm(this.services.now());
+    else if (!new Journal(this.store).isEmpty()) await this.store.setAlarm(this.services.now() + FOLD_AFTER_MS);
   }
 }

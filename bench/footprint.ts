@@ -33,11 +33,11 @@ export async function cost({ rows }: Settings): Promise<Figure[]> {
   ];
 }
 
-/** V8 prints the heap's size before and after each collection. It is given production's limit, and collects to suit. */
+/** V8 prints the heap's size before and after each collection. It gets half of production's limit, and dies past it. */
 export async function heap({ rows }: Settings): Promise<Figure[]> {
   const figures: Figure[] = [];
   for (const table of ["plain", "wide"] as const) {
-    await using rig = await openRig(table, rows, { MINIFLARE_WORKERD_V8_FLAGS: "--trace-gc --max-heap-size=128" });
+    await using rig = await openRig(table, rows, { MINIFLARE_WORKERD_V8_FLAGS: "--trace-gc --max-heap-size=64" });
     const sync = await rig.approved();
     const before = rig.local.logs().length;
     await rig.run(sync, 50);

@@ -69,10 +69,7 @@ export async function openRig(table: TableName, rows: number, environment: Recor
         let run = await local.call("syncs.run", { sync, ...input });
         while (run.status === "running") run = await local.call("state.get", { id: run.runId, waitSeconds: 20 });
         if (run.status !== "succeeded") throw new Error(`The run did not succeed: ${JSON.stringify(run)}`);
-        const seconds = (performance.now() - started) / 1000;
-        // Half a second after a run the Worker folds its journal, which must not slow the floor down.
-        await sleep(1200);
-        return { ...traffic, seconds, runId: run.runId };
+        return { ...traffic, seconds: (performance.now() - started) / 1000, runId: run.runId };
       },
 
       async floor(delayMs: number, told: Pick<FloorJob, "since" | "deletes"> = {}): Promise<Timed> {

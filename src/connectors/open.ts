@@ -20,6 +20,7 @@ export interface Link {
   writes(): number;
   /** Provider requests, and the calls to the rate budget that they took. */
   subrequests(): number;
+  recallOptOuts: Host["recallOptOuts"];
   streams(): Promise<Record<string, Stream>>;
   /** Throws `invalid_input`, naming `path` and the nearest stream, if there is none that has `ability`. */
   stream(name: string, ability?: "read" | "source" | "destination", path?: string): Promise<Stream>;
@@ -143,6 +144,7 @@ export function linkTo(
     requests: () => requests,
     subrequests: () => requests + objectCalls,
     writes: () => requests - gets,
+    recallOptOuts: host.recallOptOuts,
     streams,
     async stream(wanted, ability, path = "stream") {
       const able = Object.entries(await streams()).filter(([, stream]) => !ability || stream[ability]);

@@ -1,6 +1,7 @@
 import { DurableObject } from "cloudflare:workers";
 import type { Env } from "../env.ts";
 import { createServices } from "../services.ts";
+import { migrate } from "../state/migrate.ts";
 import { type Calls, syncCalls } from "./calls.ts";
 
 type Call<Name extends keyof Calls> = Parameters<Calls[Name]>;
@@ -9,7 +10,9 @@ type Call<Name extends keyof Calls> = Parameters<Calls[Name]>;
 export class SyncObject extends DurableObject<Env> {
   readonly #calls = syncCalls(createServices(this.env), this.ctx.storage, this.ctx.id.name as string);
 
-  override alarm() {
+  override async alarm() {
+    // After a deploy an alarm can come before any request has brought D1 up to date.
+    await migrate(this.env.DB);
     return this.#calls.alarm();
   }
 

@@ -1,3 +1,4 @@
+import type { OptOuts } from "../../connectors/contract.ts";
 import { type Found, findAll } from "../existing.ts";
 import type { Row } from "../ledger/ledger.ts";
 import { type Entry, formerMatches, modeSkips } from "../weigh.ts";
@@ -30,13 +31,22 @@ export async function prepare(slice: Slice, entries: Entry[]): Promise<void> {
     pipeline,
     asked.flatMap((entry) => [entry.match, ...formerMatches(entry)]),
   );
+  // A record that someone deleted at the provider took its opt-outs with it.
+  const recalled = await pipeline.to.recallOptOuts(
+    asked.flatMap(formerMatches).filter((match) => found?.get(match) === null),
+  );
   const claims = claimsOn(
     slice,
     special.flatMap((entry) => [...formerMatches(entry), ...(isReplay(entry) ? [entry.match] : [])]),
   );
   for (const entry of special) {
     const others = (match: string) => (claims.get(match) ?? []).filter(({ key }) => key !== entry.key);
-    const twins = carryOver(entry, found, (match) => others(match).length > 0, pipeline.destination.renames);
+    const twins = carryOver(
+      entry,
+      { found, recalled },
+      (match) => others(match).length > 0,
+      pipeline.destination.renames,
+    );
     const later = others(entry.match).filter(({ sequence }) => sequence > entry.sequence);
     const wake = [...later, ...formerMatches(entry).flatMap(others)].map(({ key }) => key);
     entry.sequel = twins.length + wake.length > 0 ? { twins, wake } : undefined;
@@ -52,12 +62,12 @@ export async function prepare(slice: Slice, entries: Entry[]): Promise<void> {
  */
 function carryOver(
   entry: Entry,
-  found: Found | undefined,
+  { found, recalled }: { found: Found | undefined; recalled: OptOuts },
   isShared: (match: string) => boolean,
   renames = false,
 ): string[] {
   const former = formerMatches(entry);
-  const optOuts = [...new Set(former.flatMap((match) => found?.get(match)?.optOuts ?? []))];
+  const optOuts = [...new Set(former.flatMap((match) => found?.get(match)?.optOuts ?? recalled.get(match) ?? []))];
   const ours = former.filter((match) => found?.get(match) !== null && !isShared(match));
   entry.optOuts = optOuts.length > 0 ? optOuts : undefined;
   entry.renameFrom = renames && !entry.optOuts && found?.get(entry.match) === null ? ours[0] : undefined;

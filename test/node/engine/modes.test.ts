@@ -223,6 +223,15 @@ describe("match values", () => {
     ]);
   });
 
+  test("an opt-out that the connection remembers follows a deleted record to its new address", async () => {
+    const world = await mirrored(3);
+    await world.services.env.CONNECTION.getByName("crm").noteOptOuts(new Map([[address(1), ["email"]]]), "add");
+    world.crm.contacts.delete(address(1));
+    world.shop.put(1, { email: "new@example.test" });
+    await world.run();
+    expect(world.crm.contacts.get("new@example.test").optOuts).toEqual(["email"]);
+  });
+
   test("another letter case is the same person, and no change", async () => {
     const world = await mirrored(1, {}, { mapping: { email: "email" } });
     world.shop.put(1, { email: " Person1@Example.TEST" });

@@ -23,10 +23,12 @@ export async function claimRun(services: Services, fence: Fence, claim: RunClaim
   const owner = stillOwner(fence);
   const isDraft = sql`exists (select 1 from syncs as drafted where drafted.id = ${fence.syncId} and drafted.draft ->> '$.id' = ${revision.id})`;
   const activates = sql`${owner} and ${isDraft}`;
+  // A run that starts once the sync is due is that scheduled run, which spares the tick a written row.
+  const nextRunAt = sql`iif(next_run_at <= ${claim.startedAt}, ${claim.nextRunAt}, next_run_at)`;
   const results = await db.batch([
     db
       .update(syncs)
-      .set({ epoch: fence.epoch, activeRunId: id, lastRunId: id })
+      .set({ epoch: fence.epoch, activeRunId: id, lastRunId: id, ...(!plan && { nextRunAt }) })
       .where(
         and(
           eq(syncs.id, fence.syncId),

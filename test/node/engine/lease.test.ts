@@ -138,6 +138,20 @@ test("a repeated tick starts one run, and a missed one is made up once", async (
   expect((await world.get()).nextRunAt).toBe("2027-01-01T01:15:00.000Z");
 });
 
+test("a scheduled run that finds nothing writes no more rows of D1 than one that is called for", async () => {
+  const world = await liveWorld(1, {}, { schedule: "*/15 * * * *" });
+  async function rowsOf(work) {
+    const total = () => world.d1("select total_changes() as n")[0].n;
+    const before = total();
+    await work();
+    return total() - before;
+  }
+  const called = await rowsOf(() => world.run());
+  await world.timeline.pass(15 * 60_000);
+  expect(await rowsOf(() => world.tick())).toBe(called);
+  expect((await world.get()).nextRunAt).toBe("2027-01-01T00:30:00.000Z");
+});
+
 test("a run that dies again and again at one place fails, and frees the sync", async () => {
   const world = await liveWorld(1);
   world.fault = (label) => (label === "scan" ? "crash before" : undefined);

@@ -157,6 +157,8 @@ export async function simulate(seed) {
     const row = contact && shop.rows.get(contact.values.id);
     // An opt-out in the instant between a lookup and its write is beyond any sync.
     if (!crmOptions.lookup || !row || world.underWay > 0 || world.object().instance.ringing || facts.rivals) return;
+    // So is one while an import is open, which may already have written the person's next address.
+    if (world.stored("select 1 from flights where not delivered").length > 0) return;
     contact.optOuts = ["email"];
     const noted = world.ledgerRow(row.id);
     if (selected(row) && noted?.match === match && noted.placed === null && noted.state === 0)
@@ -219,6 +221,7 @@ export async function simulate(seed) {
   world.fault = () => undefined;
   await timeline.until();
   await Promise.all(pending);
+  await timeline.pass(10 * 60_000);
   await world.control("resume");
   await world.tick();
   // A record that fails the destination is told from an outage only beside others. Once parked, it stays.
@@ -255,7 +258,16 @@ export async function simulate(seed) {
   const before = crm.written.length;
   const last = await world.run();
   check(last.status === "succeeded", `a sync at rest ended a run as ${last.status}`);
-  check(crm.written.length === before, "a run with nothing to do wrote something");
+  // Each pass tries a record that fails the destination again, and then repairs whatever shares its address.
+  const exposed = new Set(
+    world
+      .stored("select match, placed from ledger where reason = 'keeps_failing'")
+      .flatMap(({ match, placed }) => [match, ...JSON.parse(placed ?? "[]")]),
+  );
+  check(
+    crm.written.slice(before).every(({ email }) => exposed.has(email)),
+    "a run with nothing to do wrote something",
+  );
 
   check(world.d1("select 1 from runs where status = 'running'").length === 0, "a run never ended");
   const crashes = world.logs.filter(({ fault }) => fault && !/^(Error|DrizzleQueryError) /.test(fault));

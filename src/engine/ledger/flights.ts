@@ -29,6 +29,7 @@ export type Item = [
 /** The keys of one request, noted before it is sent and kept until its outcome is final. */
 export interface Flight {
   id: number;
+  sentAt: number;
   items: Item[];
 }
 
@@ -46,14 +47,14 @@ export class Flights {
 
   note(items: Item[], now: number): Flight {
     this.#store.write("insert into flights (sent_at, items) values (?, ?)", now, JSON.stringify(items));
-    return { id: this.#store.value("select last_insert_rowid()"), items };
+    return { id: this.#store.value("select last_insert_rowid()"), sentAt: now, items };
   }
 
   keepTicket({ id }: Flight, ticket: string): void {
     this.#store.write("update flights set ticket = ? where id = ?", ticket, id);
   }
 
-  open(): (Flight & { ticket: string | null; sentAt: number })[] {
+  open(): (Flight & { ticket: string | null })[] {
     return this.#store
       .rows<[number, string | null, number, string]>(
         "select id, ticket, sent_at, items from flights where not delivered order by id",
@@ -115,7 +116,9 @@ export class Flights {
     const before = new Map(this.#ledger.find([...odd]).map((row) => [row.key, row]));
     const plain = flight.items.filter(([key]) => !odd.has(String(key)));
     if (plain.length > 0) deliver(this.note(plain, 0));
-    const rows = exceptions.flatMap(([item, verdict]) => rowsAfter(item, verdict, before.get(String(item[0])), state));
+    const rows = exceptions.flatMap(([item, verdict]) =>
+      rowsAfter(item, verdict, before.get(String(item[0])), flight.sentAt, state),
+    );
     this.#ledger.put(rows);
     counts.rejected += rows.filter((row) => row.state === State.rejected).length;
     const woken = exceptions.flatMap(([item, verdict]) => (verdict.status === "ok" ? (item[6]?.wake ?? []) : []));
@@ -124,9 +127,9 @@ export class Flights {
   }
 }
 
-function rowsAfter(item: Item, verdict: Verdict, before: Row | undefined, state: SyncState): Row[] {
+function rowsAfter(item: Item, verdict: Verdict, before: Row | undefined, sentAt: number, state: SyncState): Row[] {
   const [key, match, digest, ordinal, sequence, counts, sequel] = item;
-  const { doubt = false, fresh = true, placed = [] } = before ?? {};
+  const { doubt = 0, fresh = true, placed = [] } = before ?? {};
   const row: Row = {
     key: String(key),
     match,
@@ -160,6 +163,11 @@ function rowsAfter(item: Item, verdict: Verdict, before: Row | undefined, state:
   const again = verdict.status === "failed" && verdict.again;
   const unanswered = verdict.status !== "unsent" && !again;
   return [
-    { ...row, doubt: doubt || unanswered, reason: again ? "again" : null, placed: [...new Set([...placed, match])] },
+    {
+      ...row,
+      doubt: unanswered ? sentAt : doubt,
+      reason: again ? "again" : null,
+      placed: [...new Set([...placed, match])],
+    },
   ];
 }

@@ -31,8 +31,8 @@ export interface Row {
   /** When its digest was first seen, as a count. Of two records with one match, the higher wins. */
   sequence: number;
   state: State;
-  /** A request for it got no answer, and may yet land. */
-  doubt: boolean;
+  /** When a request for it was sent that got no answer and may yet land, or 0. Negative once a pass has repeated it. */
+  doubt: number;
   /** No write of it was ever confirmed. */
   fresh: boolean;
   reason: string | null;
@@ -224,7 +224,7 @@ function toRow([key, match, digest, ordinal, sequence, state, doubt, fresh, reas
     ordinal,
     sequence,
     state,
-    doubt: doubt !== 0,
+    doubt,
     fresh: fresh !== 0,
     reason,
     placed: places,
@@ -233,5 +233,5 @@ function toRow([key, match, digest, ordinal, sequence, state, doubt, fresh, reas
 
 function toStored({ key, match, digest, ordinal, sequence, state, doubt, fresh, reason, placed }: Row): Stored {
   const places = placed.length === 1 && placed[0] === match ? null : JSON.stringify(placed);
-  return [storedKey(key), match, digest, ordinal, sequence, state, Number(doubt), Number(fresh), reason, places];
+  return [storedKey(key), match, digest, ordinal, sequence, state, doubt, Number(fresh), reason, places];
 }

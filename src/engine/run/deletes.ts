@@ -52,7 +52,7 @@ export async function deleteRows(slice: Slice, state: (typeof State)["gone" | "h
     const page = ledger.page([state], after, ROWS_AT_ONCE);
     if (page.length === 0) return true;
     // A delete is repeated only after a full pass has lifted the doubt, by when a late write has landed.
-    const waits = (row: Row) => state === State.deleted && row.doubt;
+    const waits = (row: Row) => state === State.deleted && row.doubt !== 0;
     const rows = page.filter((row) => !waits(row) && (slice.planned?.permitsDelete(row) ?? true));
     if (mustSearch(slice, rows)) {
       if (await searchAbsent(slice)) continue;
@@ -82,7 +82,7 @@ async function deleteSome(slice: Slice, rows: Row[], claims: Map<string, Row[]>,
   const matches = unclaimed.filter((match) => !kept.has(match) && found?.get(match) !== null);
 
   // The mark in flight: if the answer is lost, the delete can land after the record has come back.
-  slice.commit(() => ledger.put(rows.map((row) => ({ ...row, doubt: true }))));
+  slice.commit(() => ledger.put(rows.map((row) => ({ ...row, doubt: services.now() }))));
   const parked = new Set(rows.flatMap(({ reason, placed }) => (reason === KEEPS_FAILING ? placed : [])));
   const outcomes = await removeMatches(slice, matches, parked);
   const outcomeOf = new Map(matches.map((match, index) => [match, outcomes[index] as Outcome]));

@@ -35,7 +35,7 @@ export function noteUnsent(slice: Slice, entries: Entry[]): void {
 function rowFor(slice: Slice, { key, match, digest, sequence, step, reason, row }: Entry): Row | undefined {
   const unwritten = step === "skip" && !row?.placed.length;
   if (step === "erased" || (unwritten && slice.pipeline.settings.mode !== "insert_only")) return undefined;
-  const before = row ?? { key, match: null, ordinal: slice.newOrdinal(), doubt: false, fresh: true, placed: [] };
+  const before = row ?? { key, match: null, ordinal: slice.newOrdinal(), doubt: 0, fresh: true, placed: [] };
   const seen = { ...before, match: match || before.match, digest, sequence, reason: null };
   if (step === "reject") return { ...seen, state: State.rejected, reason: reason ?? null };
   if (step === "defer") return { ...seen, state: State.due };

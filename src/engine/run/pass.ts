@@ -7,6 +7,8 @@ import { mustSearch, searchAbsent, stillPresent } from "./search.ts";
 import type { Slice } from "./slice.ts";
 
 const FULL_PASS_HOURS = 24;
+/** How long after it was sent an unanswered request is taken to have landed, or never to. */
+const LATEST_LANDING_MS = 10 * 60_000;
 const SWEEP_ROWS = 20_000;
 /** What one lookup takes. */
 export const ROWS_AT_ONCE = 1000;
@@ -52,10 +54,12 @@ export async function sourceSize({ pipeline }: Pick<Slice, "pipeline">): Promise
 }
 
 /** A full pass gives rejected records another try, and repairs whatever an unanswered request may have undone. */
-function tryAgain({ ledger }: Slice): void {
+function tryAgain({ ledger, services }: Slice): void {
   ledger.moveAll(State.rejected, State.due);
-  const doubted = ledger.doubted();
-  ledger.put(doubted.map((row) => ({ ...row, doubt: false })));
+  // A pass that comes sooner repeats the write too, but cannot be sure to come after the request.
+  const hasLanded = ({ doubt }: Row) => services.now() - Math.abs(doubt) >= LATEST_LANDING_MS;
+  const doubted = ledger.doubted().filter((row) => row.doubt > 0 || hasLanded(row));
+  ledger.put(doubted.map((row) => ({ ...row, doubt: hasLanded(row) ? 0 : -row.doubt })));
   const exposed = ledger.claimants(doubted.flatMap(({ placed }) => placed)).map(({ key }) => key);
   ledger.move(exposed, [State.delivered], State.due);
 }

@@ -123,6 +123,20 @@ describe("a write whose outcome was never learned", () => {
     expect((await world.run({ full: true })).counts.update).toBe(0);
   });
 
+  test("is sent yet again if that pass came so soon that the request could land after it", async () => {
+    const world = await approvedWorld(1);
+    world.fault = once("write", "late");
+    const briefly = (input) =>
+      world.call("syncs.run", { sync: "people", ...input }).then(() => world.timeline.pass(10_000));
+    await briefly();
+    world.shop.put(1, { name: "Newer" });
+    await briefly({ full: true });
+    await world.timeline.pass(10 * 60_000);
+    expect(world.crm.contacts.get("person1@example.test").values.name).toBe("Name 1");
+    await world.run({ full: true });
+    expect(world.crm.contacts.get("person1@example.test").values.name).toBe("Newer");
+  });
+
   test("an import holds the cursor until it has finished, and survives a restart without being sent again", async () => {
     const world = await approvedWorld(30, { crm: { tickets: true, batch: 10 }, latency: () => 50 }, {}, (id) =>
       id === 7 ? { name: "refused" } : {},

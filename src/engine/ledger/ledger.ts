@@ -122,6 +122,12 @@ export class Ledger {
     );
   }
 
+  /** How many destination records the rows in a state stand for. After an unanswered rename a row stands for two. */
+  countPlaced(state: State): number {
+    const query = "select total(coalesce(json_array_length(placed), 1)) from ledger where state <> 0 and state = ?";
+    return this.count(state) === 0 ? 0 : this.#store.value(query, state);
+  }
+
   /** How many records the destination has from this sync. */
   countKnown(): number {
     this.journal.fold();

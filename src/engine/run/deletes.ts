@@ -10,6 +10,9 @@ import { KEEPS_FAILING, removeMatches } from "./removal.ts";
 import { mustSearch, searchAbsent, stillPresent } from "./search.ts";
 import type { Slice } from "./slice.ts";
 
+/** The reason of a deleted row whose record stayed for another source key, and so was never weighed by the guard. */
+export const CLAIMED = "claimed";
+
 const HOUR_MS = 3_600_000;
 /** Each can be a lookup and a request of its own. */
 const DELETES_AT_ONCE = 100;
@@ -27,9 +30,8 @@ export async function deleteGone(slice: Slice): Promise<boolean> {
   if (pipeline.settings.mode !== "mirror") return true;
   // These were allowed once, so the guard does not weigh them again.
   if (!(await deleteRows(slice, State.deleted))) return false;
-  const gone = ledger.count(State.gone);
-  if (gone === 0) return true;
-  const doomed = gone + ledger.count(State.held);
+  if (ledger.count(State.gone) === 0) return true;
+  const doomed = ledger.countPlaced(State.gone) + ledger.countPlaced(State.held);
   // A source that was swapped for a larger one must not dilute its own deletes.
   const known = ledger.countKnown() - slice.run.counts.insert;
   const recent = recentDeletes(slice.state, services.now()).reduce((sum, [, count]) => sum + count, 0);
@@ -89,12 +91,13 @@ async function deleteSome(slice: Slice, rows: Row[], claims: Map<string, Row[]>,
   const has = (row: Row, status: Outcome["status"]) =>
     row.placed.some((match) => outcomeOf.get(match)?.status === status);
   const settled = rows.filter((row) => !has(row, "failed"));
-  const after = new Map(settled.map((row) => [row, rowAfter(row, outcomeOf, kept)]));
+  const after = new Map(settled.map((row) => [row, rowAfter(row, outcomeOf, kept, claims)]));
   const refused = settled.filter((row) => has(row, "rejected")).length;
   const repeats = from === State.deleted;
   // What is missing after a delete that got no answer was taken by that delete.
-  const taken = (row: Row) => has(row, "ok") || (row.doubt && row.placed.some((match) => found?.get(match) === null));
-  const deleted = repeats ? 0 : settled.filter(taken).length;
+  const taken = (row: Row) =>
+    row.placed.filter((match) => outcomeOf.get(match)?.status === "ok" || (row.doubt && found?.get(match) === null));
+  const deleted = repeats ? 0 : new Set(settled.flatMap(taken)).size;
 
   slice.commit((run, state) => {
     ledger.put(settled.flatMap((row) => after.get(row) ?? []));
@@ -108,7 +111,8 @@ async function deleteSome(slice: Slice, rows: Row[], claims: Map<string, Row[]>,
     );
     run.counts.delete += deleted;
     run.counts.rejected += refused;
-    if (!repeats) run.counts.skipped += settled.filter((row) => !taken(row) && !has(row, "rejected")).length;
+    if (!repeats)
+      run.counts.skipped += settled.filter((row) => taken(row).length === 0 && !has(row, "rejected")).length;
     if (settled.length > 0) slice.progress(run);
     if (from !== State.gone || deleted === 0) return;
     const hour = Math.floor(services.now() / HOUR_MS);
@@ -124,12 +128,18 @@ async function deleteSome(slice: Slice, rows: Row[], claims: Map<string, Row[]>,
 }
 
 /** What the ledger keeps of a row whose delete is settled. A refused delete is parked like any rejected record. */
-function rowAfter(row: Row, outcomeOf: Map<string, Outcome>, kept: Set<string>): Row | undefined {
+function rowAfter(
+  row: Row,
+  outcomeOf: Map<string, Outcome>,
+  kept: Set<string>,
+  claims: Map<string, Row[]>,
+): Row | undefined {
   const refusal = row.placed.map((match) => outcomeOf.get(match)).find((outcome) => outcome?.status === "rejected");
   if (refusal) {
     const reason = refusal.reason === KEEPS_FAILING ? KEEPS_FAILING : "delete_refused";
     return { ...row, state: State.rejected, digest: 0, reason };
   }
   if (row.placed.some((match) => kept.has(match))) return { ...row, state: State.kept };
-  return row.doubt ? { ...row, state: State.deleted } : undefined;
+  const reason = row.placed.some((match) => claims.has(match)) ? CLAIMED : null;
+  return row.doubt ? { ...row, state: State.deleted, reason } : undefined;
 }

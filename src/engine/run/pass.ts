@@ -2,6 +2,7 @@ import { chunks } from "../../connectors/chunks.ts";
 import { type Row, State } from "../ledger/ledger.ts";
 import { Seen } from "../ledger/seen.ts";
 import { setCursor } from "./checkpoints.ts";
+import { CLAIMED } from "./deletes.ts";
 import { isLeftAlone } from "./notes.ts";
 import { mustSearch, searchAbsent, stillPresent } from "./search.ts";
 import type { Slice } from "./slice.ts";
@@ -60,6 +61,8 @@ function tryAgain({ ledger, services }: Slice): void {
   const hasLanded = ({ doubt }: Row) => services.now() - Math.abs(doubt) >= LATEST_LANDING_MS;
   const doubted = ledger.doubted().filter((row) => row.doubt > 0 || hasLanded(row));
   ledger.put(doubted.map((row) => ({ ...row, doubt: hasLanded(row) ? 0 : -row.doubt })));
+  const unweighed = doubted.filter((row) => hasLanded(row) && row.reason === CLAIMED).map(({ key }) => key);
+  ledger.move(unweighed, [State.deleted], State.gone);
   const exposed = ledger.claimants(doubted.flatMap(({ placed }) => placed)).map(({ key }) => key);
   ledger.move(exposed, [State.delivered], State.due);
 }

@@ -12,6 +12,13 @@ test.each([1, 51, 101, 151, 201])(
   },
 );
 
+test.each([2327, 4360])(
+  "deletes that follow unanswered writes stay within the day's allowance (seed %i)",
+  async (seed) => {
+    expect((await simulate(seed)).removed).toBeGreaterThan(0);
+  },
+);
+
 test("a seed gives the same history every time", async () => {
   expect(await simulate(7)).toEqual(await simulate(7));
 });

@@ -6,6 +6,7 @@ import type { Env } from "../env.ts";
 import { type Answer, answer } from "../errors.ts";
 import { errorFacts } from "../log.ts";
 import { createServices, type Services } from "../services.ts";
+import { takingTurns } from "../turns.ts";
 import { noteOptOuts, recallOptOuts } from "./opt-out-book.ts";
 import { abandonAttempts, applyQueue } from "./queue.ts";
 
@@ -23,20 +24,19 @@ interface ApplyRequest {
 /** One for each connection: it holds the rate budget and what the connector remembers, and lets applies take turns. */
 export class ConnectionObject extends DurableObject<Env> implements Budget {
   readonly #buckets = new Map<string, BucketState>();
-  #lastApply: Promise<unknown> = Promise.resolve();
+  readonly #inTurn = takingTurns();
 
   /** Answers in JSON, since RPC cannot type a provider's reply. */
   apply({ caller, origin, connectionId, connection, upToId }: ApplyRequest): Promise<Answer<string>> {
     const services = this.#services();
-    const turn = this.#lastApply.then(() =>
+    const turn = this.#inTurn(() =>
       answer(async () => {
         // It is this call's turn, so an attempt that is still open belongs to an instance that has been replaced.
         await abandonAttempts(services, connectionId);
         return JSON.stringify(await applyQueue({ services, caller, origin }, connection, upToId));
       }),
     );
-    this.#lastApply = turn.catch((error) => services.log({ event: "apply", ...errorFacts(error) }));
-    this.ctx.waitUntil(this.#lastApply);
+    this.ctx.waitUntil(turn.catch((error) => services.log({ event: "apply", ...errorFacts(error) })));
     return turn;
   }
 

@@ -1,5 +1,6 @@
 import type { PostgresType, ReservedSql, Sql } from "postgres";
 import { OperationError } from "../../errors.ts";
+import { takingTurns } from "../../turns.ts";
 import type { Host } from "../contract.ts";
 import { TEXT_TYPES, textCells } from "./cells.ts";
 import { type Config, endpointOf } from "./config.ts";
@@ -51,12 +52,12 @@ export interface Database {
 
 export function openDatabase(config: Config, host: Host): Database {
   let pool: Promise<Sql> | undefined;
-  let turn: Promise<unknown> = Promise.resolve();
+  const inTurn = takingTurns();
   const cells = textCells();
 
   /** A reserved connection is not replaced when it breaks, so no statement can run outside its transaction. */
   function session<T>(work: (sql: ReservedSql) => Promise<T>): Promise<T> {
-    const result = turn.then(async () => {
+    return inTurn(async () => {
       let sql: ReservedSql | undefined;
       try {
         host.countRequest();
@@ -69,8 +70,6 @@ export function openDatabase(config: Config, host: Host): Database {
         sql?.release();
       }
     });
-    turn = result.catch(() => {});
-    return result;
   }
 
   const readOnly = <T>(send: (sql: ReservedSql) => PromiseLike<T>, options?: ReadOptions) =>

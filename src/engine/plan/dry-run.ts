@@ -4,6 +4,7 @@ import type { Services } from "../../services.ts";
 import type { Plan, StoredPlan } from "../../state/plans.ts";
 import { type PlanWindow, plans, type Revision } from "../../state/schema/syncs.ts";
 import { newestRevision } from "../../state/syncs.ts";
+import { HOUR_MS } from "../../time.ts";
 import { settingsOf } from "../definition.ts";
 import { findSome } from "../existing.ts";
 import { type Ground, loadGround, type Reading, withReading } from "../ground.ts";
@@ -126,7 +127,7 @@ async function planWindow(
     digest: planDigest(digests, bound, packed),
     createdBy: request.by,
     createdAt: services.now(),
-    expiresAt: services.now() + pipeline.settings.planHours * 3_600_000,
+    expiresAt: services.now() + pipeline.settings.planHours * HOUR_MS,
     decision: null,
     runId: null,
     entries: packed,

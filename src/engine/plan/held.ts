@@ -3,6 +3,7 @@ import type { Actor } from "../../access/caller.ts";
 import type { Services } from "../../services.ts";
 import { gatedPlans, insertHeldPlan, type Plan, type StoredPlan } from "../../state/plans.ts";
 import { syncById } from "../../state/syncs.ts";
+import { HOUR_MS } from "../../time.ts";
 import type { Settings } from "../definition.ts";
 import { LeaseLost } from "../lease.ts";
 import { type Ledger, State } from "../ledger/ledger.ts";
@@ -51,7 +52,7 @@ export function draftHeldPlan(
     digest: planDigest(new PlanEntries(state), bound, heldSet(ledger)),
     createdBy: setting.by,
     createdAt: services.now(),
-    expiresAt: services.now() + setting.settings.planHours * 3_600_000,
+    expiresAt: services.now() + setting.settings.planHours * HOUR_MS,
     decision: null,
     runId: null,
     entries: "",

@@ -1,5 +1,6 @@
 import type { Outcome } from "../../connectors/destination.ts";
 import { isFault } from "../../connectors/provider-error.ts";
+import { takingTurns } from "../../turns.ts";
 import type { Flight } from "../ledger/flights.ts";
 import { type Entry, formerMatches } from "../weigh.ts";
 import { type Landing, land, recordsFailed, rejectionHolds, takeOff, worse } from "./landing.ts";
@@ -28,7 +29,7 @@ export class Courier {
   readonly #slice: Slice;
   readonly #suspects: Suspects;
   #failure: unknown;
-  #turn: Promise<unknown> = Promise.resolve();
+  readonly #inTurn = takingTurns();
 
   constructor(slice: Slice) {
     this.#slice = slice;
@@ -105,9 +106,7 @@ export class Courier {
    */
   #prepareInTurn(entries: Entry[]): Promise<boolean> {
     const slice = this.#slice;
-    const prepared = this.#turn.then(() => !slice.spent("hard") && prepare(slice, entries).then(() => true));
-    this.#turn = prepared.catch(() => {});
-    return prepared;
+    return this.#inTurn(() => !slice.spent("hard") && prepare(slice, entries).then(() => true));
   }
 
   /** A failed try has changed the entries' ledger rows, and perhaps the destination. */

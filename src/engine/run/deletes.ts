@@ -1,4 +1,6 @@
+import { chunks } from "../../connectors/chunks.ts";
 import type { Outcome } from "../../connectors/destination.ts";
+import { HOUR_MS } from "../../time.ts";
 import { type Found, findAll } from "../existing.ts";
 import { type Row, State } from "../ledger/ledger.ts";
 import type { Pipeline } from "../pipeline.ts";
@@ -13,7 +15,6 @@ import type { Slice } from "./slice.ts";
 /** The reason of a deleted row whose record stayed for another source key, and so was never weighed by the guard. */
 export const CLAIMED = "claimed";
 
-const HOUR_MS = 3_600_000;
 /** Each can be a lookup and a request of its own. */
 const DELETES_AT_ONCE = 100;
 
@@ -69,8 +70,8 @@ export async function deleteRows(slice: Slice, state: (typeof State)["gone" | "h
       absent.flatMap(({ placed }) => placed),
     );
     const size = Math.min(DELETES_AT_ONCE, Math.max(pipeline.destination.batch.records, 25));
-    for (let at = 0; at < absent.length; at += size) {
-      await deleteSome(slice, absent.slice(at, at + size), claims, state);
+    for (const some of chunks(absent, size)) {
+      await deleteSome(slice, some, claims, state);
       if (slice.spent("soft")) return false;
     }
   }

@@ -1,4 +1,5 @@
 import { chunks } from "../../connectors/chunks.ts";
+import { HOUR_MS } from "../../time.ts";
 import { type Row, State } from "../ledger/ledger.ts";
 import { Seen } from "../ledger/seen.ts";
 import { setCursor } from "./checkpoints.ts";
@@ -21,7 +22,7 @@ export const ROWS_AT_ONCE = 1000;
 export async function beginPassIfDue(slice: Slice): Promise<void> {
   const { run, state, starts, pipeline, services } = slice;
   const hours = pipeline.revision.definition.guards?.fullPassHours ?? pipeline.source.fullPassHours ?? FULL_PASS_HOURS;
-  const overdue = !state.pass && services.now() - (state.fullPassAt ?? 0) >= hours * 3_600_000;
+  const overdue = !state.pass && services.now() - (state.fullPassAt ?? 0) >= hours * HOUR_MS;
   const moved = [...slice.cursors.values()].filter(({ scope, value }) => value !== starts[scope]);
   const unfinished = state.pass && Object.keys(starts).some((scope) => !state.pass?.scopesDone.includes(scope));
   // A source that cannot tell what changed may have changed before the place where an apply or a failure stopped.

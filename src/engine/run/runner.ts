@@ -5,6 +5,7 @@ import type { Services } from "../../services.ts";
 import { claimRun } from "../../state/runs.ts";
 import type { Revision } from "../../state/schema/syncs.ts";
 import { revisionById, type Sync, syncById } from "../../state/syncs.ts";
+import { takingTurns } from "../../turns.ts";
 import { LEASE_MS, LeaseLost, Owner } from "../lease.ts";
 import { Journal } from "../ledger/journal.ts";
 import { nextRunAt } from "../schedule.ts";
@@ -35,22 +36,16 @@ export class Runner {
   readonly services: Services;
   readonly store: Store;
   readonly syncId: string;
+  /** Starting, ending and controlling a run each span several requests to D1, so they take turns. */
+  readonly exclusively = takingTurns();
   #owner: Owner | undefined;
   #slice: { stop: AbortController; over: Promise<unknown>; leave(): void } | undefined;
-  #turn: Promise<unknown> = Promise.resolve();
   readonly #waiters = new Set<() => void>();
 
   constructor(services: Services, store: Store, syncId: string) {
     this.services = services;
     this.store = store;
     this.syncId = syncId;
-  }
-
-  /** Starting, ending and controlling a run each span several requests to D1, so they take turns. */
-  exclusively<T>(work: () => Promise<T>): Promise<T> {
-    const result = this.#turn.then(work);
-    this.#turn = result.catch(() => {});
-    return result;
   }
 
   takeLease({ epoch }: Sync, by: Actor, seize = false): Owner {

@@ -1,5 +1,6 @@
 import { isFault, ProviderError } from "../../connectors/provider-error.ts";
 import { OperationError, type PublicError, publicError } from "../../errors.ts";
+import { HOUR_MS } from "../../time.ts";
 import type { ActiveRun } from "../store.ts";
 
 /** The waits after each slice in a row that fails without settling anything. After the last, the run fails. */
@@ -8,7 +9,7 @@ const CAREFUL_AFTER = 2;
 /** Slices in a row that died, as on a memory limit, before the run is given up. */
 const MAX_CRASHES = 8;
 /** A provider that gives no way through for this long has stopped, not slowed. It covers a daily quota. */
-const MAX_THROTTLED_MS = 26 * 3_600_000;
+const MAX_THROTTLED_MS = 26 * HOUR_MS;
 const LONGEST_POLL_MS = 60_000;
 
 /** What a run does next: wait, or fail with an error that is safe to store. Changes `run`. */

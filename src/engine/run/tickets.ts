@@ -1,4 +1,5 @@
 import type { Outcome } from "../../connectors/destination.ts";
+import { HOUR_MS } from "../../time.ts";
 import { reach } from "./checkpoints.ts";
 import { land, recordsFailed, rejectionHolds } from "./landing.ts";
 import type { Slice } from "./slice.ts";
@@ -17,7 +18,7 @@ export async function settleTickets(slice: Slice): Promise<boolean> {
     ticket: ticket as string,
     matches: [...new Set(items.map(([, match]) => match))],
   }));
-  const overdue = ({ sentAt }: { sentAt: number }) => slice.services.now() - sentAt > TICKET_HOURS * 3_600_000;
+  const overdue = ({ sentAt }: { sentAt: number }) => slice.services.now() - sentAt > TICKET_HOURS * HOUR_MS;
   // A provider that can no longer be asked about a write must not hold the sync for good.
   const unlessOverdue = (error: unknown) => (open.every(overdue) ? undefined : Promise.reject(error));
   const answers = jobs.length > 0 ? await destination.settle?.(target, jobs).catch(unlessOverdue) : [];

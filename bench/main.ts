@@ -4,12 +4,12 @@ import { availableParallelism, cpus, loadavg } from "node:os";
 import { Command, InvalidArgumentError, Option } from "commander";
 import { number } from "../src/wording.ts";
 import { crowd } from "./crowd.ts";
-import { doors } from "./doors.ts";
 import type { Figure, Settings } from "./figures.ts";
 import { cost, heap, startUp } from "./footprint.ts";
 import { pages } from "./pages.ts";
 import { profiler } from "./profile.ts";
 import { changedRows, dryRun, firstSync, mirrorPass } from "./races.ts";
+import { transports } from "./transports.ts";
 
 type Scenario = (settings: Settings) => Promise<Figure[]>;
 
@@ -31,7 +31,7 @@ const once: Record<string, Scenario> = {
   "dry-run": dryRun,
   crowd,
   pages,
-  doors,
+  transports,
   startup: startUp,
   // It prints a table of its own.
   mcp: () => import("./mcp/main.ts").then(() => []),

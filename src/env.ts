@@ -1,4 +1,4 @@
-import type { SyncObject } from "./engine/sync-object.ts";
+import type { SyncObject } from "./engine/object/sync-object.ts";
 import type { ConnectionObject } from "./proposals/connection-object.ts";
 
 export interface Env {
@@ -10,7 +10,7 @@ export interface Env {
   [sealingKey: `SEALING_KEY${string}`]: string | undefined;
   /** Each value makes one owner: at first run, and again to recover from a lock-out. */
   SETUP_KEY: string;
-  /** Web origins, beyond the known MCP clients, whose pages may call the doors. Separated by commas. */
+  /** Web origins, beyond the known MCP clients, whose pages may call the transports. Separated by commas. */
   ALLOWED_ORIGINS?: string;
   /** Replaces the default limit for one token. */
   REQUESTS_PER_MINUTE?: string;

@@ -1,4 +1,4 @@
-import { startDueSyncs } from "./engine/due.ts";
+import { startDueSyncs } from "./engine/object/due.ts";
 import { errorFacts } from "./log.ts";
 import { sweepProposals } from "./proposals/sweep.ts";
 import type { Services } from "./services.ts";

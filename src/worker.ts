@@ -1,34 +1,34 @@
 import { Hono } from "hono";
 import { secretFault } from "./access/secrets.ts";
 import { admit, checkOrigin, limitBody } from "./api/guards.ts";
-import { type DoorContext, type DoorEnv, errorResponse, provideServices } from "./api/request.ts";
+import { errorResponse, provideServices, type TransportContext, type TransportEnv } from "./api/request.ts";
 import type { Env } from "./env.ts";
 import { OperationError } from "./errors.ts";
 import { errorFacts, writeLog } from "./log.ts";
 import { createServices } from "./services.ts";
 import { migrate } from "./state/migrate.ts";
 
-export { SyncObject } from "./engine/sync-object.ts";
+export { SyncObject } from "./engine/object/sync-object.ts";
 export { ConnectionObject } from "./proposals/connection-object.ts";
 
-/** A door is loaded by the first request that needs it, so it adds nothing to start-up or to another door. */
-function door(load: () => Promise<(c: DoorContext) => Response | Promise<Response>>) {
+/** A transport is loaded by the first request that needs it, so it adds nothing to start-up or to another transport. */
+function transport(load: () => Promise<(c: TransportContext) => Response | Promise<Response>>) {
   let serve: Awaited<ReturnType<typeof load>> | undefined;
-  return async (c: DoorContext) => {
+  return async (c: TransportContext) => {
     serve ??= await load();
     return serve(c);
   };
 }
 
-const mcp = door(async () => (await import("./mcp/door.ts")).serveMcp);
-const api = door(async () => (await import("./api/door.ts")).serveApi);
-const openApi = door(async () => (await import("./api/openapi.ts")).serveOpenApi);
-const oauth = door(async () => (await import("./api/oauth.ts")).serveOAuth);
-const provision = door(async () => (await import("./api/provision.ts")).provision);
-const webhook = door(async () => (await import("./webhooks/door.ts")).receiveWebhook);
-const pages = door(async () => (await import("./web/door.tsx")).servePage);
+const mcp = transport(async () => (await import("./mcp/transport.ts")).serveMcp);
+const api = transport(async () => (await import("./api/transport.ts")).serveApi);
+const openApi = transport(async () => (await import("./api/openapi.ts")).serveOpenApi);
+const oauth = transport(async () => (await import("./api/oauth.ts")).serveOAuth);
+const provision = transport(async () => (await import("./api/provision.ts")).provision);
+const webhook = transport(async () => (await import("./webhooks/transport.ts")).receiveWebhook);
+const pages = transport(async () => (await import("./web/transport.tsx")).servePage);
 
-const app = new Hono<DoorEnv>({ strict: false });
+const app = new Hono<TransportEnv>({ strict: false });
 
 app.use(provideServices, admit, limitBody);
 app.all("/mcp", checkOrigin, mcp);

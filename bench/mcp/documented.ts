@@ -1,4 +1,4 @@
-// The Worker that the MCP door is measured against: the same tools, token check and handlers, served as the SDK's
+// The Worker that the MCP transport is measured against: the same tools, token check and handlers, served as the SDK's
 // documentation shows. `/mcp` builds its schemas for each request, as that does; `/hoisted` builds them once.
 // `/bare` has no protocol at all, only the token check and the operation, and so shows the best ratio there can be.
 import { createMcpHandler, McpServer } from "@modelcontextprotocol/server";

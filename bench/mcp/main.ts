@@ -1,4 +1,4 @@
-// Requests per second at the MCP door, with authentication, beside the SDK's documented pattern.
+// Requests per second at the MCP transport, with authentication, beside the SDK's documented pattern.
 
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, readFileSync, rmSync } from "node:fs";
@@ -59,12 +59,12 @@ try {
   for (const revision of ["2026-07-28", "2025-11-25"] as const) {
     for (const call of [{ method: "tools/list" }, { method: "tools/call", tool: "connections_list" }] as const) {
       const exchange: Exchange = { revision, ...call };
-      const rounds: Record<"door" | "documented" | "hoisted" | "bare", number>[] = [];
+      const rounds: Record<"transport" | "documented" | "hoisted" | "bare", number>[] = [];
       const measure = (url: URL) => requestsPerSecond(url, agentToken, exchange, ROUND_MS);
       // The first round only warms up.
       while (rounds.length <= ROUNDS) {
         rounds.push({
-          door: await measure(ours),
+          transport: await measure(ours),
           documented: await measure(theirs),
           hoisted: await measure(new URL("/hoisted", theirs)),
           bare: await measure(new URL("/bare", theirs)),
@@ -74,10 +74,10 @@ try {
         Number(median(rounds.slice(1).map(figure)).toFixed(digits));
       rows.push({
         request: `${call.method} ${revision}`,
-        "door, a second": over(({ door }) => door),
+        "transport, a second": over(({ transport }) => transport),
         "documented, a second": over(({ documented }) => documented),
-        ratio: over(({ door, documented }) => door / documented, 1),
-        "ratio, schemas hoisted": over(({ door, hoisted }) => door / hoisted, 1),
+        ratio: over(({ transport, documented }) => transport / documented, 1),
+        "ratio, schemas hoisted": over(({ transport, hoisted }) => transport / hoisted, 1),
         "ratio of no protocol": over(({ bare, documented }) => bare / documented, 1),
       });
     }

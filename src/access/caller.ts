@@ -13,7 +13,7 @@ interface Identity {
   id: string;
   /** A token's label or a person's address. */
   name: string;
-  /** The door or client that the call came through. Clients name themselves, so this is only ever shown. */
+  /** The transport or client that the call came through. Clients name themselves, so this is only ever shown. */
   client?: string;
 }
 

@@ -2,7 +2,7 @@ import { OperationError } from "../errors.ts";
 
 const MAX_DEPTH = 32;
 
-/** Parses a caller's JSON, and refuses nesting that the code behind the door would have to recurse through. */
+/** Parses a caller's JSON, and refuses nesting that the code behind the transport would have to recurse through. */
 export function parseJsonInput(text: string, what = "The body"): unknown {
   let value: unknown;
   try {

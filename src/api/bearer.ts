@@ -2,9 +2,9 @@ import type { TokenScope } from "../access/caller.ts";
 import { hashSecret } from "../access/secrets.ts";
 import { type Bearer, findBearer, scopesUpTo, TOKEN_PREFIX } from "../access/tokens.ts";
 import { OperationError } from "../errors.ts";
-import { type DoorContext, errorResponse } from "./request.ts";
+import { errorResponse, type TransportContext } from "./request.ts";
 
-/** The two doors that take a bearer token. Each is an OAuth resource of its own. */
+/** The two transports that take a bearer token. Each is an OAuth resource of its own. */
 export type Resource = "/mcp" | "/api";
 
 export function bearerToken(request: Request): string | undefined {
@@ -12,7 +12,7 @@ export function bearerToken(request: Request): string | undefined {
 }
 
 /** Who is calling, or the 401 that starts a client's sign-in. */
-export async function authenticate(c: DoorContext, resource: Resource): Promise<Bearer | Response> {
+export async function authenticate(c: TransportContext, resource: Resource): Promise<Bearer | Response> {
   const token = bearerToken(c.req.raw);
   const bearer = token && (await lookUp(c, resource, token));
   if (bearer) {
@@ -27,14 +27,14 @@ export async function authenticate(c: DoorContext, resource: Resource): Promise<
   return errorResponse(error, challenge(c, resource, "write", token && "invalid_token"));
 }
 
-async function lookUp(c: DoorContext, resource: Resource, token: string): Promise<Bearer | undefined> {
+async function lookUp(c: TransportContext, resource: Resource, token: string): Promise<Bearer | undefined> {
   if (token.startsWith(TOKEN_PREFIX)) return findBearer(c.var.services, "hash", hashSecret(token));
   const { findGrant } = await import("../access/oauth.ts");
   return findGrant(c.var.services, c.var.origin, resource, token);
 }
 
 /** RFC 6750, with the pointer of RFC 9728. */
-export function challenge(c: DoorContext, resource: Resource, scope: TokenScope, error?: string) {
+export function challenge(c: TransportContext, resource: Resource, scope: TokenScope, error?: string) {
   const parts = [
     ...(error ? [`error="${error}"`] : []),
     `scope="${scopesUpTo(scope).join(" ")}"`,

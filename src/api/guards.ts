@@ -5,7 +5,7 @@ import { admitRequest, MAX_BODY_BYTES } from "../access/limits.ts";
 import { secretFault } from "../access/secrets.ts";
 import { OperationError } from "../errors.ts";
 import { migrate } from "../state/migrate.ts";
-import type { DoorContext, DoorEnv } from "./request.ts";
+import type { TransportContext, TransportEnv } from "./request.ts";
 
 const LOOPBACK = /^(localhost|127\.0\.0\.1|\[::1\])(:\d+)?$/i;
 
@@ -15,7 +15,7 @@ const CLIENT_ORIGINS = ["claude.ai", "claude.com", "chatgpt.com", "www.cursor.co
 );
 
 /** What every request passes first. */
-export const admit: MiddlewareHandler<DoorEnv> = async (c, next) => {
+export const admit: MiddlewareHandler<TransportEnv> = async (c, next) => {
   const fault = secretFault(c.env);
   if (fault) return c.text(`${fault}\n`, 503);
   const { services } = c.var;
@@ -44,15 +44,15 @@ export const limitBody = bodyLimit({
 
 const allowBrowser = cors({ origin: (origin) => origin, exposeHeaders: ["www-authenticate", "retry-after"] });
 
-/** For the doors that take a token: a request from a web page must come from one that we know. */
-export const checkOrigin: MiddlewareHandler<DoorEnv> = (c, next) => {
+/** For the transports that take a token: a request from a web page must come from one that we know. */
+export const checkOrigin: MiddlewareHandler<TransportEnv> = (c, next) => {
   const origin = c.req.header("origin");
   if (origin === undefined) return next();
   if (isKnown(c, origin)) return allowBrowser(c, next);
   throw new OperationError("forbidden", "Requests from this origin are not allowed.", "Add it to ALLOWED_ORIGINS.");
 };
 
-function isKnown(c: DoorContext, origin: string): boolean {
+function isKnown(c: TransportContext, origin: string): boolean {
   const listed = c.env.ALLOWED_ORIGINS?.match(/[^\s,]+/g) ?? [];
   if ([c.var.origin, ...CLIENT_ORIGINS, ...listed].includes(origin)) return true;
   return c.var.services.local && LOOPBACK.test(URL.parse(origin)?.host ?? "");

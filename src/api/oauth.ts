@@ -1,7 +1,7 @@
 import { countAttempt } from "../access/attempts.ts";
 import { addressOf } from "../access/limits.ts";
 import { canonicalResource, createOAuth } from "../access/oauth.ts";
-import type { DoorContext } from "./request.ts";
+import type { TransportContext } from "./request.ts";
 
 const RESOURCE_METADATA = /^\/\.well-known\/oauth-protected-resource(\/mcp\/?|\/api)?$/;
 
@@ -9,7 +9,7 @@ const RESOURCE_METADATA = /^\/\.well-known\/oauth-protected-resource(\/mcp\/?|\/
 const MAX_OAUTH_BODY = 16_000;
 
 /** Discovery, registration, and the token and revocation endpoint. The consent page is with the other pages. */
-export async function serveOAuth(c: DoorContext): Promise<Response> {
+export async function serveOAuth(c: TransportContext): Promise<Response> {
   const { services, origin } = c.var;
   const metadata = RESOURCE_METADATA.exec(new URL(c.req.url).pathname);
   if (metadata) {

@@ -3,7 +3,7 @@ import { version } from "../../package.json";
 import { errorStatus } from "../errors.ts";
 import { operationsOf, reachesTokens } from "../operations/catalogue.ts";
 import type { Operation } from "../operations/operation.ts";
-import type { DoorContext } from "./request.ts";
+import type { TransportContext } from "./request.ts";
 
 const refusal = z.object({
   error: z.object({ code: z.enum(Object.keys(errorStatus)), message: z.string(), next: z.string().optional() }),
@@ -31,7 +31,7 @@ function pathItem({ id, title, description, needs, input, output }: Operation) {
 }
 
 /** It describes the code and none of the installation's data, so it needs no token. */
-export function serveOpenApi(c: DoorContext): Response {
+export function serveOpenApi(c: TransportContext): Response {
   return c.json({
     openapi: "3.1.0",
     info: { title: "Countersign", version },

@@ -8,13 +8,13 @@ import { findBearer, newToken } from "../access/tokens.ts";
 import { OperationError, parseInput } from "../errors.ts";
 import { auditEntry } from "../state/audit.ts";
 import { bearerToken } from "./bearer.ts";
-import type { DoorContext } from "./request.ts";
+import type { TransportContext } from "./request.ts";
 
 const ownerEmail = "owner@example.test";
 const previous = z.object({ ownerPassword: z.string(), agentToken: z.string(), adminToken: z.string() }).partial();
 
 /** Gives local mode its owner and two tokens. What it was given last time is kept, if that still works. */
-export async function provision(c: DoorContext): Promise<Response> {
+export async function provision(c: TransportContext): Promise<Response> {
   const { services } = c.var;
   if (!services.local) throw new OperationError("not_found", "This route exists only in local mode.");
   if (!isSetupKey(c.env, bearerToken(c.req.raw) ?? "")) {

@@ -4,11 +4,11 @@ import type { Env } from "../env.ts";
 import { errorStatus, publicError } from "../errors.ts";
 import { createServices, type Services } from "../services.ts";
 
-/** What every door is given. `origin` is the address under which this request reached us. */
-export type DoorEnv = { Bindings: Env; Variables: { services: Services; origin: string } };
-export type DoorContext = HonoContext<DoorEnv>;
+/** What every transport is given. `origin` is the address under which this request reached us. */
+export type TransportEnv = { Bindings: Env; Variables: { services: Services; origin: string } };
+export type TransportContext = HonoContext<TransportEnv>;
 
-export const provideServices: MiddlewareHandler<DoorEnv> = (c, next) => {
+export const provideServices: MiddlewareHandler<TransportEnv> = (c, next) => {
   c.set("services", createServices(c.env));
   c.set("origin", new URL(c.req.url).origin);
   return next();

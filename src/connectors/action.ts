@@ -23,15 +23,15 @@ export interface Action<Input = unknown> {
    * Runs at propose, where the effect depends on something that the input only names. Its result is sealed with the
    * input and handed to `preview` and `run`, which refuse if that thing has changed.
    */
-  pin?(input: Input): Promise<string | undefined>;
+  precondition?(input: Input): Promise<string | undefined>;
   /** What the approver sees, read live. */
-  preview?(input: Input, pin?: string): Promise<Preview>;
+  preview?(input: Input, precondition?: string): Promise<Preview>;
   /**
    * Sends it, in as many requests as the input needs. Throws a `ProviderError`: any kind but `unavailable` promises
    * that nothing was done, or that doing it all again is harmless. `idempotencyKey` is a UUID that is the same on
    * every attempt.
    */
-  run(input: Input, attempt: { idempotencyKey: string; pin?: string }): Promise<ActionResult>;
+  run(input: Input, attempt: { idempotencyKey: string; precondition?: string }): Promise<ActionResult>;
 }
 
 export interface Preview {

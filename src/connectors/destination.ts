@@ -39,13 +39,13 @@ export interface Destination<Options = unknown> {
    */
   lookup?(target: Target<Options>, matches: string[], maxRequests: number): Promise<Map<string, Existing | null>>;
   /**
-   * Creates or updates each record; no two share a match. Gives an outcome for each, in order, or a ticket if the
+   * Creates or updates each record; no two share a match. Gives an outcome for each, in order, or a jobId if the
    * provider finishes later. Throws `refused` if the provider turns down the whole batch without saying which record
    * is at fault: the engine then splits it. A write never lifts an opt-out.
    */
-  write(target: Target<Options>, records: WriteRecord[]): Promise<Outcome[] | { ticket: string }>;
+  write(target: Target<Options>, records: WriteRecord[]): Promise<Outcome[] | { jobId: string }>;
   /** For each job its outcomes, or null while the provider still works on it. The engine spaces these calls out. */
-  settle?(target: Target<Options>, jobs: Job[]): Promise<(Outcome[] | null)[]>;
+  pollJobs?(target: Target<Options>, jobs: Job[]): Promise<(Outcome[] | null)[]>;
   /** Deletes by match, with an outcome for each. One that is already gone is `ok`. */
   remove?(target: Target<Options>, matches: string[]): Promise<Outcome[]>;
 }
@@ -78,9 +78,9 @@ export interface Existing {
   incomplete?: boolean;
 }
 
-/** A write that the provider accepted and has yet to finish. The ticket is stored, so it holds no field value. */
+/** A write that the provider accepted and has yet to finish. The jobId is stored, so it holds no field value. */
 export interface Job {
-  ticket: string;
+  jobId: string;
   matches: string[];
 }
 

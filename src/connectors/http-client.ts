@@ -1,8 +1,8 @@
 import { requireSafeUrl } from "./address.ts";
-import type { Budget, RateLimit } from "./budget.ts";
 import { readReply } from "./http-body.ts";
 import { BAD_REDIRECT, faultOf, retryAfterMs, TOO_LARGE } from "./http-faults.ts";
 import { ProviderError, type ProviderFault } from "./provider-error.ts";
+import type { RateLimit, RateLimiter } from "./rate-limiter.ts";
 
 /** What is particular to one provider's API. */
 export interface HttpProfile {
@@ -50,7 +50,7 @@ export interface Http {
 export interface HttpSurroundings {
   connection: string;
   local: boolean;
-  budget: Budget;
+  limiter: RateLimiter;
   /** How often a throttled or safe request is tried again. */
   retries: number;
   fetch(url: string, init: RequestInit): Promise<Response>;
@@ -74,7 +74,7 @@ export function createHttp(profile: HttpProfile, around: HttpSurroundings): Http
 
   async function admit(bucket: string, limit: RateLimit | undefined): Promise<void> {
     for (let waited = 0; ; ) {
-      const wait = await around.budget.take(bucket, limit);
+      const wait = await around.limiter.take(bucket, limit);
       if (wait === 0) return;
       waited += wait;
       if (wait > LONGEST_SLEEP_MS || waited > TIMEOUT_MS) {
@@ -147,7 +147,7 @@ export function createHttp(profile: HttpProfile, around: HttpSurroundings): Http
       const fault = profile.fault ? profile.fault(reply, usual) : usual;
       const asked = profile.pauseMs?.(reply) ?? fault?.retryAfterMs ?? (fault && retryAfterMs(reply, around.now()));
       const pause = asked ?? (fault?.kind === "throttled" ? 1000 : 0);
-      if (pause > 0) await around.budget.block(name, pause);
+      if (pause > 0) await around.limiter.block(name, pause);
       if (fault) throw fail({ ...fault, retryAfterMs: pause || undefined });
       return reply;
     } finally {

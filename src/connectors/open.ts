@@ -4,13 +4,13 @@ import { OperationError, suggest } from "../errors.ts";
 import type { Services } from "../services.ts";
 import type { Connection } from "../state/connections.ts";
 import type { Action } from "./action.ts";
-import { sparing } from "./budget.ts";
 import type { Client, Connector, Host, Stream } from "./contract.ts";
 import { createHttp } from "./http-client.ts";
 import { ProviderError } from "./provider-error.ts";
+import { sparing } from "./rate-limiter.ts";
 
 /** A connection, ready for use during one request or slice. */
-export interface Link {
+export interface OpenConnection {
   name: string;
   connector: Connector;
   client: Client;
@@ -18,7 +18,7 @@ export interface Link {
   requests(): number;
   /** Those of them that may have changed something: all but HTTP GETs. */
   writes(): number;
-  /** Provider requests, and the calls to the rate budget that they took. */
+  /** Provider requests, and the calls to the rate limiter that they took. */
   subrequests(): number;
   recallOptOuts: Host["recallOptOuts"];
   streams(): Promise<Record<string, Stream>>;
@@ -39,7 +39,7 @@ export function connectorOf(services: Services, id: string): Connector {
   throw new OperationError("invalid_input", `connector: there is no connector "${id}".`, suggest(id, ids));
 }
 
-export function actionOf({ name: connection, client: { actions } }: Link, name: string): Action {
+export function actionOf({ name: connection, client: { actions } }: OpenConnection, name: string): Action {
   const action = Object.hasOwn(actions, name) && actions[name];
   if (action) return action;
   const next = suggest(name, Object.keys(actions));
@@ -58,31 +58,35 @@ export async function openConfig(services: Services, connection: Connection): Pr
   return JSON.parse(await services.sealer.open(connection.sealedConfig, connection.id));
 }
 
-export async function openLink(services: Services, connection: Connection, options?: OpenOptions): Promise<Link> {
-  return linkTo(services, connection, await openConfig(services, connection), options);
-}
-
-export async function withLink<T>(
+export async function openConnection(
   services: Services,
   connection: Connection,
-  use: (link: Link) => Promise<T>,
+  options?: OpenOptions,
+): Promise<OpenConnection> {
+  return openWithConfig(services, connection, await openConfig(services, connection), options);
+}
+
+export async function withConnection<T>(
+  services: Services,
+  connection: Connection,
+  use: (opened: OpenConnection) => Promise<T>,
   options?: OpenOptions,
 ): Promise<T> {
-  const link = await openLink(services, connection, options);
+  const opened = await openConnection(services, connection, options);
   try {
-    return await use(link);
+    return await use(opened);
   } finally {
-    await link.close();
+    await opened.close();
   }
 }
 
 /** Opens a config that need not be stored yet. */
-export function linkTo(
+export function openWithConfig(
   services: Services,
   connection: Pick<Connection, "id" | "name" | "connector">,
   config: unknown,
   { retries = 2 }: OpenOptions = {},
-): Link {
+): OpenConnection {
   const { name } = connection;
   const connector = connectorOf(services, connection.connector);
   let objectCalls = 0;
@@ -90,7 +94,7 @@ export function linkTo(
     objectCalls++;
     return services.env.CONNECTION.getByName(connection.id);
   };
-  const budget = sparing(
+  const limiter = sparing(
     { take: (bucket, limit) => object().take(bucket, limit), block: (bucket, ms) => object().block(bucket, ms) },
     services.now,
   );
@@ -111,7 +115,7 @@ export function linkTo(
         connection: name,
         retries,
         redact,
-        budget,
+        limiter,
         fetch: (url, init) => {
           requests++;
           if (init.method === "GET") gets++;

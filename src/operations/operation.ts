@@ -13,7 +13,7 @@ export interface Context {
   origin: string;
 }
 
-/** Declared once, and served through every door. */
+/** Declared once, and served through every transport. */
 export interface Operation<Input extends z.ZodObject = z.ZodObject, Output extends z.ZodObject = z.ZodObject> {
   /** `syncs.dryRun` is the tool `syncs_dry_run`, the route `/api/syncs.dryRun` and the command `syncs dry-run`. */
   id: string;

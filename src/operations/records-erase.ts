@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { connectionLimit } from "../access/caller.ts";
-import { addErasure } from "../engine/erasures.ts";
-import { askObject } from "../engine/remote.ts";
+import { addErasure } from "../engine/diff/erasures.ts";
+import { callSyncObject } from "../engine/object/client.ts";
 import { OperationError } from "../errors.ts";
 import { eraseFromProposals } from "../proposals/erase.ts";
 import { foldMatch } from "../records/values.ts";
@@ -40,7 +40,7 @@ export const recordsErase = defineOperation({
     await auditEntry(services, caller, "records.erase", "a person");
     const delivered = [];
     for (const sync of await listSyncs(services, caller)) {
-      if (await askObject(services, sync.id, (object) => object.erase(match))) delivered.push(sync);
+      if (await callSyncObject(services, sync.id, (object) => object.erase(match))) delivered.push(sync);
     }
     const { erased, withdrawn, sentTo } = await eraseFromProposals(services, match);
     const ends = delivered

@@ -38,7 +38,7 @@ import { recipesGet } from "./recipes/get.ts";
 import { recipesList } from "./recipes/list.ts";
 import { syncOperations } from "./syncs/registry.ts";
 
-/** In the order in which doors list them. */
+/** In the order in which transports list them. */
 export const operations: Operation[] = [
   // Connections
   connectionsList,

@@ -1,11 +1,11 @@
 import { OperationError, unwrap } from "../errors.ts";
 import type { Connection } from "../state/connections.ts";
-import type { Asking } from "./reading.ts";
+import type { Context } from "./reading.ts";
 import type { ApplyView } from "./views.ts";
 
 /** Has the connection's object apply the queue: applies then take turns, and outlive a caller who hangs up. */
 export async function applyOn(
-  { services, caller, origin }: Asking,
+  { services, caller, origin }: Context,
   { id, name, connector }: Connection,
   upToId?: string,
 ): Promise<ApplyView> {

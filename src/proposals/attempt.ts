@@ -2,7 +2,7 @@
 import { and, eq, gt, isNotNull, sql } from "drizzle-orm";
 import { actorOf } from "../access/caller.ts";
 import type { Action, ActionResult } from "../connectors/action.ts";
-import { actionOf, type Link } from "../connectors/open.ts";
+import { actionOf, type OpenConnection } from "../connectors/open.ts";
 import { isFault, ProviderError } from "../connectors/provider-error.ts";
 import { OperationError, parseInput, publicError } from "../errors.ts";
 import { errorFacts } from "../log.ts";
@@ -11,7 +11,7 @@ import type { Connection } from "../state/connections.ts";
 import { type ProposalStatus, proposalEvents, proposals } from "../state/schema/proposals.ts";
 import { DAY_MS } from "../time.ts";
 import { alteredError, decisionDigest, openContent } from "./content.ts";
-import { type Asking, outcomeOf } from "./reading.ts";
+import { type Context, outcomeOf } from "./reading.ts";
 import { advance, type Facts, sameAccount, unchanged } from "./states.ts";
 import type { Proposal } from "./store.ts";
 import type { ResultView } from "./views.ts";
@@ -33,9 +33,9 @@ interface Ending {
 
 /** Takes an `approved` proposal, or an `applying` one whose sender is done. Undefined if another caller got there first. */
 export async function attempt(
-  { services, caller }: Asking,
+  { services, caller }: Context,
   connection: Connection,
-  link: Link,
+  opened: OpenConnection,
   proposal: Proposal,
 ): Promise<ResultView | undefined> {
   const { id } = proposal;
@@ -73,7 +73,7 @@ export async function attempt(
   let action: Action;
   let input: unknown;
   try {
-    action = actionOf(link, proposal.action);
+    action = actionOf(opened, proposal.action);
     input = parseInput(action.input, content.input, "input");
   } catch (error) {
     return refuse("action_changed", error);
@@ -89,13 +89,13 @@ export async function attempt(
   });
   if (!intent) return undefined;
 
-  const writesBefore = link.writes();
+  const writesBefore = opened.writes();
   let ending: Ending;
   try {
-    ending = landed(await action.run(input, { idempotencyKey: content.nonce, pin: content.pin }));
+    ending = landed(await action.run(input, { idempotencyKey: content.nonce, precondition: content.pin }));
   } catch (error) {
     const repeatable = repeatUntil > services.now() && (await unansweredTries(services, id)) + 1 < MAX_TRIES;
-    ending = faulted(error, link.writes() > writesBefore, repeating, repeatable ? repeatUntil : undefined);
+    ending = faulted(error, opened.writes() > writesBefore, repeating, repeatable ? repeatUntil : undefined);
   }
   return end(intent.step, ending);
 }

@@ -1,12 +1,12 @@
 import { DurableObject } from "cloudflare:workers";
 import type { Caller } from "../access/caller.ts";
-import { type BucketState, type Budget, type RateLimit, takeFrom } from "../connectors/budget.ts";
 import type { OptOuts } from "../connectors/contract.ts";
+import { type BucketState, type RateLimit, type RateLimiter, takeFrom } from "../connectors/rate-limiter.ts";
 import type { Env } from "../env.ts";
 import { type Answer, answer } from "../errors.ts";
 import { errorFacts } from "../log.ts";
+import { createMutex } from "../mutex.ts";
 import { createServices, type Services } from "../services.ts";
-import { takingTurns } from "../turns.ts";
 import { noteOptOuts, recallOptOuts } from "./opt-out-book.ts";
 import { abandonAttempts, applyQueue } from "./queue.ts";
 
@@ -21,15 +21,15 @@ interface ApplyRequest {
   upToId?: string;
 }
 
-/** One for each connection: it holds the rate budget and what the connector remembers, and lets applies take turns. */
-export class ConnectionObject extends DurableObject<Env> implements Budget {
+/** One for each connection: it holds the rate limiter and what the connector remembers, and lets applies take turns. */
+export class ConnectionObject extends DurableObject<Env> implements RateLimiter {
   readonly #buckets = new Map<string, BucketState>();
-  readonly #inTurn = takingTurns();
+  readonly #mutex = createMutex();
 
   /** Answers in JSON, since RPC cannot type a provider's reply. */
   apply({ caller, origin, connectionId, connection, upToId }: ApplyRequest): Promise<Answer<string>> {
     const services = this.#services();
-    const turn = this.#inTurn(() =>
+    const turn = this.#mutex(() =>
       answer(async () => {
         // It is this call's turn, so an attempt that is still open belongs to an instance that has been replaced.
         await abandonAttempts(services, connectionId);

@@ -15,7 +15,7 @@ export interface Content {
   pin?: string;
 }
 
-export interface Words {
+export interface Annotations {
   summary?: string;
   /** The agent's own. */
   reason?: string;
@@ -55,10 +55,15 @@ export function alteredError(id: string): OperationError {
   return new OperationError("conflict", message, "Propose it again, and find out who can write to the database.");
 }
 
-export function sealWords({ sealer }: Services, id: string, words: Words): Promise<string> {
+export function sealAnnotations({ sealer }: Services, id: string, words: Annotations): Promise<string> {
   return sealer.seal(JSON.stringify(words), `${id}:words`);
 }
 
-export async function openWords({ sealer }: Services, row: Pick<Proposal, "id" | "sealedWords">): Promise<Words> {
-  return row.sealedWords ? sealer.open(row.sealedWords, `${row.id}:words`).then(JSON.parse, () => ({})) : {};
+export async function openAnnotations(
+  { sealer }: Services,
+  row: Pick<Proposal, "id" | "sealedAnnotations">,
+): Promise<Annotations> {
+  return row.sealedAnnotations
+    ? sealer.open(row.sealedAnnotations, `${row.id}:words`).then(JSON.parse, () => ({}))
+    : {};
 }

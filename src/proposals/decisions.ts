@@ -3,8 +3,8 @@ import { and, eq, gt, isNotNull, type SQL, sql } from "drizzle-orm";
 import { actorOf } from "../access/caller.ts";
 import { OperationError } from "../errors.ts";
 import { type ProposalStatus, proposals } from "../state/schema/proposals.ts";
-import { alteredError, decisionDigest, openContent, openWords, sealWords } from "./content.ts";
-import { type Asking, nextStep } from "./reading.ts";
+import { alteredError, decisionDigest, openAnnotations, openContent, sealAnnotations } from "./content.ts";
+import { type Context, nextStep } from "./reading.ts";
 import { advance, type Facts, sameAccount, unchanged } from "./states.ts";
 import { connectionOf, type Proposal, requireProposal } from "./store.ts";
 
@@ -18,10 +18,10 @@ interface Change {
 
 /** Deciding the same again, as by a double click, changes nothing. */
 export async function decide(
-  asking: Asking,
+  context: Context,
   { proposalId, digest, approve, note }: { proposalId: string; digest: string; approve: boolean; note?: string },
 ): Promise<Proposal> {
-  const { services, caller } = asking;
+  const { services, caller } = context;
   const proposal = await requireProposal(services, caller, proposalId);
   const connection = await connectionOf(services, proposal);
   if (digest !== decisionDigest(proposal, connection)) {
@@ -31,7 +31,7 @@ export async function decide(
   const live = gt(proposals.expiresAt, services.now());
   const facts = { digest };
   if (!approve) {
-    return change(asking, proposal, {
+    return change(context, proposal, {
       status: "rejected",
       from: ["pending", "approved"],
       conditions: [live],
@@ -44,25 +44,25 @@ export async function decide(
   }
   if (!connection) throw new OperationError("conflict", "Its connection has been deleted.", "Reject it.");
   const conditions = [live, sameAccount(connection)];
-  return change(asking, proposal, { status: "approved", from: ["pending"], conditions, facts, note });
+  return change(context, proposal, { status: "approved", from: ["pending"], conditions, facts, note });
 }
 
-export async function withdraw(asking: Asking, proposalId: string): Promise<Proposal> {
-  const proposal = await requireProposal(asking.services, asking.caller, proposalId);
-  return change(asking, proposal, { status: "withdrawn", from: ["pending", "approved"] });
+export async function withdraw(context: Context, proposalId: string): Promise<Proposal> {
+  const proposal = await requireProposal(context.services, context.caller, proposalId);
+  return change(context, proposal, { status: "withdrawn", from: ["pending", "approved"] });
 }
 
 /** A person has looked at the provider, and says whether an `unknown` write landed. */
 export async function settle(
-  asking: Asking,
+  context: Context,
   { proposalId, outcome, note }: { proposalId: string; outcome: "applied" | "failed"; note?: string },
 ): Promise<Proposal> {
-  const proposal = await requireProposal(asking.services, asking.caller, proposalId);
-  return change(asking, proposal, { status: outcome, from: ["unknown"], facts: { code: "settled" }, note });
+  const proposal = await requireProposal(context.services, context.caller, proposalId);
+  return change(context, proposal, { status: outcome, from: ["unknown"], facts: { code: "settled" }, note });
 }
 
 async function change(
-  { services, caller }: Asking,
+  { services, caller }: Context,
   proposal: Proposal,
   { status, from, conditions = [], facts, note }: Change,
 ): Promise<Proposal> {
@@ -70,13 +70,13 @@ async function change(
   const { id } = proposal;
   if (from.includes(proposal.status)) {
     const event = advance(services, status, [unchanged(proposal), ...conditions], { ...facts, actor: actorOf(caller) });
-    const sealedWords = await sealWords(services, id, {
-      ...(await openWords(services, proposal)),
+    const sealedAnnotations = await sealAnnotations(services, id, {
+      ...(await openAnnotations(services, proposal)),
       note: note || undefined,
     });
     // `changes()` is that of the statement before: the note is kept only if its event was.
-    const kept = and(eq(proposals.id, id), isNotNull(proposals.sealedWords), sql`changes() = 1`);
-    await db.batch([event, db.update(proposals).set({ sealedWords }).where(kept)]);
+    const kept = and(eq(proposals.id, id), isNotNull(proposals.sealedAnnotations), sql`changes() = 1`);
+    await db.batch([event, db.update(proposals).set({ sealedAnnotations }).where(kept)]);
   }
   const after = await requireProposal(services, caller, id);
   const sent = ["applying", "applied", "failed", "unknown"].includes(after.status);

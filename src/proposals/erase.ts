@@ -3,7 +3,7 @@ import { foldMatch } from "../records/values.ts";
 import type { Services } from "../services.ts";
 import { inList } from "../state/in-list.ts";
 import { proposals } from "../state/schema/proposals.ts";
-import { openWords } from "./content.ts";
+import { openAnnotations } from "./content.ts";
 import { advance } from "./states.ts";
 import { erasure } from "./sweep.ts";
 
@@ -35,7 +35,7 @@ export async function eraseFromProposals(
     for (const row of page) {
       // What does not open cannot be searched, and cannot be read by anyone either.
       const content = await services.sealer.open(row.sealedInput ?? "", row.id).then(JSON.parse, () => undefined);
-      if (!names([content?.input, Object.values(await openWords(services, row))])) continue;
+      if (!names([content?.input, Object.values(await openAnnotations(services, row))])) continue;
       ids.push(row.id);
       const sent = ["applying", "applied", "unknown"].includes(row.status);
       if (sent && !result.sentTo.includes(row.connection)) result.sentTo.push(row.connection);
@@ -69,7 +69,7 @@ function finder(match: string): (value: unknown) => boolean {
 
 /** Pages are bounded by bytes, since one input may be over a megabyte. */
 async function* sealedPages({ db }: Services, connections: string[] | null) {
-  const { position, id, connection, status, sealedInput, sealedWords } = proposals;
+  const { position, id, connection, status, sealedInput, sealedAnnotations } = proposals;
   const sealed = and(isNotNull(sealedInput), connections ? inList(connection, connections) : undefined);
   for (let after = 0; ; ) {
     const sizes = await db
@@ -88,7 +88,7 @@ async function* sealedPages({ db }: Services, connections: string[] | null) {
         bytes += row.bytes;
         after = row.position;
       }
-      const columns = { id, connection, status, sealedInput, sealedWords };
+      const columns = { id, connection, status, sealedInput, sealedAnnotations };
       yield await db.select(columns).from(proposals).where(inList(position, positions));
     }
   }

@@ -6,7 +6,7 @@ import { inList } from "../state/in-list.ts";
 import { proposals } from "../state/schema/proposals.ts";
 import { decisionDigest } from "./content.ts";
 import { decide } from "./decisions.ts";
-import { type Asking, viewOf } from "./reading.ts";
+import { type Context, viewOf } from "./reading.ts";
 import { type Proposal, queued, selectProposals } from "./store.ts";
 
 export const INBOX_SIZE = 100;
@@ -15,8 +15,8 @@ function routine({ risk, hazards }: Proposal): boolean {
   return risk === "low" && hazards.length === 0;
 }
 
-export async function waiting(asking: Asking) {
-  const { services, caller } = asking;
+export async function waiting(context: Context) {
+  const { services, caller } = context;
   const allowed = connectionLimit(caller);
   const open = and(queued(services.now()), allowed ? inList(proposals.connection, allowed) : undefined);
   const [rows, total, connections] = await Promise.all([
@@ -27,7 +27,7 @@ export async function waiting(asking: Asking) {
   const views = rows.map(async (row) => {
     const connection = connections.find(({ id }) => id === row.connectionId);
     return {
-      ...(await viewOf(asking, row)),
+      ...(await viewOf(context, row)),
       digest: decisionDigest(row, connection),
       account: connection?.account,
       risk: row.risk,
@@ -40,12 +40,12 @@ export async function waiting(asking: Asking) {
 
 /** One that is not routine refuses the whole approval. One that has moved on meanwhile gets its own error. */
 export async function decideMany(
-  asking: Asking,
+  context: Context,
   decisions: { proposalId: string; digest: string }[],
   approve: boolean,
 ) {
   const ids = decisions.map(({ proposalId }) => proposalId);
-  const rows = approve ? await selectProposals(asking.services).where(inList(proposals.id, ids)) : [];
+  const rows = approve ? await selectProposals(context.services).where(inList(proposals.id, ids)) : [];
   const risky = rows.find((row) => !routine(row));
   if (risky) {
     const message = `Proposal ${risky.id} is too risky to approve from a list. Nothing was approved.`;
@@ -53,7 +53,7 @@ export async function decideMany(
   }
   const results = [];
   for (const { proposalId, digest } of decisions) {
-    const reply = await answer(() => decide(asking, { proposalId, digest, approve }));
+    const reply = await answer(() => decide(context, { proposalId, digest, approve }));
     results.push({ proposalId, ...("error" in reply ? reply : { status: reply.value.status }) });
   }
   return results;

@@ -1,5 +1,5 @@
 import type { OptOuts } from "../connectors/contract.ts";
-import { digestOf } from "../engine/ledger/digest.ts";
+import { digestOf } from "../records/digest.ts";
 
 const SEED = "opt-out seed";
 

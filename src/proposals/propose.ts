@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import { eq, sql } from "drizzle-orm";
 import { actorOf } from "../access/caller.ts";
 import type { Action } from "../connectors/action.ts";
-import { actionOf, withLink } from "../connectors/open.ts";
+import { actionOf, withConnection } from "../connectors/open.ts";
 import { OperationError, parseInput } from "../errors.ts";
 import type { Services } from "../services.ts";
 import type { Connection } from "../state/connections.ts";
@@ -10,9 +10,9 @@ import { connections } from "../state/schema/connections.ts";
 import { proposals } from "../state/schema/proposals.ts";
 import { DAY_MS } from "../time.ts";
 import { announceWaiting } from "./announce.ts";
-import { decisionDigest, openContent, sealContent, sealWords, sha256 } from "./content.ts";
+import { decisionDigest, openContent, sealAnnotations, sealContent, sha256 } from "./content.ts";
 import { storedInput } from "./input.ts";
-import type { Asking } from "./reading.ts";
+import type { Context } from "./reading.ts";
 import { advance, sameAccount } from "./states.ts";
 import { type Proposal, queuedOn, requireProposal, selectProposals } from "./store.ts";
 
@@ -27,16 +27,16 @@ export interface Request {
   requestKey?: string;
 }
 
-export function propose(asking: Asking, connection: Connection, given: Request): Promise<Proposal> {
-  return withLink(asking.services, connection, (link) => {
-    const action = actionOf(link, given.action);
+export function propose(context: Context, connection: Connection, given: Request): Promise<Proposal> {
+  return withConnection(context.services, connection, (opened) => {
+    const action = actionOf(opened, given.action);
     const requestKey = given.requestKey && sha256(connection.id, given.requestKey);
-    return store(asking, connection, action, { ...given, requestKey, input: storedInput(action, given.input) });
+    return store(context, connection, action, { ...given, requestKey, input: storedInput(action, given.input) });
   });
 }
 
 async function store(
-  { services, caller }: Asking,
+  { services, caller }: Context,
   connection: Connection,
   action: Action,
   request: Request,
@@ -47,13 +47,17 @@ async function store(
   if (earlier) return earlier;
   await requireRoom(services, connection);
   await action.check?.(input);
-  const pin = await action.pin?.(input);
+  const precondition = await action.precondition?.(input);
   const summary = action.summary(input).slice(0, SUMMARY_CHARACTERS);
   const hazards = action.hazards?.(input) ?? [];
 
   const id = services.newId("prp");
   const subject = { id, connectionId: connection.id, action: request.action };
-  const content = await sealContent(services, subject, { nonce: crypto.randomUUID(), input: request.input, pin });
+  const content = await sealContent(services, subject, {
+    nonce: crypto.randomUUID(),
+    input: request.input,
+    pin: precondition,
+  });
   const insert = db
     .insert(proposals)
     .values({
@@ -68,7 +72,7 @@ async function store(
       createdAt: now(),
       changedAt: now(),
       expiresAt: now() + LIFE_MS,
-      sealedWords: await sealWords(services, id, { summary, reason: request.reason }),
+      sealedAnnotations: await sealAnnotations(services, id, { summary, reason: request.reason }),
     })
     .onConflictDoNothing()
     .returning({ id: proposals.id });

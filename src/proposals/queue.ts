@@ -1,13 +1,13 @@
 import { and, eq, gt, lte } from "drizzle-orm";
-import { withLink } from "../connectors/open.ts";
+import { withConnection } from "../connectors/open.ts";
 import { OperationError } from "../errors.ts";
 import type { Services } from "../services.ts";
 import { requireConnection } from "../state/connections.ts";
 import { proposals } from "../state/schema/proposals.ts";
 import { announceWaiting } from "./announce.ts";
 import { attempt } from "./attempt.ts";
-import { openWords } from "./content.ts";
-import { type Asking, approvalUrl, nextStep, outcomeOf } from "./reading.ts";
+import { openAnnotations } from "./content.ts";
+import { approvalUrl, type Context, nextStep, outcomeOf } from "./reading.ts";
 import { advance, eventValue, OPEN } from "./states.ts";
 import { type Proposal, queuedOn, requireProposal, selectProposals } from "./store.ts";
 import type { ApplyView, ResultView } from "./views.ts";
@@ -21,8 +21,8 @@ const MAX_CHARACTERS = 14_000;
  * Applies a connection's approved proposals in order. It needs no lock: only the head of the queue is ever tried,
  * and only one caller can store the intent to send it.
  */
-export async function applyQueue(asking: Asking, name: string, upToId?: string): Promise<ApplyView> {
-  const { services, caller, origin } = asking;
+export async function applyQueue(context: Context, name: string, upToId?: string): Promise<ApplyView> {
+  const { services, caller, origin } = context;
   const connection = await requireConnection(services, caller, name);
   const last = upToId === undefined ? undefined : await requireProposal(services, caller, upToId);
   if (last && last.connectionId !== connection.id) {
@@ -51,16 +51,16 @@ export async function applyQueue(asking: Asking, name: string, upToId?: string):
     }),
   });
 
-  const stop = await withLink(
+  const stop = await withConnection(
     services,
     connection,
-    async (link): Promise<Omit<ApplyView, "results">> => {
+    async (opened): Promise<Omit<ApplyView, "results">> => {
       for (let proposal = await head(); proposal; proposal = await head()) {
         const { id, status, latest } = proposal;
         if (status === "pending" || status === "unknown") return stopAt(id, status);
         if (results.length > 0 && spent()) return again;
         const busy = status === "applying" && (latest?.heldUntil ?? 0) > services.now();
-        const result = busy ? { proposalId: id, status } : await attempt(asking, connection, link, proposal);
+        const result = busy ? { proposalId: id, status } : await attempt(context, connection, opened, proposal);
         if (!result) return { next: `The queue changed meanwhile. Call ${connection.connector}.apply again.` };
         results.push(result);
         if (result.status === "unknown") await announceWaiting(services, id);
@@ -75,7 +75,7 @@ export async function applyQueue(asking: Asking, name: string, upToId?: string):
   );
 
   if (last && !OPEN.includes(last.status)) {
-    const { note } = await openWords(services, last);
+    const { note } = await openAnnotations(services, last);
     results.push({ proposalId: last.id, status: last.status, ...outcomeOf(last.latest), note });
     return { results, next: nextStep(last.status, last.connector), ...stop };
   }

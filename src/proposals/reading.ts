@@ -5,13 +5,13 @@ import type { Services } from "../services.ts";
 import { inList } from "../state/in-list.ts";
 import { type ProposalStatus, proposals } from "../state/schema/proposals.ts";
 import { iso } from "../time.ts";
-import { openContent, openWords } from "./content.ts";
+import { openAnnotations, openContent } from "./content.ts";
 import { UNSENT } from "./states.ts";
 import { type Proposal, type ProposalEvent, requireProposal, selectProposals, statusAt } from "./store.ts";
 import { type OutcomeView, type ProposalView, proposalStatus } from "./views.ts";
 
 /** Who asks, and the origin of the pages that they are sent to. */
-export interface Asking {
+export interface Context {
   services: Services;
   caller: Caller;
   origin: string;
@@ -54,14 +54,14 @@ export function nextStep(status: ProposalStatus, connector: string): string {
   return steps[status];
 }
 
-export async function viewOf({ services, origin }: Omit<Asking, "caller">, proposal: Proposal): Promise<ProposalView> {
+export async function viewOf({ services, origin }: Omit<Context, "caller">, proposal: Proposal): Promise<ProposalView> {
   const { id, connection, action, status, decision, latest } = proposal;
   return {
     proposalId: id,
     connection,
     action,
     status,
-    ...(await openWords(services, proposal)),
+    ...(await openAnnotations(services, proposal)),
     ...outcomeOf(latest),
     createdBy: presentActor(proposal.createdBy),
     createdAt: iso(proposal.createdAt),
@@ -74,19 +74,19 @@ export async function viewOf({ services, origin }: Omit<Asking, "caller">, propo
   };
 }
 
-export async function getProposal(asking: Asking, id: string): Promise<ProposalView> {
-  const proposal = await requireProposal(asking.services, asking.caller, id);
-  const content = await openContent(asking.services, proposal);
+export async function getProposal(context: Context, id: string): Promise<ProposalView> {
+  const proposal = await requireProposal(context.services, context.caller, id);
+  const content = await openContent(context.services, proposal);
   const small = typeof content === "object" && JSON.stringify(content.input).length <= SHOWN_INPUT_CHARACTERS;
-  return { ...(await viewOf(asking, proposal)), input: small ? content.input : undefined };
+  return { ...(await viewOf(context, proposal)), input: small ? content.input : undefined };
 }
 
 /** Newest first. Pages count from 1. */
 export async function listProposals(
-  asking: Asking,
+  context: Context,
   { connection, status, limit = 20, page = 1 }: { connection?: string; status?: string; limit?: number; page?: number },
 ): Promise<{ items: ProposalView[]; nextPage?: number }> {
-  const { services, caller } = asking;
+  const { services, caller } = context;
   const wanted = parseInput(proposalStatus.optional(), status, "status");
   const allowed = connectionLimit(caller);
   const rows = await selectProposals(services)
@@ -102,6 +102,6 @@ export async function listProposals(
     .orderBy(desc(proposals.position))
     .limit(limit + 1)
     .offset((page - 1) * limit);
-  const items = await Promise.all(rows.slice(0, limit).map((row) => viewOf(asking, row)));
+  const items = await Promise.all(rows.slice(0, limit).map((row) => viewOf(context, row)));
   return { items, ...(rows.length > limit && { nextPage: page + 1 }) };
 }

@@ -1,11 +1,11 @@
 import { and, desc, eq, lt } from "drizzle-orm";
-import { actionOf, withLink } from "../connectors/open.ts";
+import { actionOf, withConnection } from "../connectors/open.ts";
 import { parseInput, publicError } from "../errors.ts";
 import type { Services } from "../services.ts";
 import type { Connection } from "../state/connections.ts";
 import { proposalEvents, proposals } from "../state/schema/proposals.ts";
 import { type Content, decisionDigest, openContent } from "./content.ts";
-import { type Asking, outcomeOf, stampOf, viewOf } from "./reading.ts";
+import { type Context, outcomeOf, stampOf, viewOf } from "./reading.ts";
 import { OPEN } from "./states.ts";
 import { connectionOf, type Proposal, queuedOn, requireProposal, selectProposals } from "./store.ts";
 import type { ProposalReview } from "./views.ts";
@@ -16,8 +16,8 @@ const SHOWN_EVENTS = 50;
 type Effect = Pick<ProposalReview, "input" | "preview" | "unavailable">;
 
 /** Changes nothing, here or at the provider. */
-export async function review(asking: Asking, id: string): Promise<ProposalReview> {
-  const { services, caller } = asking;
+export async function review(context: Context, id: string): Promise<ProposalReview> {
+  const { services, caller } = context;
   const proposal = await requireProposal(services, caller, id);
   const [connection, content, events, ahead] = await Promise.all([
     connectionOf(services, proposal),
@@ -28,11 +28,11 @@ export async function review(asking: Asking, id: string): Promise<ProposalReview
       .where(eq(proposalEvents.proposalId, id))
       .orderBy(desc(proposalEvents.step))
       .limit(SHOWN_EVENTS),
-    aheadOf(asking, proposal),
+    aheadOf(context, proposal),
   ]);
   const intact = typeof content === "object";
   return {
-    proposal: await viewOf(asking, proposal),
+    proposal: await viewOf(context, proposal),
     digest: decisionDigest(proposal, connection),
     connector: proposal.connector,
     account: connection?.account,
@@ -49,15 +49,15 @@ async function effectOf(
   services: Services,
   connection: Connection | undefined,
   proposal: Proposal,
-  { input: stored, pin }: Content,
+  { input: stored, pin: precondition }: Content,
 ): Promise<Effect> {
   const effect: Effect = { input: stored };
   if (!connection) return effect;
   try {
-    await withLink(services, connection, async (link) => {
-      const action = actionOf(link, proposal.action);
+    await withConnection(services, connection, async (opened) => {
+      const action = actionOf(opened, proposal.action);
       effect.input = parseInput(action.input, stored, "input");
-      if (OPEN.includes(proposal.status)) effect.preview = await action.preview?.(effect.input, pin);
+      if (OPEN.includes(proposal.status)) effect.preview = await action.preview?.(effect.input, precondition);
     });
   } catch (error) {
     effect.unavailable = publicError(error);
@@ -65,14 +65,14 @@ async function effectOf(
   return effect;
 }
 
-async function aheadOf(asking: Asking, { status, connectionId, position }: Proposal) {
+async function aheadOf(context: Context, { status, connectionId, position }: Proposal) {
   if (!OPEN.includes(status)) return { waitsBehind: [], waitsBehindCount: 0 };
-  const { services } = asking;
+  const { services } = context;
   const ahead = and(queuedOn(connectionId, services.now()), lt(proposals.position, position));
   const [rows, total] = await Promise.all([
     selectProposals(services).where(ahead).orderBy(proposals.position).limit(SHOWN_AHEAD),
     services.db.$count(proposals, ahead),
   ]);
-  const waitsBehind = await Promise.all(rows.map((row) => viewOf(asking, row)));
+  const waitsBehind = await Promise.all(rows.map((row) => viewOf(context, row)));
   return { waitsBehind, waitsBehindCount: total };
 }

@@ -31,12 +31,15 @@ export async function sweepProposals(services: Services): Promise<void> {
   await db.batch([
     advance(services, "expired", [lte(proposals.expiresAt, now)]),
     advance(services, "unknown", stranded, { code: "no_answer" }),
-    erasure(services, some(isNotNull(proposals.sealedWords), lte(proposals.changedAt, now - ERASE_AFTER_MS), ended)),
+    erasure(
+      services,
+      some(isNotNull(proposals.sealedAnnotations), lte(proposals.changedAt, now - ERASE_AFTER_MS), ended),
+    ),
   ]);
   await announceWaiting(services);
 }
 
 /** A statement that erases what is sealed. The digest, decisions and outcomes stay. */
 export function erasure({ db }: Services, which: SQL) {
-  return db.update(proposals).set({ sealedInput: null, sealedWords: null }).where(which);
+  return db.update(proposals).set({ sealedInput: null, sealedAnnotations: null }).where(which);
 }

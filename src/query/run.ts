@@ -1,5 +1,5 @@
 import type { Caller } from "../access/caller.ts";
-import { type Link, openLink } from "../connectors/open.ts";
+import { type OpenConnection, openConnection } from "../connectors/open.ts";
 import { boundRecords, type Cut, MAX_RESULT_CHARACTERS } from "../records/bounded.ts";
 import type { DataRecord } from "../records/values.ts";
 import type { Services } from "../services.ts";
@@ -27,19 +27,29 @@ export interface QueryResult {
 export async function runQuery(services: Services, caller: Caller, question: Question): Promise<QueryResult> {
   const names = new Set([question.from.connection, question.join?.connection ?? question.from.connection]);
   const connections = await Promise.all([...names].map((name) => requireConnection(services, caller, name)));
-  const links: Link[] = [];
+  const allOpened: OpenConnection[] = [];
   try {
-    for (const connection of connections) links.push(await openLink(services, connection));
-    return await answer(question, links[0] as Link, links.at(-1) as Link, new Bounds(services.now));
+    for (const connection of connections) allOpened.push(await openConnection(services, connection));
+    return await answer(
+      question,
+      allOpened[0] as OpenConnection,
+      allOpened.at(-1) as OpenConnection,
+      new Bounds(services.now),
+    );
   } finally {
-    await Promise.all(links.map((link) => link.close()));
+    await Promise.all(allOpened.map((opened) => opened.close()));
   }
 }
 
-async function answer(question: Question, fromLink: Link, joinLink: Link, bounds: Bounds): Promise<QueryResult> {
+async function answer(
+  question: Question,
+  fromConnection: OpenConnection,
+  joinConnection: OpenConnection,
+  bounds: Bounds,
+): Promise<QueryResult> {
   const { from, join } = question;
-  const left = await Side.open(fromLink, from, "from");
-  const right = join && (await Side.open(joinLink, join, "join"));
+  const left = await Side.open(fromConnection, from, "from");
+  const right = join && (await Side.open(joinConnection, join, "join"));
   const columns = new Columns(left, join?.type === "anti" ? undefined : right);
   const shape = shapeOf(question, columns, bounds);
   const joined = join && right && (await joinTo(join, { left, right }, columns, bounds));

@@ -1,5 +1,5 @@
 import type { Stream } from "../connectors/contract.ts";
-import type { Link } from "../connectors/open.ts";
+import type { OpenConnection } from "../connectors/open.ts";
 import { OperationError } from "../errors.ts";
 import { checkField, checkWhere, hasField } from "../records/names.ts";
 import { type DataRecord, type Field, type FieldType, valueAt } from "../records/values.ts";
@@ -21,8 +21,8 @@ export class Side {
   /** The fields of `where` that no schema vouches for, and that no record so far has had a value in. */
   #unseen: string[] | undefined;
 
-  static async open(link: Link, source: Question["from"], path: "from" | "join"): Promise<Side> {
-    const stream = await link.stream(source.stream, "read", `${path}.stream`);
+  static async open(opened: OpenConnection, source: Question["from"], path: "from" | "join"): Promise<Side> {
+    const stream = await opened.stream(source.stream, "read", `${path}.stream`);
     const fields = await stream.fields();
     checkWhere(source.where ?? [], fields, `${path}.where`);
     return new Side(source, stream, fields);

@@ -1,10 +1,10 @@
-import type { Recipe, Tailoring } from "./recipe.ts";
+import type { Recipe, RecipeParameters } from "./recipe.ts";
 
 const QUARTER_HOURLY = "*/15 * * * *";
 const HAS_EMAIL = { field: "email", op: "is_null", value: false } as const;
 
 /** Brevo names these two attributes in the account's language. */
-function names({ ifPresent }: Tailoring, first: string, last: string) {
+function names({ ifPresent }: RecipeParameters, first: string, last: string) {
   return {
     ...ifPresent(["FIRSTNAME", "PRENOM", "VORNAME", "NOMBRE", "NOME"], first),
     ...ifPresent(["LASTNAME", "NOM", "NACHNAME", "APELLIDOS", "COGNOME", "SOBRENOME"], last),

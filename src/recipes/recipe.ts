@@ -1,4 +1,4 @@
-import type { Definition } from "../engine/definition.ts";
+import type { Definition } from "../engine/definition/schema.ts";
 
 /** A sync that many need, with its consent rules already right. */
 export interface Recipe {
@@ -9,7 +9,7 @@ export interface Recipe {
   to: string;
   /** What it does and does not do, one sentence each. */
   notes: string[];
-  write(account: Tailoring): Draft;
+  write(account: RecipeParameters): Draft;
 }
 
 /** A definition without its name and connections. */
@@ -19,7 +19,7 @@ export type Draft = Omit<Definition, "name" | "source" | "destination"> & {
 };
 
 /** What a recipe may ask about the accounts that it is written for. */
-export interface Tailoring {
+export interface RecipeParameters {
   /** The mapping entry for the first of `names` that Brevo's contacts have, or nothing. */
   ifPresent(names: string[], entry: unknown): Record<string, unknown>;
   /** The mapping entry for a text attribute that must be created if it is absent. */

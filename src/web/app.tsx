@@ -3,13 +3,13 @@ import { OperationError, publicError } from "../errors.ts";
 import { errorFacts } from "../log.ts";
 import { connectionRoutes } from "./connections/routes.tsx";
 import { inboxRoutes } from "./inbox/routes.tsx";
+import type { PageEnv } from "./page-context.ts";
 import { planRoutes } from "./plan/routes.tsx";
 import { proposalRoutes } from "./proposal/routes.tsx";
 import { recipeRoutes } from "./recipes/routes.tsx";
 import { showFault } from "./respond.tsx";
 import { settingsRoutes } from "./settings/routes.ts";
 import { syncRoutes } from "./syncs/routes.tsx";
-import type { PageEnv } from "./visit.ts";
 
 /** The pages of a signed-in person. They are mounted behind the security headers and the sign-in middleware. */
 export const pages = new Hono<PageEnv>()

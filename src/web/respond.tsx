@@ -3,7 +3,7 @@ import { answer, errorStatus, type PublicError } from "../errors.ts";
 import { adviceOf } from "./design/fault.tsx";
 import { Heading, Layout, type Section } from "./design/layout.tsx";
 import { ErrorNotice, Notice } from "./design/parts.tsx";
-import { CurrentVisit, type FormWork, type Visit } from "./visit.ts";
+import { CurrentPageContext, type FormWork, type PageContext } from "./page-context.ts";
 
 /** What came of the form that was just posted. */
 export interface Outcome {
@@ -23,13 +23,13 @@ const confirmations = new Map([
   ["resend", "It will be sent again on the next run."],
 ]);
 
-export function showFragment(c: Visit, content: Child, error?: PublicError) {
-  const fragment = <CurrentVisit.Provider value={c}>{content}</CurrentVisit.Provider>;
+export function showFragment(c: PageContext, content: Child, error?: PublicError) {
+  const fragment = <CurrentPageContext.Provider value={c}>{content}</CurrentPageContext.Provider>;
   return c.html(fragment, error ? errorStatus[error.code] : 200);
 }
 
 export function showPage(
-  c: Visit,
+  c: PageContext,
   { title, section, error, notice }: { title: string; section?: Section } & Outcome,
   content: Child,
 ) {
@@ -53,7 +53,7 @@ export function attempt<T>(
 }
 
 /** Runs a form's work. After a refusal, `again` shows the form with the cause. */
-export async function submit(c: Visit, again: (outcome: Outcome) => Promise<Response>, work: FormWork) {
+export async function submit(c: PageContext, again: (outcome: Outcome) => Promise<Response>, work: FormWork) {
   const { value, error } = await attempt(Promise.try(work));
   if (error) return again({ error });
   return typeof value === "string" ? c.redirect(value, 303) : value;
@@ -65,7 +65,7 @@ const faultTitles: Partial<Record<PublicError["code"], string>> = {
 };
 
 /** A page that could not be made at all. */
-export function showFault(c: Visit, error: PublicError) {
+export function showFault(c: PageContext, error: PublicError) {
   const title = faultTitles[error.code] ?? "This page could not be shown";
   const page = (
     <Layout title={title} person={c.var.context.caller.name}>

@@ -1,27 +1,27 @@
 // `state.get` and `state.list` answer with any kind of state. These narrow the answer to the kind that was asked for.
-import { planView, runView } from "../engine/views.ts";
+import { planView, runView } from "../engine/status/views.ts";
 import { OperationError } from "../errors.ts";
 import { stateGet } from "../operations/state/get.ts";
 import { stateList } from "../operations/state/list.ts";
-import { call, type Visit } from "./visit.ts";
+import { call, type PageContext } from "./page-context.ts";
 
-export async function readRun(c: Visit, id: string) {
+export async function readRun(c: PageContext, id: string) {
   const found = await call(c, stateGet, { id });
   if (found.kind !== "run") throw new OperationError("not_found", "There is no such run.");
   return runView.parse(found);
 }
 
-export async function listRuns(c: Visit, sync: string, limit: number, page?: number) {
+export async function listRuns(c: PageContext, sync: string, limit: number, page?: number) {
   const { items, nextPage } = await call(c, stateList, { kind: "run", sync, limit, page });
   return { runs: runView.array().parse(items), more: nextPage !== undefined };
 }
 
 /** Oldest first. An agent may plan one draft many times, and only its latest plan is worth a person's time. */
-export async function pendingPlans(c: Visit) {
+export async function pendingPlans(c: PageContext) {
   const { items } = await call(c, stateList, { kind: "plan", status: "pending", limit: 200 });
   const plans = planView.array().parse(items).reverse();
   return [...new Map(plans.map((plan) => [`${plan.kind} ${plan.sync}`, plan])).values()];
 }
 
-export const anyProposal = async (c: Visit) =>
+export const anyProposal = async (c: PageContext) =>
   (await call(c, stateList, { kind: "proposal", limit: 1 })).items.length > 0;

@@ -44,7 +44,7 @@ beforeAll(async () => {
 });
 afterAll(() => Promise.all([browser.close(), local.stop(), database.drop(), server.close()]));
 
-test("every operation of the HTTP door is a command, with a flag for each field", async () => {
+test("every operation of the HTTP transport is a command, with a flag for each field", async () => {
   const { paths } = await (await fetch(`${local.url}/api/openapi.json`)).json();
   const catalogue = readCatalogue();
   expect(catalogue.operations.map(({ id }) => id)).toEqual(

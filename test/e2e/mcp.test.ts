@@ -46,7 +46,7 @@ test("a client that is still sending a body far past the limit hears why it is r
   await expect(sent).rejects.toMatchObject({ code: "limit_exceeded" });
 });
 
-test("an integer that JSON would round is refused at both doors, and taken in quotes", async () => {
+test("an integer that JSON would round is refused at both transports, and taken in quotes", async () => {
   const post = async (path, body) => {
     const headers = { authorization: `Bearer ${local.agentToken}`, "content-type": "application/json" };
     return (await fetch(`${local.url}${path}`, { method: "POST", headers, body })).json();

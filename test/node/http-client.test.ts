@@ -20,7 +20,7 @@ function clientOf(answers, profile) {
       connection: "crm",
       local: false,
       retries: 2,
-      budget: memoryConnectionObject(clock.now),
+      limiter: memoryConnectionObject(clock.now),
       redact: (text) => text.replaceAll("top-secret", "[secret]"),
       async fetch(url, init) {
         sent.push({ url, key: init.headers.get("api-key"), at: clock.now() - began });

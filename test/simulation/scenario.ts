@@ -17,7 +17,7 @@ export async function simulate(seed) {
     batch: pick([1, 2, 3, 5, 20]),
     lookup: chance(0.8),
     renames: chance(0.8),
-    tickets: chance(0.25),
+    imports: chance(0.25),
     wholeBatch: chance(0.5),
   };
   const world = createWorld({ shop: shopOptions, crm: crmOptions, latency: () => 1 + below(40) });
@@ -210,7 +210,7 @@ export async function simulate(seed) {
       ...(label === "d1" ? [] : ["throttled", "denied", "lost"]),
     ]);
     facts.rivals ||= fault === "rival" || fault === "replaced";
-    facts.disturbed ||= !["down", "throttled", "denied", "lost"].includes(fault) || crmOptions.tickets;
+    facts.disturbed ||= !["down", "throttled", "denied", "lost"].includes(fault) || crmOptions.imports;
     return fault;
   };
   for (let step = 0; step < STEPS; step++) {

@@ -68,7 +68,7 @@ export function createShop({ pageSize = 1000, lookup = true, cursorAfter = true 
  */
 export function createCrm(
   now,
-  { batch = 100, lookup = true, renames = true, tickets = false, wholeBatch = false } = {},
+  { batch = 100, lookup = true, renames = true, imports = false, wholeBatch = false } = {},
 ) {
   const crm = { contacts: new Map(), written: [], removed: [], jobs: [], onWrite: () => {}, onRemove: () => {} };
   const { contacts } = crm;
@@ -109,19 +109,19 @@ export function createCrm(
         if (has("poison")) throw host.error(SERVER_ERROR);
         if (wholeBatch && has("refused"))
           throw host.error({ kind: "refused", reason: "refused", summary: "HTTP 400.", detail: records[0].match });
-        if (!tickets) return records.map(store);
+        if (!imports) return records.map(store);
         const job = {
           finish: () =>
             Object.assign(job, { outcomes: new Map(records.map((record) => [record.match, store(record)])) }),
         };
         host.binding("later")(job.finish);
-        return { ticket: String(crm.jobs.push(job) - 1) };
+        return { jobId: String(crm.jobs.push(job) - 1) };
       });
     },
-    settle: (_, jobs) =>
-      io("settle", () =>
-        jobs.map(({ ticket, matches }) => {
-          const { outcomes } = crm.jobs[Number(ticket)];
+    pollJobs: (_, jobs) =>
+      io("pollJobs", () =>
+        jobs.map(({ jobId, matches }) => {
+          const { outcomes } = crm.jobs[Number(jobId)];
           return outcomes ? matches.map((match) => outcomes.get(match)) : null;
         }),
       ),

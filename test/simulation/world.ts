@@ -1,7 +1,7 @@
 // The real operations and engine, with D1, the sync objects, the providers and the clock all under a test's control.
 import { drizzle } from "drizzle-orm/d1";
-import { syncCalls } from "../../src/engine/calls.ts";
-import { startDueSyncs } from "../../src/engine/due.ts";
+import { syncCalls } from "../../src/engine/object/calls.ts";
+import { startDueSyncs } from "../../src/engine/object/due.ts";
 import { invoke } from "../../src/operations/operation.ts";
 import { syncOperations } from "../../src/operations/syncs/registry.ts";
 import { sweepSyncs } from "../../src/state/sweep.ts";
@@ -37,7 +37,7 @@ export function createWorld({ shop: shopOptions, crm: crmOptions, latency = () =
   const objects = new Map();
   const shop = createShop(shopOptions);
   const crm = createCrm(timeline.now, crmOptions);
-  const budgets = memoryConnectionObject(timeline.now);
+  const connectionObject = memoryConnectionObject(timeline.now);
   let ids = 0;
 
   function io(instance, label, effect, host) {
@@ -78,11 +78,11 @@ export function createWorld({ shop: shopOptions, crm: crmOptions, latency = () =
     const counted =
       (name) =>
       (...values) =>
-        [world.onRequest("budget", instance), budgets[name](...values)][1];
+        [world.onRequest("limiter", instance), connectionObject[name](...values)][1];
     const env = {
       DB,
       SYNC: { getByName: stubOf },
-      CONNECTION: { getByName: () => ({ ...budgets, take: counted("take"), block: counted("block") }) },
+      CONNECTION: { getByName: () => ({ ...connectionObject, take: counted("take"), block: counted("block") }) },
       io: (...request) => io(instance, ...request),
       later(finish) {
         world.underWay++;

@@ -1,5 +1,5 @@
-import { takeFrom } from "../../src/connectors/budget.ts";
-import { linkTo } from "../../src/connectors/open.ts";
+import { openWithConfig } from "../../src/connectors/open.ts";
+import { takeFrom } from "../../src/connectors/rate-limiter.ts";
 import { noteOptOuts, recallOptOuts } from "../../src/proposals/opt-out-book.ts";
 
 /** A clock that moves only when something sleeps, so rate limits cost a test no time. */
@@ -32,7 +32,12 @@ export function memoryConnectionObject(now) {
 }
 
 /** Opens a connector in plain Node, with the real HTTP client in front of `handler`, a simulator's `fetch`. */
-export function openTestLink(connector, config, handler, { clock = testClock(), local = true, retries, env } = {}) {
+export function openTestConnection(
+  connector,
+  config,
+  handler,
+  { clock = testClock(), local = true, retries, env } = {},
+) {
   const object = memoryConnectionObject(clock.now);
   const services = {
     ...clock,
@@ -42,5 +47,5 @@ export function openTestLink(connector, config, handler, { clock = testClock(), 
     sealer: { seal: async (text) => text, open: async (text) => text },
     fetch: async (url, init) => handler(new Request(url, init)),
   };
-  return linkTo(services, { id: "con_test", name: "test", connector: connector.id }, config, { retries });
+  return openWithConfig(services, { id: "con_test", name: "test", connector: connector.id }, config, { retries });
 }

@@ -12,7 +12,7 @@ export const commandScript = join(dist, "cli", "main.js");
 
 export const temporaryDirectory = () => mkdtempSync(join(tmpdir(), "countersign-"));
 
-/** Calls the HTTP door. A refusal is thrown, with the `code`, `message` and `next` of its body and its `status`. */
+/** Calls the HTTP transport. A refusal is thrown, with the `code`, `message` and `next` of its body and its `status`. */
 export async function callOperation(url, token, id, input = {}) {
   const response = await fetch(`${url}/api/${id}`, {
     method: "POST",

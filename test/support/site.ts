@@ -1,4 +1,4 @@
-// For tests inside workerd that come in through the Worker's front door.
+// For tests inside workerd that come in through the Worker's fetch handler.
 import { createExecutionContext, waitOnExecutionContext } from "cloudflare:test";
 import { env } from "cloudflare:workers";
 import { enrolment, findPerson, passwordChange, personOf } from "../../src/access/passwords.ts";

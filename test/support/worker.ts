@@ -13,7 +13,7 @@ export const origin = "http://localhost";
 
 beforeAll(() => migrate(env.DB));
 
-/** Calls an operation as a door would. */
+/** Calls an operation as a transport would. */
 export function call(id, input = {}, caller = agent) {
   const operation = operations.find((each) => each.id === id);
   if (!operation) throw new Error(`No operation ${id}`);

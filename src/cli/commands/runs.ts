@@ -1,4 +1,4 @@
-import type { StartView } from "../../engine/views.ts";
+import type { StartView } from "../../engine/status/views.ts";
 import { call, type Target } from "../client.ts";
 import { exitCodes, Failure } from "../failure.ts";
 import { progressLine, showProgress } from "../output/progress.ts";

@@ -1,4 +1,4 @@
-import type { ChangeView, PlanCounts, PlanView } from "../../engine/views.ts";
+import type { ChangeView, PlanCounts, PlanView } from "../../engine/status/views.ts";
 import { number } from "../../wording.ts";
 import { type Colour, paint, plain } from "./terminal.ts";
 

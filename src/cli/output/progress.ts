@@ -1,4 +1,4 @@
-import type { StartView } from "../../engine/views.ts";
+import type { StartView } from "../../engine/status/views.ts";
 import { number } from "../../wording.ts";
 import { plain } from "./terminal.ts";
 

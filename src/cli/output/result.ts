@@ -1,4 +1,4 @@
-import type { ChangeView, PlanView } from "../../engine/views.ts";
+import type { ChangeView, PlanView } from "../../engine/status/views.ts";
 import { withCommands } from "../catalogue.ts";
 import { planLines } from "./plan.ts";
 import { fieldLines } from "./table.ts";

@@ -2,7 +2,7 @@ import type { z } from "zod";
 import { HOUR_MS } from "../../time.ts";
 import type { Host } from "../contract.ts";
 import type { HttpProfile, HttpRequest, Reply } from "../http-client.ts";
-import { kept } from "../kept.ts";
+import { memoise } from "../memoise.ts";
 import type { ProviderFault } from "../provider-error.ts";
 import { parseReply } from "../reply.ts";
 
@@ -72,7 +72,7 @@ export function openApi(baseUrl: string, apiKey: string, host: Host): Api {
     download: async (url) => (await host.http({ baseUrl }).send({ path: url })).text,
     forget: (name) => void loaded.delete(name),
     once<T>(name: string, load: () => Promise<T>) {
-      const loader = loaded.get(name) ?? kept(load);
+      const loader = loaded.get(name) ?? memoise(load);
       loaded.set(name, loader);
       return loader() as Promise<T>;
     },

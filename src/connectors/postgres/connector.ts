@@ -1,6 +1,6 @@
 import { OperationError, suggest } from "../../errors.ts";
 import type { Client, Connector, Host, Stream } from "../contract.ts";
-import { kept } from "../kept.ts";
+import { memoise } from "../memoise.ts";
 import { createActions } from "./actions.ts";
 import { describe, type Listing, listRelations, queryListing, type Relation } from "./catalog.ts";
 import { fieldOf } from "./columns.ts";
@@ -33,7 +33,7 @@ function open(settings: Config, host: Host): Client {
   const database = openDatabase(settings, host);
   const queries = Object.entries(settings.queries ?? {}).map(([name, sql]) => queryListing(name, sql));
   // A table that is later given a query's name does not take its place.
-  const listings = kept(
+  const listings = memoise(
     async () => new Map([...(await listRelations(database)), ...queries].map((each) => [each.name, each])),
   );
   async function tableNamed(name: string): Promise<Relation> {
@@ -53,7 +53,7 @@ function open(settings: Config, host: Host): Client {
 }
 
 function streamOf(database: Database, listing: Listing): Stream {
-  const relation = kept<Relation>(() => describe(database, listing));
+  const relation = memoise<Relation>(() => describe(database, listing));
   const readPage = pageReader(database);
   const { kind, primaryKey } = listing;
   return {

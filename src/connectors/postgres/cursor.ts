@@ -5,7 +5,7 @@ import { OperationError } from "../../errors.ts";
 const hold = z.object({ newest: z.string().optional(), open: z.array(z.string()), xmax: z.number() });
 
 /** What a pass may take as read. The empty rest leaves everything to read. */
-const rest = z.object({
+const watermark = z.object({
   /** The pass starts one overlap below this value. */
   floor: z.string().optional(),
   /** Why the floor is not yet higher. */
@@ -15,9 +15,9 @@ const rest = z.object({
   /** Elsewhere: a hash of the rows from the floor on, as they were read. */
   digest: z.string().optional(),
 });
-export type Rest = z.infer<typeof rest>;
+export type Watermark = z.infer<typeof watermark>;
 
-const cursor = rest.extend({
+const cursor = watermark.extend({
   pass: z
     .object({
       /** The last record read: its key while among null cursor values, else its cursor value and key. */
@@ -25,7 +25,7 @@ const cursor = rest.extend({
       /** The rows with a null cursor value are behind. */
       pastNulls: z.boolean().optional(),
       /** Where the pass will rest, decided before its first row was read. */
-      next: rest,
+      next: watermark,
     })
     .optional(),
 });
@@ -43,7 +43,7 @@ export function parseCursor(text: string): Cursor {
 }
 
 /** The database as a pass finds it. */
-export interface Horizon {
+export interface Snapshot {
   /** The highest cursor value that is not in the future. */
   newest?: string;
   /** The other transactions that are open in this database. */
@@ -52,7 +52,7 @@ export interface Horizon {
   xmax: number;
   /** The oldest running transaction id, where some run that `open` cannot name: prepared ones, or a standby's primary's. */
   unnamed?: number;
-  settled?: Rest["settled"];
+  settled?: Watermark["settled"];
   digest?: string;
 }
 
@@ -61,7 +61,7 @@ export interface Horizon {
  * start on, so the floor stays below that start until a pass has begun after its end. Two generations are enough
  * for the floor to keep rising on a database that is never idle.
  */
-export function nextRest(from: Rest, { newest, open, xmax, unnamed, settled, digest }: Horizon): Rest {
+export function nextWatermark(from: Watermark, { newest, open, xmax, unnamed, settled, digest }: Snapshot): Watermark {
   const busy = open.length > 0 || unnamed !== undefined;
   const lasting = from.hold?.open.filter((id) => open.includes(id)) ?? [];
   const held = from.hold && (lasting.length > 0 || (unnamed ?? Infinity) < from.hold.xmax) ? from.hold : undefined;

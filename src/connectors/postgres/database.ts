@@ -1,6 +1,6 @@
 import type { PostgresType, ReservedSql, Sql } from "postgres";
 import { OperationError } from "../../errors.ts";
-import { takingTurns } from "../../turns.ts";
+import { createMutex } from "../../mutex.ts";
 import type { Host } from "../contract.ts";
 import { TEXT_TYPES, textCells } from "./cells.ts";
 import { type Config, endpointOf } from "./config.ts";
@@ -52,12 +52,12 @@ export interface Database {
 
 export function openDatabase(config: Config, host: Host): Database {
   let pool: Promise<Sql> | undefined;
-  const inTurn = takingTurns();
+  const mutex = createMutex();
   const cells = textCells();
 
   /** A reserved connection is not replaced when it breaks, so no statement can run outside its transaction. */
   function session<T>(work: (sql: ReservedSql) => Promise<T>): Promise<T> {
-    return inTurn(async () => {
+    return mutex(async () => {
       let sql: ReservedSql | undefined;
       try {
         host.countRequest();

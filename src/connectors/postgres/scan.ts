@@ -1,10 +1,10 @@
 import type { SourcePage } from "../source.ts";
 import { reference } from "./columns.ts";
-import { type Cursor, nextRest, parseCursor } from "./cursor.ts";
+import { type Cursor, nextWatermark, parseCursor } from "./cursor.ts";
 import type { Database } from "./database.ts";
-import { fromFloor, observe, stillValid, unsettled } from "./horizon.ts";
 import { after, orderBy, positionOf, type ReadPages } from "./pages.ts";
 import type { Selected } from "./selected.ts";
+import { fromFloor, observe, stillValid, unsettled } from "./snapshot.ts";
 import { allOf, type Bind } from "./statement.ts";
 
 type InPass = Required<Pick<Cursor, "pass">> & Cursor;
@@ -21,12 +21,12 @@ export async function scan(
   if (pass) return readOn(readPage, selected, { ...from, pass }, limit);
   if (!selected.cursor) return readOn(readPage, selected, { pass: { next: {} } }, limit);
 
-  const horizon = await observe(database, selected, selected.cursor);
-  const next = nextRest(from, horizon);
+  const snapshot = await observe(database, selected, selected.cursor);
+  const next = nextWatermark(from, snapshot);
   const unchanged = { records: [], cursor: given, done: true, filtered: selected.filtered };
   if (from.digest && from.digest === next.digest && from.floor === next.floor) return unchanged;
 
-  const settled = stillValid(from.settled, horizon) ? from.settled : undefined;
+  const settled = stillValid(from.settled, snapshot) ? from.settled : undefined;
   const page = await readOn(readPage, selected, { floor: from.floor, settled, pass: { next } }, limit);
   // Transaction ids rise all the time, and the older one stays true.
   const sameRest = settled && JSON.stringify([from.floor, from.hold]) === JSON.stringify([next.floor, next.hold]);

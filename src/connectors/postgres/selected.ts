@@ -3,8 +3,8 @@ import type { Selection } from "../source.ts";
 import { columnsFor, type Relation, requireColumn } from "./catalog.ts";
 import { type Column, reference } from "./columns.ts";
 import { filterOf } from "./conditions.ts";
-import { scales } from "./horizon.ts";
 import { isOrderable } from "./pages.ts";
+import { lookbacks } from "./snapshot.ts";
 import { allOf, type Bind } from "./statement.ts";
 
 /** A selection in the terms of its relation. */
@@ -27,7 +27,7 @@ export function select(relation: Relation, selection: Selection): Selected {
   }
   const cursor = selection.cursorField ? cursorColumn(relation, selection.cursorField) : undefined;
   const { since, timezone } = selection;
-  if (since && !(cursor && scales[cursor.kind]?.present)) {
+  if (since && !(cursor && lookbacks[cursor.kind]?.present)) {
     const message = "startFrom: without a time or date as cursorField, nothing says when a row last changed.";
     throw new OperationError("invalid_input", message, "Name such a cursorField, or leave startFrom out.");
   }
@@ -50,7 +50,7 @@ export function select(relation: Relation, selection: Selection): Selected {
 
 function cursorColumn(relation: Relation, name: string): Column {
   const column = requireColumn(relation, name, "source.cursorField");
-  if (!column.array && scales[column.kind] && column.type !== "money") return column;
+  if (!column.array && lookbacks[column.kind] && column.type !== "money") return column;
   throw new OperationError(
     "invalid_input",
     `source.cursorField: "${name}" is of type ${column.declared}, not a timestamp, a date or a rising number.`,

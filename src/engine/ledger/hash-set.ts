@@ -1,4 +1,4 @@
-import { digestOf } from "./digest.ts";
+import { digestOf } from "../../records/digest.ts";
 
 /** Stands for a key or a match value where taking two for one costs only a wait. */
 export function hashOf(value: string | number): number {

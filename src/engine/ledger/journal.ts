@@ -1,4 +1,4 @@
-import type { Store } from "../store.ts";
+import type { Store } from "../object/store.ts";
 import { HashSet, hashOf } from "./hash-set.ts";
 import type { StoredKey } from "./stored-key.ts";
 
@@ -10,7 +10,7 @@ const MOST_WAITING = { small: 200_000, large: 30_000 };
 const LARGE_LEDGER = 1_500_000;
 
 /**
- * Flights that were delivered whole, and are not in the ledger's table yet. Writing each at once would rewrite a page
+ * PendingWrites that were delivered whole, and are not in the ledger's table yet. Writing each at once would rewrite a page
  * for every record whose key is out of order, as random keys and scattered changes are. Folding many together, in key
  * order, writes each page once.
  */
@@ -26,23 +26,23 @@ export class Journal {
   }
 
   add(flight: number, keys: StoredKey[], ledgerSize: number): void {
-    if (!this.#waiting) this.fold();
+    if (!this.#waiting) this.compact();
     this.#waiting ??= new HashSet();
     this.#store.write("update flights set delivered = 1 where id = ?", flight);
     // They count for this run, whenever they are folded.
     this.#store.rowsWritten += keys.length + 1;
     for (const key of keys) this.#waiting.add(hashOf(key));
     this.#inRuns &&= keys.every((key, index) => typeof key === "number" && key > Number(keys[index - 1] ?? 0));
-    if (this.#waiting.size >= MOST_WAITING[ledgerSize < LARGE_LEDGER ? "small" : "large"]) this.fold();
+    if (this.#waiting.size >= MOST_WAITING[ledgerSize < LARGE_LEDGER ? "small" : "large"]) this.compact();
   }
 
   /** Makes the table current for `keys`. So a key never waits twice, and the order of a fold does not matter. */
-  foldFor(keys: StoredKey[]): void {
+  compactFor(keys: StoredKey[]): void {
     const waiting = this.#waiting;
-    if (!waiting || (waiting.size > 0 && keys.some((key) => waiting.has(hashOf(key))))) this.fold();
+    if (!waiting || (waiting.size > 0 && keys.some((key) => waiting.has(hashOf(key))))) this.compact();
   }
 
-  fold(): void {
+  compact(): void {
     if (this.#waiting?.size === 0) return;
     const order = this.#waiting && this.#inRuns ? "" : "order by 1";
     this.#waiting &&= new HashSet();

@@ -1,4 +1,4 @@
-import type { Store } from "../store.ts";
+import type { Store } from "../object/store.ts";
 import { Journal } from "./journal.ts";
 import type { Seen } from "./seen.ts";
 import { type StoredKey, storedAfter, storedKey } from "./stored-key.ts";
@@ -41,7 +41,7 @@ export interface Row {
 }
 
 /** Stands for a record that a rename left behind. No source key starts like this. */
-export const TWIN = "\u0001twin:";
+export const ORPHAN = "\u0001twin:";
 
 type Stored = [StoredKey, string | null, number, number, number, State, number, number, string | null, string | null];
 
@@ -93,7 +93,7 @@ export class Ledger {
   /** Rows in key order from `after`, in any of `states` (never `delivered`), or all rows. */
   page(states: State[] | "all", after: string | undefined, limit: number): Row[] {
     if (states !== "all" && states.every((state) => this.countRoughly(state, 1) === 0)) return [];
-    this.journal.fold();
+    this.journal.compact();
     const rest = "key > ? order by key limit ?";
     if (states === "all") return this.#select(rest, storedAfter(after), limit);
     return this.#select(`${IN_STATES} and ${rest}`, JSON.stringify(states), storedAfter(after), limit);
@@ -109,7 +109,7 @@ export class Ledger {
 
   count(state: State): number {
     // A fold only makes rows delivered, so it cannot add to a state that has none.
-    if (this.countRoughly(state, 1) > 0) this.journal.fold();
+    if (this.countRoughly(state, 1) > 0) this.journal.compact();
     return this.countRoughly(state);
   }
 
@@ -130,13 +130,13 @@ export class Ledger {
 
   /** How many records the destination has from this sync. */
   countKnown(): number {
-    this.journal.fold();
+    this.journal.compact();
     return this.#store.value(`select count(*) from ledger where state <= ${State.held} and placed is not '[]'`);
   }
 
   /** Of the next `limit` rows after a key that are not yet gone, those that `seen` lacks. `last` is null at the end. */
   unseen(seen: Seen, after: string | undefined, limit: number): { rows: Row[]; last: string | null } {
-    this.journal.fold();
+    this.journal.compact();
     const range = `key > ? and state < ${State.gone}`;
     const [[last, ordinals]] = this.#store.rows<[StoredKey | null, string]>(
       `select max(key), json_group_array(ordinal) from (select key, ordinal from ledger where ${range} order by key limit ?)`,
@@ -164,12 +164,12 @@ export class Ledger {
   }
 
   doubted(): Row[] {
-    this.journal.fold();
+    this.journal.compact();
     return this.#select("doubt <> 0");
   }
 
   put(rows: Row[]): void {
-    if (rows.length > 0) this.journal.foldFor(rows.map(({ key }) => storedKey(key)));
+    if (rows.length > 0) this.journal.compactFor(rows.map(({ key }) => storedKey(key)));
     const values = COLUMNS.split(", ").map((_, index) => `value ->> ${index}`);
     const query = `insert or replace into ledger (${COLUMNS}) select ${values.join(", ")} from jsonb_each(?)`;
     for (const list of asLists(rows.map(toStored))) this.#store.write(query, list);
@@ -182,7 +182,7 @@ export class Ledger {
   }
 
   moveAll(from: State, to: State): void {
-    this.journal.fold();
+    this.journal.compact();
     this.#store.write("update ledger set state = ? where state <> 0 and state = ?", to, from);
   }
 
@@ -198,12 +198,12 @@ export class Ledger {
   /** Keys ready to be bound, with the table current for them. */
   #listsOf(keys: string[]): string[] {
     const stored = keys.map(storedKey);
-    if (stored.length > 0) this.journal.foldFor(stored);
+    if (stored.length > 0) this.journal.compactFor(stored);
     return asLists(stored);
   }
 
   #scan(where: string, ...values: SqlStorageValue[]): Row[] {
-    this.journal.fold();
+    this.journal.compact();
     this.scans++;
     return this.#select(where, ...values);
   }

@@ -1,4 +1,4 @@
-import type { Store } from "../store.ts";
+import type { Store } from "../object/store.ts";
 
 /** 8 million records a row, well inside a row's size limit. */
 const PART_BYTES = 1 << 20;

@@ -1,8 +1,8 @@
-import type { Found } from "../existing.ts";
+import type { Pipeline } from "../definition/pipeline.ts";
+import type { Entry } from "../diff/diff.ts";
+import type { Found } from "../diff/existing.ts";
 import type { Row } from "../ledger/ledger.ts";
-import type { Pipeline } from "../pipeline.ts";
-import type { ChangeView } from "../views.ts";
-import type { Entry } from "../weigh.ts";
+import type { ChangeView } from "../status/views.ts";
 import { existingOf, mappedPart, plainValues } from "./compare.ts";
 import type { Op } from "./entries.ts";
 

@@ -1,10 +1,10 @@
-import type { Found } from "../existing.ts";
-import type { Reading } from "../ground.ts";
+import { type Entry, modeSkips } from "../diff/diff.ts";
+import type { Found } from "../diff/existing.ts";
+import type { Reading } from "../diff/snapshot.ts";
 import { type Row, State } from "../ledger/ledger.ts";
-import { presentKeys } from "../reader.ts";
-import { protectionOf } from "../run/deletes.ts";
 import { isLeftAlone } from "../run/notes.ts";
-import { type Entry, modeSkips } from "../weigh.ts";
+import { protectionOf } from "../run/phases/delete.ts";
+import { presentKeys } from "../source/reader.ts";
 import type { Change } from "./changes.ts";
 import { clearedCount, existingOf, sameValues } from "./compare.ts";
 import { isAdoptable } from "./entries.ts";

@@ -1,6 +1,6 @@
 import { type DataRecord, valueAt } from "../../records/values.ts";
-import type { Found } from "../existing.ts";
-import { type Entry, formerMatches } from "../weigh.ts";
+import { type Entry, formerMatches } from "../diff/diff.ts";
+import type { Found } from "../diff/existing.ts";
 
 /** What the destination holds for an entry, under its present match value or a former one. Undefined if not known. */
 export function existingOf(entry: Entry, found: Found | undefined) {

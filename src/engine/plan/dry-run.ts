@@ -5,15 +5,15 @@ import type { Plan, StoredPlan } from "../../state/plans.ts";
 import { type PlanWindow, plans, type Revision } from "../../state/schema/syncs.ts";
 import { newestRevision } from "../../state/syncs.ts";
 import { HOUR_MS } from "../../time.ts";
-import { settingsOf } from "../definition.ts";
-import { findSome } from "../existing.ts";
-import { type Ground, loadGround, type Reading, withReading } from "../ground.ts";
+import { settingsOf } from "../definition/schema.ts";
+import { diff, type Entry, lastOfEachKey, mapRecords } from "../diff/diff.ts";
+import { findSome } from "../diff/existing.ts";
+import { loadSnapshot, type Reading, type Snapshot, withReading } from "../diff/snapshot.ts";
 import { Ledger, State } from "../ledger/ledger.ts";
-import { readPages } from "../reader.ts";
-import { sourceSize } from "../run/pass.ts";
-import type { Store } from "../store.ts";
-import { type ChangeView, noCounts } from "../views.ts";
-import { type Entry, lastOfEachKey, mapRecords, weigh } from "../weigh.ts";
+import type { Store } from "../object/store.ts";
+import { sourceSize } from "../run/phases/sweep.ts";
+import { readPages } from "../source/reader.ts";
+import { type ChangeView, noCounts } from "../status/views.ts";
 import { changeView, matchesOf } from "./changes.ts";
 import { absentRows, classify } from "./classify.ts";
 import { deleteSubject, PlanEntries } from "./entries.ts";
@@ -36,7 +36,7 @@ export interface DryRunRequest {
 
 export interface DryRun {
   plan: Plan;
-  cursors: Ground["cursors"];
+  cursors: Snapshot["cursors"];
   sample: ChangeView[];
 }
 
@@ -47,19 +47,19 @@ export async function dryRun(
   syncId: string,
   request: DryRunRequest,
 ): Promise<DryRun> {
-  const ground = await loadGround(services, syncId);
-  const revision = newestRevision(ground.sync);
+  const snapshot = await loadSnapshot(services, syncId);
+  const revision = newestRevision(snapshot.sync);
   const { plan, sample } = request.deletes
-    ? { plan: planHeld(services, store, ground, request.by), sample: [] }
-    : await withReading(services, store, ground, revision, (reading) =>
-        planWindow(services, reading, ground, revision, request),
+    ? { plan: planHeld(services, store, snapshot, request.by), sample: [] }
+    : await withReading(services, store, snapshot, revision, (reading) =>
+        planWindow(services, reading, snapshot, revision, request),
       );
   await services.db.insert(plans).values(plan);
   const { entries: _, ...withoutEntries } = plan;
-  return { plan: withoutEntries, cursors: ground.cursors, sample };
+  return { plan: withoutEntries, cursors: snapshot.cursors, sample };
 }
 
-function planHeld(services: Services, store: Store, { sync }: Ground, by: Actor): StoredPlan {
+function planHeld(services: Services, store: Store, { sync }: Snapshot, by: Actor): StoredPlan {
   const ledger = new Ledger(store);
   if (!sync.live || ledger.count(State.held) === 0)
     throw new OperationError("conflict", "This sync holds no deletes.", "Leave out deletes.");
@@ -70,16 +70,16 @@ function planHeld(services: Services, store: Store, { sync }: Ground, by: Actor)
 async function planWindow(
   services: Services,
   reading: Reading,
-  ground: Ground,
+  snapshot: Snapshot,
   revision: Revision,
   request: DryRunRequest,
 ) {
   const { pipeline } = reading;
-  const isDraft = revision === ground.sync.draft;
+  const isDraft = revision === snapshot.sync.draft;
   const { windows, entries, more } = await readWindow(
     services,
     reading,
-    isDraft ? [] : ground.cursors,
+    isDraft ? [] : snapshot.cursors,
     revision,
     request,
   );
@@ -122,7 +122,7 @@ async function planWindow(
   const packed = digests.pack();
   const plan: StoredPlan = {
     ...bound,
-    syncId: ground.sync.id,
+    syncId: snapshot.sync.id,
     kind: isDraft ? "draft" : "window",
     digest: planDigest(digests, bound, packed),
     createdBy: request.by,
@@ -144,7 +144,7 @@ async function planWindow(
 async function readWindow(
   services: Services,
   reading: Reading,
-  cursors: Ground["cursors"],
+  cursors: Snapshot["cursors"],
   revision: Revision,
   request: DryRunRequest,
 ) {
@@ -166,7 +166,7 @@ async function readWindow(
     done = false;
     for await (const page of readPages(pipeline, selection, from, Math.max(0, left))) {
       const entries = mapRecords(reading, page.records);
-      weigh(reading, entries);
+      diff(reading, entries);
       read.push(entries);
       for (const { json } of entries) bytes += json.length;
       Object.assign(window, { to: page.cursor, records: window.records + page.records.length });

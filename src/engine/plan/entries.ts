@@ -1,9 +1,9 @@
 import { createHmac, createSecretKey, type KeyObject } from "node:crypto";
-import { digestOf } from "../ledger/digest.ts";
-import { type Row, TWIN } from "../ledger/ledger.ts";
-import type { SyncState } from "../store.ts";
-import type { PlanCounts } from "../views.ts";
-import type { Entry } from "../weigh.ts";
+import { digestOf } from "../../records/digest.ts";
+import type { Entry } from "../diff/diff.ts";
+import { ORPHAN, type Row } from "../ledger/ledger.ts";
+import type { SyncState } from "../object/store.ts";
+import type { PlanCounts } from "../status/views.ts";
 
 export type Op = keyof PlanCounts;
 
@@ -80,7 +80,7 @@ export class PlanEntries {
 
   /** A twin is the other half of a rename. */
   permitsDelete(row: Row): boolean {
-    return row.key.startsWith(TWIN) || this.opOf(deleteSubject(row)) === "delete";
+    return row.key.startsWith(ORPHAN) || this.opOf(deleteSubject(row)) === "delete";
   }
 
   #tagOf(key: string): number {

@@ -4,12 +4,12 @@ import type { Services } from "../../services.ts";
 import { gatedPlans, insertHeldPlan, type Plan, type StoredPlan } from "../../state/plans.ts";
 import { syncById } from "../../state/syncs.ts";
 import { HOUR_MS } from "../../time.ts";
-import type { Settings } from "../definition.ts";
-import { LeaseLost } from "../lease.ts";
+import type { Settings } from "../definition/schema.ts";
 import { type Ledger, State } from "../ledger/ledger.ts";
+import { LeaseLost } from "../object/lease.ts";
+import type { SyncState } from "../object/store.ts";
 import type { Slice } from "../run/slice.ts";
-import type { SyncState } from "../store.ts";
-import { noCounts } from "../views.ts";
+import { noCounts } from "../status/views.ts";
 import { PlanEntries } from "./entries.ts";
 import { planDigest, statusOf } from "./status.ts";
 

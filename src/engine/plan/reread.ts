@@ -1,8 +1,8 @@
 import type { Selection } from "../../connectors/source.ts";
 import type { Plan } from "../../state/plans.ts";
-import type { Reading } from "../ground.ts";
-import { readPages } from "../reader.ts";
-import { type Entry, mapRecords } from "../weigh.ts";
+import { type Entry, mapRecords } from "../diff/diff.ts";
+import type { Reading } from "../diff/snapshot.ts";
+import { readPages } from "../source/reader.ts";
 import type { Op, PlanEntries } from "./entries.ts";
 
 /** A plan with deletes must reach the end of the source again, past the records that were added since. */

@@ -1,12 +1,12 @@
 import type { Services } from "../../services.ts";
 import type { Plan } from "../../state/plans.ts";
 import type { Revision } from "../../state/schema/syncs.ts";
-import { findSome } from "../existing.ts";
-import { loadGround, type Reading, withReading } from "../ground.ts";
+import { diff } from "../diff/diff.ts";
+import { findSome } from "../diff/existing.ts";
+import { loadSnapshot, type Reading, withReading } from "../diff/snapshot.ts";
 import { State } from "../ledger/ledger.ts";
-import type { Store } from "../store.ts";
-import type { ReviewView } from "../views.ts";
-import { weigh } from "../weigh.ts";
+import type { Store } from "../object/store.ts";
+import type { ReviewView } from "../status/views.ts";
 import { type Change, changeView, matchesOf } from "./changes.ts";
 import { deleteSubject, type Op } from "./entries.ts";
 import { coversHeld } from "./held.ts";
@@ -33,7 +33,7 @@ export async function review(
   revision: Revision,
   request: ReviewRequest,
 ): Promise<Review> {
-  return withReading(services, store, await loadGround(services, plan.syncId), revision, async (reading) => {
+  return withReading(services, store, await loadSnapshot(services, plan.syncId), revision, async (reading) => {
     const search = request.search?.trim().toLowerCase() ?? "";
     const end = request.page * REVIEW_PAGE;
     const groups = new Map<Op, Change[]>(ORDER.map((op) => [op, []]));
@@ -51,7 +51,7 @@ export async function review(
 
     const shown = [...groups.values()].flat().slice(end - REVIEW_PAGE, end);
     // The ledger knows a renamed record's former match value, under which the destination still has it.
-    weigh(
+    diff(
       reading,
       shown.flatMap((change) => ("entry" in change ? [change.entry] : [])),
     );

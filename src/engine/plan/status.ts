@@ -1,6 +1,6 @@
 import { OperationError } from "../../errors.ts";
 import type { Plan, PlanState } from "../../state/plans.ts";
-import type { PlanView } from "../views.ts";
+import type { PlanView } from "../status/views.ts";
 import type { PlanEntries } from "./entries.ts";
 
 export const PLAN_AGAIN = "Make a new plan with syncs.dryRun.";

@@ -2,9 +2,9 @@ import { OperationError } from "../../errors.ts";
 import type { Services } from "../../services.ts";
 import { entriesOf, type Plan } from "../../state/plans.ts";
 import { revisionById } from "../../state/syncs.ts";
-import { loadGround, withReading } from "../ground.ts";
+import { loadSnapshot, withReading } from "../diff/snapshot.ts";
 import { Ledger } from "../ledger/ledger.ts";
-import type { ActiveRun, Store } from "../store.ts";
+import type { ActiveRun, Store } from "../object/store.ts";
 import { PlanEntries } from "./entries.ts";
 import { coversHeld } from "./held.ts";
 import { reread } from "./reread.ts";
@@ -27,10 +27,13 @@ export async function verify(services: Services, store: Store, plan: Plan): Prom
     const next = "Plan them again with syncs.dryRun and deletes: true.";
     throw new OperationError("drift_exceeded", "The held deletes are no longer those that were planned.", next);
   }
-  const [ground, digests] = await Promise.all([loadGround(services, plan.syncId), openEntries(services, store, plan)]);
-  const revision = revisionById(ground.sync, plan.revisionId);
+  const [snapshot, digests] = await Promise.all([
+    loadSnapshot(services, plan.syncId),
+    openEntries(services, store, plan),
+  ]);
+  const revision = revisionById(snapshot.sync, plan.revisionId);
   if (!revision) throw new OperationError("sync_changed", "The sync changed after the plan was made.", PLAN_AGAIN);
-  return withReading(services, store, ground, revision, async (reading) => {
+  return withReading(services, store, snapshot, revision, async (reading) => {
     const { windows, drifted, size } = await reread(reading, plan, digests);
     const tolerance = reading.pipeline.settings.driftTolerance;
     if (drifted <= tolerance * size) return { ...bound, windows, drifted };

@@ -3,12 +3,12 @@ import type { Services } from "../../services.ts";
 import { requirePlan } from "../../state/plans.ts";
 import { closeRun, runById } from "../../state/runs.ts";
 import { type Sync, syncById } from "../../state/syncs.ts";
-import { announce } from "../announce.ts";
-import type { Owner } from "../lease.ts";
-import { Flights } from "../ledger/flights.ts";
 import { Ledger } from "../ledger/ledger.ts";
-import type { ActiveRun } from "../store.ts";
-import type { RunStatus } from "../views.ts";
+import { PendingWrites } from "../ledger/pending-writes.ts";
+import type { Owner } from "../object/lease.ts";
+import type { ActiveRun } from "../object/store.ts";
+import { announce } from "../status/announce.ts";
+import type { RunStatus } from "../status/views.ts";
 import type { Runner } from "./runner.ts";
 
 const STALLED_AFTER = 3;
@@ -36,7 +36,7 @@ export async function finish(
   const end = { id: known.id, status, counts, error: error ?? null, heldPlanId: heldPlanId ?? null };
   store.rowsWritten += await closeRun(services, { syncId, epoch: owner.epoch }, end, learned);
   owner.release((state) => {
-    if (status === "cancelled") new Flights(store, new Ledger(store)).recover(state, { ...counts });
+    if (status === "cancelled") new PendingWrites(store, new Ledger(store)).recover(state, { ...counts });
     state.run = undefined;
   });
   const facts = {

@@ -1,5 +1,5 @@
+import type { Entry } from "../diff/diff.ts";
 import { type Row, State } from "../ledger/ledger.ts";
-import type { Entry } from "../weigh.ts";
 import type { Slice } from "./slice.ts";
 
 const LEFT_ALONE = "left_alone";
@@ -40,7 +40,7 @@ function rowFor(slice: Slice, { key, match, digest, sequence, step, reason, row 
   if (step === "reject") return { ...seen, state: State.rejected, reason: reason ?? null };
   if (step === "defer") return { ...seen, state: State.due };
   if (step === "adopt") return { ...seen, state: State.delivered, fresh: false, placed: [match] };
-  // No digest is 0, so a skipped record is weighed again whenever it is read.
+  // No digest is 0, so a skipped record is diffed again whenever it is read.
   const skipped = { digest: 0, state: State.delivered };
   if (!row || unwritten) return { ...seen, ...skipped, reason: LEFT_ALONE, placed: [match] };
   if (row.digest === 0 && row.state === State.delivered) return row;

@@ -1,7 +1,7 @@
 import type { OptOuts } from "../../connectors/contract.ts";
-import { type Found, findAll } from "../existing.ts";
+import { type Entry, formerMatches, modeSkips } from "../diff/diff.ts";
+import { type Found, findAll } from "../diff/existing.ts";
 import type { Row } from "../ledger/ledger.ts";
-import { type Entry, formerMatches, modeSkips } from "../weigh.ts";
 import type { Slice } from "./slice.ts";
 
 /** The rows that claim each match value. */
@@ -49,7 +49,7 @@ export async function prepare(slice: Slice, entries: Entry[]): Promise<void> {
     );
     const later = others(entry.match).filter(({ sequence }) => sequence > entry.sequence);
     const wake = [...later, ...formerMatches(entry).flatMap(others)].map(({ key }) => key);
-    entry.sequel = twins.length + wake.length > 0 ? { twins, wake } : undefined;
+    entry.afterWrite = twins.length + wake.length > 0 ? { twins, wake } : undefined;
     if (found?.has(entry.match)) entry.exists = found.get(entry.match) !== null || entry.renameFrom !== undefined;
     const hadOne = pipeline.settings.mode === "insert_only" && formerMatches(entry).some((match) => found?.get(match));
     if (modeSkips(pipeline, (entry.exists ?? entry.known) || hadOne)) entry.step = "skip";

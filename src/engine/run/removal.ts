@@ -1,8 +1,8 @@
 import type { Outcome } from "../../connectors/destination.ts";
 import { isFault, ProviderError } from "../../connectors/provider-error.ts";
-import type { Pipeline } from "../pipeline.ts";
+import type { Pipeline } from "../definition/pipeline.ts";
+import { TRIES_ALONE } from "./delivery/poison.ts";
 import type { Slice } from "./slice.ts";
-import { TRIES_ALONE } from "./suspects.ts";
 
 export const KEEPS_FAILING = "delete_keeps_failing";
 /** Deletes in a row that fail alone, after which the destination itself counts as down. */

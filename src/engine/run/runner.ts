@@ -1,18 +1,18 @@
 import type { Actor } from "../../access/caller.ts";
 import { OperationError } from "../../errors.ts";
 import { errorFacts } from "../../log.ts";
+import { createMutex } from "../../mutex.ts";
 import type { Services } from "../../services.ts";
 import { claimRun } from "../../state/runs.ts";
 import type { Revision } from "../../state/schema/syncs.ts";
 import { revisionById, type Sync, syncById } from "../../state/syncs.ts";
-import { takingTurns } from "../../turns.ts";
-import { LEASE_MS, LeaseLost, Owner } from "../lease.ts";
+import { nextRunAt } from "../definition/schedule.ts";
 import { Journal } from "../ledger/journal.ts";
-import { nextRunAt } from "../schedule.ts";
-import type { ActiveRun, Store, Trigger } from "../store.ts";
-import { noCounts } from "../views.ts";
+import { LEASE_MS, LeaseLost, Owner } from "../object/lease.ts";
+import type { ActiveRun, Store, Trigger } from "../object/store.ts";
+import { noCounts } from "../status/views.ts";
 import { type Ending, finish } from "./finish.ts";
-import { afterError, afterTakeover, afterTickets } from "./setbacks.ts";
+import { afterError, afterOpenJobs, afterTakeover } from "./retry-policy.ts";
 import { startRun } from "./start.ts";
 import { runSlice, type SliceEnd } from "./work.ts";
 
@@ -37,7 +37,7 @@ export class Runner {
   readonly store: Store;
   readonly syncId: string;
   /** Starting, ending and controlling a run each span several requests to D1, so they take turns. */
-  readonly exclusively = takingTurns();
+  readonly exclusively = createMutex();
   #owner: Owner | undefined;
   #slice: { stop: AbortController; over: Promise<unknown>; leave(): void } | undefined;
   readonly #waiters = new Set<() => void>();
@@ -170,7 +170,7 @@ export class Runner {
     if (run?.wait && run.wait.until > this.services.now()) await this.store.setAlarm(run.wait.until);
     else if (run) return (await this.resume()) && this.#owner?.holds() ? this.#owner : undefined;
     else if (followUp) await this.#follow(followUp);
-    else new Journal(this.store).fold();
+    else new Journal(this.store).compact();
     return undefined;
   }
 
@@ -211,7 +211,7 @@ export class Runner {
     if ("error" in result) this.services.log({ event: "slice", sync: this.syncId, ...errorFacts(result.error) });
     const reaction = owner.commit(({ run, lease }) => {
       const active = run as ActiveRun;
-      const next = "error" in result ? afterError(active, result.error, now) : afterTickets(active);
+      const next = "error" in result ? afterError(active, result.error, now) : afterOpenJobs(active);
       if ("error" in next) return next;
       active.wait = { reason: next.reason, until: now + next.waitMs };
       Object.assign(lease ?? {}, { expiresAt: active.wait.until + LEASE_MS });

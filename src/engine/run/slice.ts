@@ -1,16 +1,16 @@
 import type { Services } from "../../services.ts";
 import type { Cursor } from "../../state/cursors.ts";
 import type { Fence } from "../../state/syncs.ts";
-import type { Erased } from "../erasures.ts";
-import type { Owner } from "../lease.ts";
-import { Flights } from "../ledger/flights.ts";
+import type { Pipeline } from "../definition/pipeline.ts";
+import type { DiffContext } from "../diff/diff.ts";
+import type { Erased } from "../diff/erasures.ts";
 import { Ledger } from "../ledger/ledger.ts";
+import { PendingWrites } from "../ledger/pending-writes.ts";
 import type { Seen } from "../ledger/seen.ts";
-import type { Pipeline } from "../pipeline.ts";
+import type { Owner } from "../object/lease.ts";
+import type { ActiveRun, Store, SyncState } from "../object/store.ts";
 import type { PlanEntries } from "../plan/entries.ts";
-import type { ActiveRun, Store, SyncState } from "../store.ts";
-import type { Scales } from "../weigh.ts";
-import { Suspects } from "./suspects.ts";
+import { PoisonDetector } from "./delivery/poison.ts";
 
 /**
  * What one alarm may use. Production allows 10,000 subrequests, 1,000 D1 queries, 30 s of CPU and 15 minutes. The
@@ -39,7 +39,7 @@ export interface SliceSetting {
 }
 
 /** The part of a run that one alarm carries out: what it works with, and how much it has used. */
-export class Slice implements Scales {
+export class Slice implements DiffContext {
   readonly services: Services;
   readonly store: Store;
   readonly owner: Owner;
@@ -49,14 +49,14 @@ export class Slice implements Scales {
   readonly starts: Record<string, string>;
   readonly cursors: Map<string, Cursor>;
   readonly ledger: Ledger;
-  readonly flights: Flights;
+  readonly flights: PendingWrites;
   /** As of the last commit. */
   state: SyncState;
   seen: Seen | undefined;
   /** For an apply: the only records that may be written. */
   planned: PlanEntries | undefined;
   readonly used = { records: 0, bytes: 0, cursorWrites: 0 };
-  readonly suspects = new Suspects();
+  readonly suspects = new PoisonDetector();
   /** The records that this slice failed to write. */
   failed = 0;
   readonly #signal: AbortSignal;
@@ -76,7 +76,7 @@ export class Slice implements Scales {
     this.starts = setting.starts;
     this.cursors = new Map(setting.cursors.map((cursor) => [cursor.scope, cursor]));
     this.ledger = new Ledger(this.store);
-    this.flights = new Flights(this.store, this.ledger);
+    this.flights = new PendingWrites(this.store, this.ledger);
     this.state = this.store.read();
     this.#signal = setting.signal;
     this.#startedAt = this.services.now();

@@ -4,9 +4,9 @@ import { gatedPlans, requirePlan } from "../../state/plans.ts";
 import type { Revision } from "../../state/schema/syncs.ts";
 import { revisionById, runnableRevision, type Sync, syncById } from "../../state/syncs.ts";
 import { Ledger, State } from "../ledger/ledger.ts";
+import type { Trigger } from "../object/store.ts";
 import { PLAN_AGAIN, refusalOf, statusOf } from "../plan/status.ts";
 import { verify } from "../plan/verify.ts";
-import type { Trigger } from "../store.ts";
 import type { Runner } from "./runner.ts";
 
 /** `runId` is absent while a person has yet to approve. `queued`: a run was under way, and another will follow it. */

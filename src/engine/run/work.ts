@@ -2,23 +2,23 @@ import type { Selection } from "../../connectors/source.ts";
 import { OperationError } from "../../errors.ts";
 import { entriesOf } from "../../state/plans.ts";
 import { revisionById } from "../../state/syncs.ts";
-import { loadGround } from "../ground.ts";
+import { withPipeline } from "../definition/pipeline.ts";
+import { loadSnapshot } from "../diff/snapshot.ts";
 import { State } from "../ledger/ledger.ts";
 import { Seen } from "../ledger/seen.ts";
-import { withPipeline } from "../pipeline.ts";
+import type { ActiveRun } from "../object/store.ts";
 import { PlanEntries } from "../plan/entries.ts";
 import { heldPlan } from "../plan/held.ts";
-import { readPages } from "../reader.ts";
-import type { ActiveRun } from "../store.ts";
-import { deleteGone, deleteRows } from "./deletes.ts";
-import { Outbox } from "./outbox.ts";
-import { deliverParked } from "./parked.ts";
-import { beginPassIfDue, sweep } from "./pass.ts";
+import { readPages } from "../source/reader.ts";
+import { Batcher } from "./delivery/batcher.ts";
+import { pollJobs } from "./delivery/jobs.ts";
+import { deleteGone, deleteRows } from "./phases/delete.ts";
+import { deliverParked } from "./phases/retry.ts";
+import { beginPassIfDue, sweep } from "./phases/sweep.ts";
 import { Slice, type SliceSetting } from "./slice.ts";
-import { settleTickets } from "./tickets.ts";
 
-/** `more`: the next slice can start at once. `tickets`: the provider has yet to finish some writes. */
-export type SliceEnd = { next: "more" | "tickets" } | { next: "done"; run: ActiveRun; heldPlanId?: string };
+/** `more`: the next slice can start at once. `jobs`: the provider has yet to finish some writes. */
+export type SliceEnd = { next: "more" | "jobs" } | { next: "done"; run: ActiveRun; heldPlanId?: string };
 
 /** Carries a run as far as one alarm allows. Whatever ends it, the next slice goes on from what was committed. */
 export async function runSlice(
@@ -26,7 +26,7 @@ export async function runSlice(
 ): Promise<SliceEnd> {
   const { services, store, fence } = setting;
   const run = store.read().run as ActiveRun;
-  const { sync, connections, cursors, erased } = await loadGround(services, fence.syncId);
+  const { sync, connections, cursors, erased } = await loadSnapshot(services, fence.syncId);
   const revision = revisionById(sync, run.revisionId);
   if (!revision || revision !== sync.live) {
     throw new OperationError(
@@ -75,8 +75,8 @@ function open(slice: Slice): void {
 }
 
 async function work(slice: Slice): Promise<SliceEnd["next"]> {
-  const unfinished = () => (slice.flights.open().length > 0 ? "tickets" : "more");
-  if (!(await settleTickets(slice))) return "tickets";
+  const unfinished = () => (slice.flights.open().length > 0 ? "jobs" : "more");
+  if (!(await pollJobs(slice))) return "jobs";
   const { plan } = slice.run;
   if (plan && Object.keys(plan.windows).length === 0) return (await deleteRows(slice, State.held)) ? "done" : "more";
   if (plan) slice.planned = new PlanEntries(slice.state, await entriesOf(slice.services, plan.id));
@@ -115,7 +115,7 @@ async function deliverScope(slice: Slice, scope: string, selection: Selection): 
   const window = run.plan && Object.hasOwn(run.plan.windows, scope) ? run.plan.windows[scope] : undefined;
   if (run.finished.includes(`scope:${scope}`) || (run.plan && !window)) return true;
   const cursor = window?.cursor ?? (slice.cursors.get(scope)?.value as string);
-  const through = await new Outbox(slice, scope).fill(
+  const through = await new Batcher(slice, scope).fill(
     readPages(pipeline, selection, cursor, window?.left),
     (page) => page,
   );

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { sees } from "../../access/caller.ts";
-import { configInput, trialView, tryConfig } from "../../connections/trial.ts";
+import { configInput, testConfig, testView } from "../../connections/test.ts";
 import { OperationError } from "../../errors.ts";
 import { auditEntry } from "../../state/audit.ts";
 import { listConnections } from "../../state/connections.ts";
@@ -19,7 +19,7 @@ export const connectionsCreate = defineOperation({
     connector: z.string(),
     config: configInput,
   }),
-  output: trialView,
+  output: testView,
   async handler({ name, connector, config }, { services, caller }) {
     if (!sees(caller, name)) {
       const next = "Use a token that is not limited to named connections.";
@@ -33,7 +33,7 @@ export const connectionsCreate = defineOperation({
     await requireFreeName();
     const { db } = services;
     const id = services.newId("con");
-    const { account, accountId, warnings } = await tryConfig(services, { id, name, connector }, config).catch(
+    const { account, accountId, warnings } = await testConfig(services, { id, name, connector }, config).catch(
       async (error) => {
         await services.env.CONNECTION.getByName(id).forget();
         throw error;

@@ -7,9 +7,9 @@ import {
   streamView,
 } from "../../connections/description.ts";
 import { namedLists } from "../../connections/named-lists.ts";
-import { actionOf, withLink } from "../../connectors/open.ts";
+import { actionOf, withConnection } from "../../connectors/open.ts";
+import { instantiate, recipeNamed, recipeView } from "../../recipes/instantiate.ts";
 import { offersFor } from "../../recipes/offers.ts";
-import { recipeNamed, recipeView, tailor } from "../../recipes/tailor.ts";
 import { listConnections, requireConnection } from "../../state/connections.ts";
 import { defineOperation, readsProvider } from "../operation.ts";
 
@@ -44,17 +44,17 @@ export const connectionsDescribe = defineOperation({
     if (recipe) {
       const wanted = recipeNamed(recipe);
       const side = wanted.from === connector ? { source: name } : { destination: name };
-      return { connector, recipes: [await tailor(services, caller, wanted, side)] };
+      return { connector, recipes: [await instantiate(services, caller, wanted, side)] };
     }
-    return withLink(services, connection, async (link) => {
+    return withConnection(services, connection, async (opened) => {
       if (stream || action) {
         return {
           connector,
-          ...(stream && { streams: [await describeStream(stream, await link.stream(stream))] }),
-          ...(action && { actions: [describeAction(action, actionOf(link, action), automaticActions, true)] }),
+          ...(stream && { streams: [await describeStream(stream, await opened.stream(stream))] }),
+          ...(action && { actions: [describeAction(action, actionOf(opened, action), automaticActions, true)] }),
         };
       }
-      const streams = Object.entries(await link.streams());
+      const streams = Object.entries(await opened.streams());
       const end = page * STREAMS_A_PAGE;
       const offered = offersFor(await listConnections(services, caller)).filter(
         ({ sources, destinations, missing }) => missing.length === 0 && [...sources, ...destinations].includes(name),
@@ -63,8 +63,8 @@ export const connectionsDescribe = defineOperation({
         connector,
         streams: await describeStreams(streams.slice(end - STREAMS_A_PAGE, end)),
         // As with a stream, what cannot be read must not hide the rest.
-        lists: await namedLists(link).catch(() => undefined),
-        actions: Object.entries(link.client.actions).map((each) => describeAction(...each, automaticActions, false)),
+        lists: await namedLists(opened).catch(() => undefined),
+        actions: Object.entries(opened.client.actions).map((each) => describeAction(...each, automaticActions, false)),
         ...(offered.length > 0 && { recipes: offered.map((each) => ({ name: each.name, title: each.title })) }),
         ...(streams.length > end && { nextPage: page + 1 }),
       };

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { configInput } from "../../connections/trial.ts";
+import { configInput } from "../../connections/test.ts";
 import { riskLevel } from "../../connectors/action.ts";
-import { openConfig, secretFields, withLink } from "../../connectors/open.ts";
+import { openConfig, secretFields, withConnection } from "../../connectors/open.ts";
 import { requireConnection } from "../../state/connections.ts";
 import { defineOperation, readsState } from "../operation.ts";
 
@@ -33,7 +33,7 @@ export const connectionsGet = defineOperation({
   async handler({ name }, { services, caller }) {
     const connection = await requireConnection(services, caller, name);
     const stored = configInput.parse(await openConfig(services, connection));
-    return withLink(services, connection, async ({ connector, client }) => {
+    return withConnection(services, connection, async ({ connector, client }) => {
       const secrets = secretFields(connector).filter((field) => field in stored);
       // Parsing drops a stray field, which may be a secret under a mistyped name.
       const parsed = connector.config.parse(stored);

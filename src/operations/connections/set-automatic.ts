@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { actionOf, withLink } from "../../connectors/open.ts";
+import { actionOf, withConnection } from "../../connectors/open.ts";
 import { voidAutomaticOn } from "../../proposals/voiding.ts";
 import { auditEntry } from "../../state/audit.ts";
 import { changeConnection, requireConnection } from "../../state/connections.ts";
@@ -18,7 +18,7 @@ export const connectionsSetAutomatic = defineOperation({
     const { name } = input;
     const connection = await requireConnection(services, caller, name);
     const actions = [...new Set(input.actions)].sort();
-    await withLink(services, connection, async (link) => actions.map((action) => actionOf(link, action)));
+    await withConnection(services, connection, async (opened) => actions.map((action) => actionOf(opened, action)));
     await changeConnection(services, connection, { automaticActions: actions }, [
       voidAutomaticOn(services, caller, connection, actions),
       auditEntry(services, caller, "connections.setAutomatic", name, `Automatic: ${actions.join(", ") || "none"}.`),

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { changedConfig, configInput, trialView, tryConfig } from "../../connections/trial.ts";
+import { changedConfig, configInput, testConfig, testView } from "../../connections/test.ts";
 import { requireConnection } from "../../state/connections.ts";
 import { defineOperation, readsProvider } from "../operation.ts";
 
@@ -11,11 +11,11 @@ export const connectionsTest = defineOperation({
   mcp: false,
   hints: readsProvider,
   input: z.strictObject({ name: z.string(), connector: z.string().optional(), config: configInput.optional() }),
-  output: trialView,
+  output: testView,
   async handler(input, { services, caller }) {
     const connection = await requireConnection(services, caller, input.name);
     const { config } = await changedConfig(services, connection, input);
-    const { account, warnings } = await tryConfig(services, connection, config);
+    const { account, warnings } = await testConfig(services, connection, config);
     return { name: connection.name, connector: connection.connector, account, warnings };
   },
 });

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { changedConfig, configInput, trialView, tryConfig } from "../../connections/trial.ts";
+import { changedConfig, configInput, testConfig, testView } from "../../connections/test.ts";
 import { voidProposalsOn } from "../../proposals/voiding.ts";
 import { auditEntry } from "../../state/audit.ts";
 import { changeConnection, requireConnection } from "../../state/connections.ts";
@@ -16,12 +16,12 @@ export const connectionsUpdate = defineOperation({
   mcp: false,
   hints: { readOnly: false, destructive: true, idempotent: true, openWorld: true },
   input: z.strictObject({ name: z.string(), connector: z.string().optional(), config: configInput }),
-  output: trialView.extend({ approvalsVoided: z.boolean() }),
+  output: testView.extend({ approvalsVoided: z.boolean() }),
   async handler(input, { services, caller }) {
     const connection = await requireConnection(services, caller, input.name);
     const { id, name, connector, generation } = connection;
     const { config, moved } = await changedConfig(services, connection, input);
-    const { account, accountId = null, warnings } = await tryConfig(services, connection, config);
+    const { account, accountId = null, warnings } = await testConfig(services, connection, config);
     const voids = moved || accountId !== connection.accountId;
     const sealedConfig = await services.sealer.seal(JSON.stringify(config), id);
     const changed = `Changed ${Object.keys(input.config).join(", ") || "nothing"}.`;

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { followRun } from "../../engine/follow.ts";
-import { presentPlan } from "../../engine/present.ts";
-import { askObject } from "../../engine/remote.ts";
-import { changeView, isOpenPlan, type ReviewView, reviewView } from "../../engine/views.ts";
+import { callSyncObject } from "../../engine/object/client.ts";
+import { followRun } from "../../engine/object/follow.ts";
+import { presentPlan } from "../../engine/status/present.ts";
+import { changeView, isOpenPlan, type ReviewView, reviewView } from "../../engine/status/views.ts";
 import { OperationError } from "../../errors.ts";
 import { listConnections } from "../../state/connections.ts";
 import { requirePlan } from "../../state/plans.ts";
@@ -56,7 +56,9 @@ export const plansReview = defineOperation({
     };
     if (!revision || !isOpenPlan(view.status)) return shown;
     try {
-      const live = await askObject(services, sync.id, (object) => object.review(plan, revision, { ...filter, page }));
+      const live = await callSyncObject(services, sync.id, (object) =>
+        object.review(plan, revision, { ...filter, page }),
+      );
       const changes = live.changes.map((each) => shortenedChange(each, VALUE_CHARACTERS));
       return { ...shown, ...live, changes };
     } catch (error) {

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Connector, ReadPage, Stream } from "../../connectors/contract.ts";
-import { withLink } from "../../connectors/open.ts";
+import { withConnection } from "../../connectors/open.ts";
 import { OperationError } from "../../errors.ts";
 import { boundRecords, cutView, MAX_RESULT_CHARACTERS } from "../../records/bounded.ts";
 import { checkField, checkWhere } from "../../records/names.ts";
@@ -44,7 +44,9 @@ export function readOperation({ id, title }: Connector) {
     output,
     async handler(request, { services, caller }) {
       const connection = await requireConnection(services, caller, request.connection, id);
-      return withLink(services, connection, async (link) => read(await link.stream(request.stream, "read"), request));
+      return withConnection(services, connection, async (opened) =>
+        read(await opened.stream(request.stream, "read"), request),
+      );
     },
   });
 }

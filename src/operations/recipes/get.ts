@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { recipeNamed, recipeView, tailor } from "../../recipes/tailor.ts";
+import { instantiate, recipeNamed, recipeView } from "../../recipes/instantiate.ts";
 import { defineOperation, readsProvider } from "../operation.ts";
 
 export const recipesGet = defineOperation({
@@ -15,5 +15,6 @@ export const recipesGet = defineOperation({
     destination: z.string().optional().describe("A connection"),
   }),
   output: recipeView,
-  handler: async ({ recipe, ...named }, { services, caller }) => tailor(services, caller, recipeNamed(recipe), named),
+  handler: async ({ recipe, ...named }, { services, caller }) =>
+    instantiate(services, caller, recipeNamed(recipe), named),
 });

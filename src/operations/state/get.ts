@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { followRun } from "../../engine/follow.ts";
-import { presentPlan } from "../../engine/present.ts";
+import { followRun } from "../../engine/object/follow.ts";
+import { presentPlan } from "../../engine/status/present.ts";
 import { OperationError } from "../../errors.ts";
 import { getProposal } from "../../proposals/reading.ts";
 import { requirePlan } from "../../state/plans.ts";

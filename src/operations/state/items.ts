@@ -1,5 +1,5 @@
-import { presentCursor } from "../../engine/present.ts";
-import { askObject } from "../../engine/remote.ts";
+import { callSyncObject } from "../../engine/object/client.ts";
+import { presentCursor } from "../../engine/status/present.ts";
 import type { Services } from "../../services.ts";
 import { listCursors } from "../../state/history.ts";
 import type { Sync } from "../../state/syncs.ts";
@@ -20,6 +20,6 @@ export async function cursorItems(services: Services, syncs: Sync[], id?: string
 }
 
 export async function leaseItem(services: Services, sync: Sync) {
-  const { lease, run } = await askObject(services, sync.id, (object) => object.glance());
+  const { lease, run } = await callSyncObject(services, sync.id, (object) => object.liveStatus());
   return { id: sync.leaseId, sync: sync.name, ...lease, runId: run?.id };
 }

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { presentPlan, presentRun } from "../../engine/present.ts";
-import { isOpenPlan, planView, runStatus } from "../../engine/views.ts";
+import { presentPlan, presentRun } from "../../engine/status/present.ts";
+import { isOpenPlan, planView, runStatus } from "../../engine/status/views.ts";
 import { parseInput } from "../../errors.ts";
 import { listProposals } from "../../proposals/reading.ts";
 import { listPlans, listRuns, type Span } from "../../state/history.ts";

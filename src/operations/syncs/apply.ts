@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { actorOf } from "../../access/caller.ts";
-import { followRun } from "../../engine/follow.ts";
-import { presentPlan } from "../../engine/present.ts";
-import { askObject } from "../../engine/remote.ts";
-import { startView } from "../../engine/views.ts";
+import { callSyncObject } from "../../engine/object/client.ts";
+import { followRun } from "../../engine/object/follow.ts";
+import { presentPlan } from "../../engine/status/present.ts";
+import { startView } from "../../engine/status/views.ts";
 import { requirePlan } from "../../state/plans.ts";
 import { defineOperation } from "../operation.ts";
 import { DEFAULT_WAIT_SECONDS, stateId, waitSeconds } from "./inputs.ts";
@@ -23,7 +23,7 @@ export const syncsApply = defineOperation({
     const { sync } = state;
     const runId =
       state.plan.runId ??
-      (await askObject(services, sync.id, (object) => object.applyPlan(planId, actorOf(caller)))).runId;
+      (await callSyncObject(services, sync.id, (object) => object.applyPlan(planId, actorOf(caller)))).runId;
     if (!runId) {
       const { approvalUrl, next } = presentPlan(state, origin, services.now());
       return { status: "awaiting_approval" as const, sync: sync.name, planId, approvalUrl, next };

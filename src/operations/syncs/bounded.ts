@@ -1,4 +1,4 @@
-import type { ChangeView } from "../../engine/views.ts";
+import type { ChangeView } from "../../engine/status/views.ts";
 import { boundRecords } from "../../records/bounded.ts";
 import type { DataRecord } from "../../records/values.ts";
 

@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { actorOf, may } from "../../access/caller.ts";
-import { controlActions } from "../../engine/control.ts";
-import { summarise } from "../../engine/health.ts";
-import { askObject } from "../../engine/remote.ts";
-import { syncStatus } from "../../engine/views.ts";
+import { callSyncObject } from "../../engine/object/client.ts";
+import { controlActions } from "../../engine/object/control.ts";
+import { summarise } from "../../engine/status/health.ts";
+import { syncStatus } from "../../engine/status/views.ts";
 import { OperationError } from "../../errors.ts";
 import { openGatedPlans } from "../../state/history.ts";
 import { requireSync, syncById } from "../../state/syncs.ts";
@@ -27,7 +27,7 @@ export const syncsControl = defineOperation({
     if (key !== undefined && action !== "resend")
       throw new OperationError("invalid_input", "key: only resend takes one.", "Leave it out.");
     const { id } = await requireSync(services, caller, name);
-    await askObject(services, id, (object) =>
+    await callSyncObject(services, id, (object) =>
       object.control({ action, key, by: actorOf(caller), mayLiftPause: may(caller, "decide") }),
     );
     const sync = await syncById(services, id);

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { askObject } from "../../engine/remote.ts";
+import { callSyncObject } from "../../engine/object/client.ts";
 import { auditEntry } from "../../state/audit.ts";
 import { requireSync } from "../../state/syncs.ts";
 import { defineOperation } from "../operation.ts";
@@ -15,7 +15,7 @@ export const syncsDelete = defineOperation({
   output: z.object({ name: z.string(), status: z.literal("deleted") }),
   async handler(input, { services, caller }) {
     const { id, name } = await requireSync(services, caller, input.sync);
-    await askObject(services, id, (object) => object.destroy());
+    await callSyncObject(services, id, (object) => object.destroy());
     await auditEntry(services, caller, "syncs.delete", name);
     return { name, status: "deleted" as const };
   },

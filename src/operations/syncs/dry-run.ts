@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { actorOf } from "../../access/caller.ts";
+import { callSyncObject } from "../../engine/object/client.ts";
 import { statusOf } from "../../engine/plan/status.ts";
-import { presentPlan } from "../../engine/present.ts";
-import { askObject } from "../../engine/remote.ts";
-import { changeView, planView } from "../../engine/views.ts";
+import { presentPlan } from "../../engine/status/present.ts";
+import { changeView, planView } from "../../engine/status/views.ts";
 import { notify } from "../../notifications.ts";
 import { openGatedPlans } from "../../state/history.ts";
 import { requireSync } from "../../state/syncs.ts";
@@ -31,7 +31,7 @@ export const syncsDryRun = defineOperation({
     const sync = await requireSync(services, caller, name);
     const [earlier, { plan, cursors, sample }] = await Promise.all([
       openGatedPlans(services, [sync]),
-      askObject(services, sync.id, (object) => object.dryRun({ ...request, by: actorOf(caller) })),
+      callSyncObject(services, sync.id, (object) => object.dryRun({ ...request, by: actorOf(caller) })),
     ]);
     const view = presentPlan({ plan, sync, cursors }, origin, services.now());
     const alreadyWaiting = earlier.some(

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { chunks } from "../../connectors/chunks.ts";
-import { askObject } from "../../engine/remote.ts";
-import { type Explanation, explanation } from "../../engine/views.ts";
+import { callSyncObject } from "../../engine/object/client.ts";
+import { type Explanation, explanation } from "../../engine/status/views.ts";
 import { OperationError, publicError } from "../../errors.ts";
 import { boundRecords, MAX_RESULT_CHARACTERS } from "../../records/bounded.ts";
 import { listSyncs, requireSync, type Sync } from "../../state/syncs.ts";
@@ -39,7 +39,7 @@ export const syncsExplain = defineOperation({
     const records: Explanation[] = [];
     for (const some of chunks(syncs, SYNCS_AT_ONCE)) {
       const asked = some.map((sync) =>
-        askObject(services, sync.id, (object) => object.explain({ key, match })).catch((error): Explanation[] => {
+        callSyncObject(services, sync.id, (object) => object.explain({ key, match })).catch((error): Explanation[] => {
           if (one) throw error;
           const { message, next } = publicError(error);
           return [{ sync: sync.name, state: "unknown", why: message, next }];
@@ -67,7 +67,7 @@ export const syncsExplain = defineOperation({
 async function rejectedPage({ services, caller }: Context, sync: Sync, page: string | undefined) {
   const limit = REJECTED_PAGE[caller.kind];
   const after = page === undefined ? undefined : Buffer.from(page, "base64url").toString().slice(1);
-  const found = await askObject(services, sync.id, (object) => object.explain({ after, limit: limit + 1 }));
+  const found = await callSyncObject(services, sync.id, (object) => object.explain({ after, limit: limit + 1 }));
   const room = caller.kind === "token" ? MAX_RESULT_CHARACTERS - 6000 : Infinity;
   const records = boundRecords(found.slice(0, limit), room).records as Explanation[];
   // The mark keeps the page after an empty key from being empty itself.

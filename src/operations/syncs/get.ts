@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { presentActor } from "../../access/caller.ts";
-import { summarise } from "../../engine/health.ts";
-import { presentCursor, presentRun } from "../../engine/present.ts";
-import { askObject } from "../../engine/remote.ts";
-import { syncView } from "../../engine/views.ts";
+import { callSyncObject } from "../../engine/object/client.ts";
+import { summarise } from "../../engine/status/health.ts";
+import { presentCursor, presentRun } from "../../engine/status/present.ts";
+import { syncView } from "../../engine/status/views.ts";
 import { cursorsOf } from "../../state/cursors.ts";
 import { openGatedPlans } from "../../state/history.ts";
 import { gatedPlans } from "../../state/plans.ts";
@@ -23,7 +23,7 @@ export const syncsGet = defineOperation({
   async handler(input, { services, caller, origin }) {
     const sync = await requireSync(services, caller, input.sync);
     const [{ lease, run, ...parked }, cursors, open, newest, lastRun] = await Promise.all([
-      askObject(services, sync.id, (object) => object.glance()),
+      callSyncObject(services, sync.id, (object) => object.liveStatus()),
       cursorsOf(services, sync.id),
       openGatedPlans(services, [sync]),
       // A rejection counts for longer than its plan is open.

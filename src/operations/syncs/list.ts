@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { summarise } from "../../engine/health.ts";
-import { syncSummary } from "../../engine/views.ts";
+import { summarise } from "../../engine/status/health.ts";
+import { syncSummary } from "../../engine/status/views.ts";
 import { openGatedPlans } from "../../state/history.ts";
 import { listSyncs } from "../../state/syncs.ts";
 import { defineOperation, readsState } from "../operation.ts";

@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { actorOf } from "../../access/caller.ts";
-import { followRun } from "../../engine/follow.ts";
-import { summarise } from "../../engine/health.ts";
-import { askObject } from "../../engine/remote.ts";
-import { startView } from "../../engine/views.ts";
+import { callSyncObject } from "../../engine/object/client.ts";
+import { followRun } from "../../engine/object/follow.ts";
+import { summarise } from "../../engine/status/health.ts";
+import { startView } from "../../engine/status/views.ts";
 import { openGatedPlans } from "../../state/history.ts";
 import { requireSync } from "../../state/syncs.ts";
 import { defineOperation, invoke } from "../operation.ts";
@@ -22,7 +22,9 @@ export const syncsRun = defineOperation({
   async handler({ sync: name, full, waitSeconds: seconds = DEFAULT_WAIT_SECONDS }, context) {
     const { services, caller, origin } = context;
     const sync = await requireSync(services, caller, name);
-    const { runId, queued } = await askObject(services, sync.id, (object) => object.run({ by: actorOf(caller), full }));
+    const { runId, queued } = await callSyncObject(services, sync.id, (object) =>
+      object.run({ by: actorOf(caller), full }),
+    );
     if (runId) {
       const run = await followRun(context, sync, runId, seconds);
       const hints = [

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { definition } from "../../engine/definition.ts";
-import { saveSync } from "../../engine/save.ts";
+import { saveSync } from "../../engine/definition/save.ts";
+import { definition } from "../../engine/definition/schema.ts";
 import { defineOperation } from "../operation.ts";
 
 export const syncsSave = defineOperation({

@@ -43,7 +43,7 @@ export const proposals = sqliteTable(
     /** The last step of which the webhook was told. */
     announcedStep: integer("announced_step").notNull().default(-1),
     /** Summary, reason and note as JSON, sealed with `id` and `:words` as the context. Null once erased. */
-    sealedWords: text("sealed_words"),
+    sealedAnnotations: text("sealed_words"),
     /** Sealed with `id` as the context. Null once erased. It is last so that reading the rest never touches it. */
     sealedInput: text("sealed_input"),
   },

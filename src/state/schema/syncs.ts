@@ -1,8 +1,8 @@
 import { sql } from "drizzle-orm";
 import { index, integer, sqliteTable, text, uniqueIndex } from "drizzle-orm/sqlite-core";
 import type { Actor } from "../../access/caller.ts";
-import type { Definition } from "../../engine/definition.ts";
-import type { PlanCounts, RunCounts, RunStatus } from "../../engine/views.ts";
+import type { Definition } from "../../engine/definition/schema.ts";
+import type { PlanCounts, RunCounts, RunStatus } from "../../engine/status/views.ts";
 import type { PublicError } from "../../errors.ts";
 
 /** One saved definition, with what was resolved when it was saved. */

@@ -2,13 +2,13 @@ import type { Context as HonoContext } from "hono";
 import type { JSX } from "hono/jsx/jsx-runtime";
 import { RateLimited } from "../../access/limits.ts";
 import { LONGEST_PASSWORD, type Person, SHORTEST_PASSWORD } from "../../access/passwords.ts";
-import type { DoorEnv } from "../../api/request.ts";
+import type { TransportEnv } from "../../api/request.ts";
 import { errorStatus, OperationError } from "../../errors.ts";
 import { Field } from "../design/forms.tsx";
-import type { PageEnv } from "../visit.ts";
+import type { PageEnv } from "../page-context.ts";
 
 /** For pages behind the sign-in gate that also need the request's bindings. */
-export type AccountEnv = DoorEnv & PageEnv & { Variables: { person: Person } };
+export type AccountEnv = TransportEnv & PageEnv & { Variables: { person: Person } };
 
 /** A form's text fields. One that is absent, or is a file, reads as empty. */
 export async function readForm(c: HonoContext) {

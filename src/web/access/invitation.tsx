@@ -3,7 +3,7 @@ import type { Role } from "../../access/caller.ts";
 import { acceptInvitation, requireInvitation } from "../../access/joining.ts";
 import { newPassword } from "../../access/passwords.ts";
 import { signIn } from "../../access/sign-in.ts";
-import type { DoorEnv } from "../../api/request.ts";
+import type { TransportEnv } from "../../api/request.ts";
 import { type OperationError, parseInput } from "../../errors.ts";
 import { Button, Field, Form } from "../design/forms.tsx";
 import { SoloLayout } from "../design/layout.tsx";
@@ -39,7 +39,7 @@ function Invitation({ linkKey, email, role, error }: InvitationProps) {
   );
 }
 
-export const invitationPages = new Hono<DoorEnv>();
+export const invitationPages = new Hono<TransportEnv>();
 
 // Opening the link spends nothing, since mail scanners open links too.
 invitationPages.get("/invitation", async (c) => {

@@ -2,7 +2,7 @@ import { Hono, type Context as HonoContext } from "hono";
 import { countAttempt } from "../../access/attempts.ts";
 import { addressOf } from "../../access/limits.ts";
 import { authOf } from "../../access/sign-in.ts";
-import { type DoorEnv, errorResponse } from "../../api/request.ts";
+import { errorResponse, type TransportEnv } from "../../api/request.ts";
 import { OperationError } from "../../errors.ts";
 import { auditEntry } from "../../state/audit.ts";
 import { Button } from "../design/forms.tsx";
@@ -23,7 +23,7 @@ export function PasskeyButton({ ceremony, next, label }: { ceremony: "sign-in" |
 }
 
 /** These four routes are all of better-auth that can be reached from outside. */
-async function forward<E extends DoorEnv>(c: HonoContext<E>, refusal: OperationError): Promise<Response> {
+async function forward<E extends TransportEnv>(c: HonoContext<E>, refusal: OperationError): Promise<Response> {
   const { services, origin } = c.var;
   try {
     await countAttempt(services, "passkey", addressOf(c.req.raw));
@@ -36,7 +36,7 @@ async function forward<E extends DoorEnv>(c: HonoContext<E>, refusal: OperationE
   return c.req.method === "GET" ? response : new Response("{}", response);
 }
 
-export const passkeySignIn = new Hono<DoorEnv>();
+export const passkeySignIn = new Hono<TransportEnv>();
 
 passkeySignIn.get(passkeyScript, (c) => c.body(script, 200, { "Content-Type": "text/javascript; charset=utf-8" }));
 

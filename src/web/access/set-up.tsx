@@ -4,7 +4,7 @@ import { claim, hasPeople } from "../../access/joining.ts";
 import { addressOf } from "../../access/limits.ts";
 import { emailAddress, newPassword } from "../../access/passwords.ts";
 import { signIn } from "../../access/sign-in.ts";
-import type { DoorEnv } from "../../api/request.ts";
+import type { TransportEnv } from "../../api/request.ts";
 import { type OperationError, parseInput } from "../../errors.ts";
 import { Button, Field, Form } from "../design/forms.tsx";
 import { SoloLayout } from "../design/layout.tsx";
@@ -46,7 +46,7 @@ function SetUp({ words, setupKey, email, error }: SetUpProps) {
   );
 }
 
-export const setUpPages = new Hono<DoorEnv>();
+export const setUpPages = new Hono<TransportEnv>();
 
 setUpPages.get("/setup", async (c) => {
   const words = (await hasPeople(c.var.services)) ? recovery : firstRun;

@@ -1,7 +1,7 @@
 import { Hono } from "hono";
 import { hasPeople } from "../../access/joining.ts";
 import { signIn, signOut } from "../../access/sign-in.ts";
-import type { DoorEnv } from "../../api/request.ts";
+import type { TransportEnv } from "../../api/request.ts";
 import type { OperationError } from "../../errors.ts";
 import { Button, Field, Form } from "../design/forms.tsx";
 import { SoloLayout } from "../design/layout.tsx";
@@ -27,7 +27,7 @@ function SignIn({ next, email, error }: { next: string; email?: string; error?: 
   );
 }
 
-export const signInPages = new Hono<DoorEnv>();
+export const signInPages = new Hono<TransportEnv>();
 
 signInPages.get("/sign-in", async (c) => {
   if (!(await hasPeople(c.var.services))) return c.redirect("/setup", 303);

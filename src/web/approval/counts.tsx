@@ -1,4 +1,4 @@
-import type { ChangeView, PlanCounts } from "../../engine/views.ts";
+import type { ChangeView, PlanCounts } from "../../engine/status/views.ts";
 import { number } from "../../wording.ts";
 import type { Tone } from "../design/parts.tsx";
 

@@ -1,7 +1,7 @@
 import type { Child, PropsWithChildren } from "hono/jsx";
 import { Button, Form, TextArea } from "../design/forms.tsx";
 import { Card } from "../design/parts.tsx";
-import { useMay } from "../visit.ts";
+import { useMay } from "../page-context.ts";
 
 interface DecisionProps {
   digest: string;

@@ -2,7 +2,7 @@ import type { Child, PropsWithChildren } from "hono/jsx";
 import { number } from "../../wording.ts";
 import { Pager, SearchBox, useLink } from "../design/paging.tsx";
 import { Card, Empty } from "../design/parts.tsx";
-import { pageNumber, type Visit } from "../visit.ts";
+import { type PageContext, pageNumber } from "../page-context.ts";
 import { type Op, opNames, ops } from "./counts.tsx";
 import { Records } from "./record.tsx";
 
@@ -15,7 +15,7 @@ export interface RecordQuery {
   page: number;
 }
 
-export function recordQuery(c: Visit): RecordQuery {
+export function recordQuery(c: PageContext): RecordQuery {
   return {
     search: c.req.query("search")?.trim().slice(0, 200) || undefined,
     op: opNames.find((op) => op === c.req.query("op")),

@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { Connector } from "../../connectors/contract.ts";
 import { secretFields } from "../../connectors/open.ts";
 import { Choice, Field, Select, TextArea } from "../design/forms.tsx";
-import { type PostedForm, typedJson } from "../visit.ts";
+import { type PostedForm, typedJson } from "../page-context.ts";
 import { spelledOut } from "../words.ts";
 
 interface ConfigField {

@@ -6,7 +6,7 @@ import { Button, Choice, Confirm, Field, Form } from "../design/forms.tsx";
 import { BackLink, Heading } from "../design/layout.tsx";
 import { Badge, Card, Empty, Facts, Table } from "../design/parts.tsx";
 import { Text } from "../design/value.tsx";
-import { type PostedForm, type ResultOf, useMay, useVisit } from "../visit.ts";
+import { type PostedForm, type ResultOf, useMay, usePageContext } from "../page-context.ts";
 import { connectorTitle, spelledOut } from "../words.ts";
 import { ConfigFields } from "./config-form.tsx";
 
@@ -15,7 +15,7 @@ const back = <BackLink href="/connections">Connections</BackLink>;
 export function ConnectorChoices() {
   return (
     <ul class="tiles">
-      {useVisit().var.context.services.connectors.map(({ id, title }) => (
+      {usePageContext().var.context.services.connectors.map(({ id, title }) => (
         <li>
           <a href={`/connections/new/${id}`}>
             <span class="initial" aria-hidden="true">

@@ -10,8 +10,8 @@ import { connectionsTest } from "../../operations/connections/test.ts";
 import { connectionsUpdate } from "../../operations/connections/update.ts";
 import { Notice } from "../design/parts.tsx";
 import { Text } from "../design/value.tsx";
+import { call, type PageContext, type PageEnv, type PostedForm, postedForm } from "../page-context.ts";
 import { type Outcome, showPage, submit } from "../respond.tsx";
-import { call, type PageEnv, type PostedForm, postedForm, type Visit } from "../visit.ts";
 import { postedConfig } from "./config-form.tsx";
 import { ConnectionList, ConnectionPage, NewConnection } from "./pages.tsx";
 
@@ -32,9 +32,9 @@ function Tested({ title, account, warnings }: { title: string; account: string; 
   );
 }
 
-const connectorFor = (c: Visit, id: string) => connectorOf(c.var.context.services, id);
+const connectorFor = (c: PageContext, id: string) => connectorOf(c.var.context.services, id);
 
-async function showNew(c: Visit, id: string, outcome?: Outcome, posted?: PostedForm) {
+async function showNew(c: PageContext, id: string, outcome?: Outcome, posted?: PostedForm) {
   requirePermission(c.var.context.caller, connectionsCreate.needs, connectionsCreate.id);
   const connector = connectorFor(c, id);
   return showPage(
@@ -44,7 +44,7 @@ async function showNew(c: Visit, id: string, outcome?: Outcome, posted?: PostedF
   );
 }
 
-async function showConnection(c: Visit, name: string, outcome?: Outcome, posted?: PostedForm) {
+async function showConnection(c: PageContext, name: string, outcome?: Outcome, posted?: PostedForm) {
   const connection = await call(c, connectionsGet, { name });
   const page = (
     <ConnectionPage connection={connection} connector={connectorFor(c, connection.connector)} posted={posted} />

@@ -1,9 +1,9 @@
-import { useVisit } from "../visit.ts";
+import { usePageContext } from "../page-context.ts";
 import { Button, LinkButton } from "./forms.tsx";
 
 /** This page's address with some of its query changed. */
 export function useLink(anchor = "") {
-  const url = new URL(useVisit().req.url);
+  const url = new URL(usePageContext().req.url);
   return (changes: Record<string, string | number | undefined>) => {
     const query = new URLSearchParams(url.search);
     query.delete("done");

@@ -1,4 +1,4 @@
-import { useNow } from "../visit.ts";
+import { useNow } from "../page-context.ts";
 import { relativeTime } from "../words.ts";
 
 /** "5 minutes ago", or with `exact` the time in UTC, which the script turns into the reader's own zone. */

@@ -1,4 +1,4 @@
-import type { PlanView, SyncSummary } from "../../engine/views.ts";
+import type { PlanView, SyncSummary } from "../../engine/status/views.ts";
 import type { WaitingView } from "../../proposals/views.ts";
 import { number, plural } from "../../wording.ts";
 import { CountLine } from "../approval/counts.tsx";
@@ -8,10 +8,10 @@ import { Heading } from "../design/layout.tsx";
 import { Badge, Card, Empty, QueueItem } from "../design/parts.tsx";
 import { Time } from "../design/time.tsx";
 import { Text } from "../design/value.tsx";
+import { useMay } from "../page-context.ts";
 import { draftSize } from "../plan/summary.ts";
 import { hazards, proposalStatuses, summaryOf } from "../proposal/summary.ts";
 import { Health, Route } from "../syncs/list.tsx";
-import { useMay } from "../visit.ts";
 
 function PlanItem({ plan }: { plan: PlanView }) {
   const deletes = plan.kind === "deletes";

@@ -6,13 +6,13 @@ import { proposalsWaiting } from "../../operations/proposals/waiting.ts";
 import { syncsList } from "../../operations/syncs/list.ts";
 import { plural } from "../../wording.ts";
 import { Notice } from "../design/parts.tsx";
+import { call, type PageContext, type PageEnv, postedForm } from "../page-context.ts";
 import { type Outcome, showPage, submit } from "../respond.tsx";
 import { anyProposal, pendingPlans } from "../state.ts";
-import { call, type PageEnv, postedForm, type Visit } from "../visit.ts";
 import { Inbox } from "./page.tsx";
 import { Start } from "./start.tsx";
 
-async function showStart(c: Visit) {
+async function showStart(c: PageContext) {
   const { connections } = await call(c, connectionsList);
   return showPage(
     c,
@@ -21,7 +21,7 @@ async function showStart(c: Visit) {
   );
 }
 
-async function showInbox(c: Visit, outcome?: Outcome) {
+async function showInbox(c: PageContext, outcome?: Outcome) {
   const [plans, waiting, { syncs }] = await Promise.all([
     pendingPlans(c),
     call(c, proposalsWaiting),
@@ -35,7 +35,7 @@ async function showInbox(c: Visit, outcome?: Outcome) {
   );
 }
 
-async function decideTicked(c: Visit) {
+async function decideTicked(c: PageContext) {
   const form = await postedForm(c);
   const decisions = form.all("proposal").map((ticked) => {
     const [proposalId, digest] = ticked.split(":");

@@ -2,7 +2,7 @@ import type { PropsWithChildren } from "hono/jsx";
 import { ConnectorChoices } from "../connections/pages.tsx";
 import { Heading } from "../design/layout.tsx";
 import { Badge, Card, Copyable } from "../design/parts.tsx";
-import { useMay, useVisit } from "../visit.ts";
+import { useMay, usePageContext } from "../page-context.ts";
 import { listed } from "../words.ts";
 
 function clientLines(address: string): { client: string; how: string; text: string; hosted?: true }[] {
@@ -63,7 +63,7 @@ function Step({
 }
 
 export function Start({ connections }: { connections: string[] }) {
-  const { origin, services } = useVisit().var.context;
+  const { origin, services } = usePageContext().var.context;
 
   const connected = connections.length > 0 ? ` Connected so far: ${listed(connections)}.` : "";
   return (

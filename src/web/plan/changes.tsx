@@ -1,5 +1,5 @@
 import { explainReason } from "../../engine/mapping/compile.ts";
-import type { ChangeView, ReviewView } from "../../engine/views.ts";
+import type { ChangeView, ReviewView } from "../../engine/status/views.ts";
 import { RecordItem } from "../approval/record.tsx";
 import { type RecordQuery, RecordSearch } from "../approval/search.tsx";
 import { Badge } from "../design/parts.tsx";

@@ -1,10 +1,10 @@
 import { z } from "zod";
 import { brevo } from "../../connectors/brevo/index.ts";
-import type { ReviewView } from "../../engine/views.ts";
+import type { ReviewView } from "../../engine/status/views.ts";
 import { readOperation } from "../../operations/reading/read.ts";
+import { call, type PageContext } from "../page-context.ts";
 import { attempt } from "../respond.tsx";
 import { type ListNames, listsOf } from "../syncs/definition-text.ts";
-import { call, type Visit } from "../visit.ts";
 
 /** Each takes a request, and Brevo allows ten a second. */
 const MOST_NAMED = 8;
@@ -12,7 +12,7 @@ const MOST_NAMED = 8;
 const list = z.object({ id: z.number(), name: z.string() });
 
 /** A definition holds a Brevo list's id, while the approver knows its name. One that cannot be read keeps its id. */
-export async function listNames(c: Visit, review: ReviewView): Promise<ListNames> {
+export async function listNames(c: PageContext, review: ReviewView): Promise<ListNames> {
   const { plan, destination, definition, replaces, unavailable } = review;
   const deciding = plan.kind === "draft" && plan.status === "pending" && !unavailable;
   if (!deciding || destination.connector !== brevo.id) return {};

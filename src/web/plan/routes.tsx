@@ -4,15 +4,14 @@ import { plansReview } from "../../operations/plans/review.ts";
 import { syncsApply } from "../../operations/syncs/apply.ts";
 import { syncsDryRun } from "../../operations/syncs/dry-run.ts";
 import { recordQuery } from "../approval/search.tsx";
+import { call, type PageContext, type PageEnv, postedForm } from "../page-context.ts";
 import { type Outcome, showPage, submit } from "../respond.tsx";
-
 import { WAIT_SECONDS } from "../syncs/progress.tsx";
 import { rejectedRecords } from "../syncs/rejected.tsx";
-import { call, type PageEnv, postedForm, type Visit } from "../visit.ts";
 import { listNames } from "./list-names.ts";
 import { PlanPage } from "./page.tsx";
 
-async function showPlan(c: Visit, planId: string, outcome?: Outcome, note?: string) {
+async function showPlan(c: PageContext, planId: string, outcome?: Outcome, note?: string) {
   const query = recordQuery(c);
   const review = await call(c, plansReview, { planId, ...query });
   const { run, plan } = review;

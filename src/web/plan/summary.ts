@@ -1,5 +1,5 @@
-import { settingsOf } from "../../engine/definition.ts";
-import type { PlanView, ReviewView } from "../../engine/views.ts";
+import { settingsOf } from "../../engine/definition/schema.ts";
+import type { PlanView, ReviewView } from "../../engine/status/views.ts";
 import { number, plural } from "../../wording.ts";
 import type { Risk } from "../approval/parts.tsx";
 import type { Tone } from "../design/parts.tsx";

@@ -1,4 +1,4 @@
-import { noCounts } from "../../engine/views.ts";
+import { noCounts } from "../../engine/status/views.ts";
 import type { ProposalReview } from "../../proposals/views.ts";
 import { isObject } from "../../records/json.ts";
 import { plural } from "../../wording.ts";

@@ -7,7 +7,7 @@ import { Heading } from "../design/layout.tsx";
 import { Badge, Card, Notice } from "../design/parts.tsx";
 import { Time } from "../design/time.tsx";
 import { Text } from "../design/value.tsx";
-import { useMay } from "../visit.ts";
+import { useMay } from "../page-context.ts";
 import { connectorTitle } from "../words.ts";
 import { ChangeCounts, Changes, Input, Message } from "./effect.tsx";
 import { Receipt, WaitsBehind } from "./history.tsx";

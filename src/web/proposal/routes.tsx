@@ -5,11 +5,11 @@ import { proposalsSettle } from "../../operations/proposals/settle.ts";
 import { recordQuery } from "../approval/search.tsx";
 import { ErrorNotice } from "../design/parts.tsx";
 import { messageHeaders } from "../headers.ts";
+import { call, type PageContext, type PageEnv, postedForm } from "../page-context.ts";
 import { type Outcome, showPage, submit } from "../respond.tsx";
-import { call, type PageEnv, postedForm, type Visit } from "../visit.ts";
 import { ProposalPage } from "./page.tsx";
 
-async function showProposal(c: Visit, proposalId: string, outcome?: Outcome, note?: string) {
+async function showProposal(c: PageContext, proposalId: string, outcome?: Outcome, note?: string) {
   const review = await call(c, proposalsReview, { proposalId });
   // Browsers keep titles in their history, so this one holds no customer's name.
   const page = { title: `Proposal for ${review.proposal.connection}`, section: "Inbox" as const, ...outcome };

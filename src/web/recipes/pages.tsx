@@ -4,7 +4,7 @@ import { Button, Form, LinkButton, TextArea } from "../design/forms.tsx";
 import { BackLink, Heading } from "../design/layout.tsx";
 import { Card, Notice, QueueItem } from "../design/parts.tsx";
 import { Text } from "../design/value.tsx";
-import { type ResultOf, useMay } from "../visit.ts";
+import { type ResultOf, useMay } from "../page-context.ts";
 import { connectorTitle, listed } from "../words.ts";
 
 export function RecipeList({ recipes }: ResultOf<typeof recipesList>) {

@@ -4,13 +4,13 @@ import { recipesGet } from "../../operations/recipes/get.ts";
 import { syncsDryRun } from "../../operations/syncs/dry-run.ts";
 import { syncsList } from "../../operations/syncs/list.ts";
 import { syncsSave } from "../../operations/syncs/save.ts";
+import { call, type PageContext, type PageEnv, postedForm, typedJson } from "../page-context.ts";
 import { type Outcome, showPage, submit } from "../respond.tsx";
-import { call, type PageEnv, postedForm, typedJson, type Visit } from "../visit.ts";
 import { RecipePage, SavedWithWarnings } from "./pages.tsx";
 
 const section = "Syncs";
 
-async function showRecipe(c: Visit, name: string, outcome?: Outcome, typed?: string) {
+async function showRecipe(c: PageContext, name: string, outcome?: Outcome, typed?: string) {
   const [recipe, { syncs }] = await Promise.all([call(c, recipesGet, { recipe: name }), call(c, syncsList)]);
   const page = <RecipePage recipe={recipe} taken={syncs.some((sync) => sync.name === name)} typed={typed} />;
   return showPage(c, { title: recipe.title, section, ...outcome }, page);

@@ -5,7 +5,7 @@ import { Pager } from "../design/paging.tsx";
 import { Card, Empty, Table } from "../design/parts.tsx";
 import { Time } from "../design/time.tsx";
 import { Text } from "../design/value.tsx";
-import { call, pageNumber } from "../visit.ts";
+import { call, pageNumber } from "../page-context.ts";
 import { spelledOut } from "../words.ts";
 import { settingsTab } from "./frame.tsx";
 

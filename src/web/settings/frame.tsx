@@ -2,8 +2,8 @@ import { Hono } from "hono";
 import type { Child } from "hono/jsx";
 import { Heading, Tabs } from "../design/layout.tsx";
 import { Copyable, Notice } from "../design/parts.tsx";
+import { type FormWork, type PageContext, type PageEnv, type PostedForm, postedForm } from "../page-context.ts";
 import { type Outcome, showPage, submit } from "../respond.tsx";
-import { type FormWork, type PageEnv, type PostedForm, postedForm, type Visit } from "../visit.ts";
 
 const tabs = {
   People: "/settings",
@@ -16,13 +16,13 @@ const tabs = {
 interface Tab {
   name: keyof typeof tabs;
   /** `posted` is a form that was refused, so that what was typed is not lost. */
-  content(c: Visit, posted?: PostedForm): Promise<Child>;
+  content(c: PageContext, posted?: PostedForm): Promise<Child>;
   /** What its forms do, by their `intent`. `show` gives the tab with a notice on top. */
-  forms?(c: Visit, form: PostedForm, show: (notice: Child) => Promise<Response>): Record<string, FormWork>;
+  forms?(c: PageContext, form: PostedForm, show: (notice: Child) => Promise<Response>): Record<string, FormWork>;
 }
 
 export function settingsTab({ name, content, forms }: Tab) {
-  const show = async (c: Visit, outcome?: Outcome, posted?: PostedForm) =>
+  const show = async (c: PageContext, outcome?: Outcome, posted?: PostedForm) =>
     showPage(
       c,
       { title: `${name} · Settings`, section: "Settings", ...outcome },

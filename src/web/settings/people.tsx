@@ -9,7 +9,7 @@ import { plural } from "../../wording.ts";
 import { ActionButton, Button, Field, Form, Radios, Select } from "../design/forms.tsx";
 import { Badge, Card, Table } from "../design/parts.tsx";
 import { Time } from "../design/time.tsx";
-import { call, type PostedForm, type ResultOf, useVisit } from "../visit.ts";
+import { call, type PostedForm, type ResultOf, usePageContext } from "../page-context.ts";
 import { capitalised } from "../words.ts";
 import { ShownOnce, settingsTab } from "./frame.tsx";
 
@@ -48,7 +48,7 @@ function Manage({ person: { id, email, role } }: { person: People["people"][numb
 }
 
 function PeopleTab({ people, invitations, posted }: People & { posted?: PostedForm }) {
-  const { caller } = useVisit().var.context;
+  const { caller } = usePageContext().var.context;
   return (
     <>
       <Card title="People">

@@ -1,6 +1,6 @@
 import { Hono } from "hono";
 import { may } from "../../access/caller.ts";
-import type { PageEnv } from "../visit.ts";
+import type { PageEnv } from "../page-context.ts";
 import { auditTab } from "./audit.tsx";
 import { peopleTab } from "./people.tsx";
 import { clientsTab, tokensTab } from "./tokens.tsx";

@@ -9,7 +9,7 @@ import { ActionButton, Button, Choice, Field, Form, Radios, Select } from "../de
 import { Badge, Card, Empty, Table } from "../design/parts.tsx";
 import { Time } from "../design/time.tsx";
 import { Text } from "../design/value.tsx";
-import { call, type PostedForm, type ResultOf } from "../visit.ts";
+import { call, type PostedForm, type ResultOf } from "../page-context.ts";
 import { capitalised, listed } from "../words.ts";
 import { ShownOnce, settingsTab } from "./frame.tsx";
 

@@ -2,7 +2,7 @@ import { notificationsGet } from "../../operations/notifications/get.ts";
 import { notificationsSet } from "../../operations/notifications/set.ts";
 import { ActionButton, Button, Field, Form } from "../design/forms.tsx";
 import { Badge, Card } from "../design/parts.tsx";
-import { call } from "../visit.ts";
+import { call } from "../page-context.ts";
 import { settingsTab } from "./frame.tsx";
 
 export const webhookTab = settingsTab({

@@ -1,7 +1,7 @@
-import type { SyncView } from "../../engine/views.ts";
+import type { SyncView } from "../../engine/status/views.ts";
 import { ActionButton, Confirm } from "../design/forms.tsx";
 import { Card } from "../design/parts.tsx";
-import { useMay } from "../visit.ts";
+import { useMay } from "../page-context.ts";
 
 export const isLive = (sync: SyncView) => !sync.draft || sync.live !== undefined;
 

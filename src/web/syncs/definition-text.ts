@@ -1,5 +1,5 @@
 import cronstrue from "cronstrue";
-import { type Definition, settingsOf } from "../../engine/definition.ts";
+import { type Definition, settingsOf } from "../../engine/definition/schema.ts";
 import type { Condition } from "../../records/where.ts";
 import { number, plural } from "../../wording.ts";
 import { spelledOut } from "../words.ts";

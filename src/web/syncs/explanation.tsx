@@ -1,11 +1,11 @@
-import type { Explanation } from "../../engine/views.ts";
+import type { Explanation } from "../../engine/status/views.ts";
 import { number, plural } from "../../wording.ts";
 import { RecordItem, Records } from "../approval/record.tsx";
 import { ActionButton, LinkButton } from "../design/forms.tsx";
 import { SearchBox } from "../design/paging.tsx";
 import { Badge, Card, type Tone } from "../design/parts.tsx";
 import { changedFields, FieldChanges, Text, Value } from "../design/value.tsx";
-import { useMay } from "../visit.ts";
+import { useMay } from "../page-context.ts";
 
 const states: Record<Explanation["state"], [Tone, string]> = {
   delivered: ["good", "Delivered"],

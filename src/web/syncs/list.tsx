@@ -1,4 +1,4 @@
-import type { SyncStatus, SyncSummary } from "../../engine/views.ts";
+import type { SyncStatus, SyncSummary } from "../../engine/status/views.ts";
 import { Heading } from "../design/layout.tsx";
 import { Badge, Card, Empty, Table, type Tone } from "../design/parts.tsx";
 import { Time } from "../design/time.tsx";

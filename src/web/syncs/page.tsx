@@ -1,5 +1,5 @@
 import type { Child } from "hono/jsx";
-import type { RunView, SyncView } from "../../engine/views.ts";
+import type { RunView, SyncView } from "../../engine/status/views.ts";
 import { number, plural } from "../../wording.ts";
 import { Who } from "../approval/parts.tsx";
 import { LinkButton } from "../design/forms.tsx";

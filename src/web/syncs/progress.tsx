@@ -1,4 +1,4 @@
-import type { RunView } from "../../engine/views.ts";
+import type { RunView } from "../../engine/status/views.ts";
 import { number, plural } from "../../wording.ts";
 import { CountLine } from "../approval/counts.tsx";
 import { Card, type Tone } from "../design/parts.tsx";

@@ -1,5 +1,5 @@
 import { stringify } from "csv-stringify/sync";
-import type { Explanation } from "../../engine/views.ts";
+import type { Explanation } from "../../engine/status/views.ts";
 
 const columns = { key: "Source key", match: "Matched by", reason: "Reason code", why: "Reason" };
 

@@ -1,20 +1,20 @@
 import { syncsExplain } from "../../operations/syncs/explain.ts";
 import { syncsGet } from "../../operations/syncs/get.ts";
 import { ErrorNotice } from "../design/parts.tsx";
+import { call, type PageContext } from "../page-context.ts";
 import { attempt } from "../respond.tsx";
-import { call, type Visit } from "../visit.ts";
 import { RejectedRecords } from "./explanation.tsx";
 import { rejectedCsv } from "./rejected-csv.ts";
 
 /** The card of a sync's rejected records, or nothing if it has none. */
-export async function rejectedRecords(c: Visit, sync: string, known?: number) {
+export async function rejectedRecords(c: PageContext, sync: string, known?: number) {
   const total = known ?? (await call(c, syncsGet, { sync })).rejected;
   if (total === 0) return null;
   const { value, error } = await attempt(call(c, syncsExplain, { sync }));
   return error ? <ErrorNotice error={error} /> : <RejectedRecords sync={sync} total={total} records={value.records} />;
 }
 
-export async function downloadRejected(c: Visit, sync: string) {
+export async function downloadRejected(c: PageContext, sync: string) {
   // The first page is read before the answer starts, so that a refusal is a page and not a broken file.
   let { records, nextPage } = await call(c, syncsExplain, { sync });
   const file = new ReadableStream({

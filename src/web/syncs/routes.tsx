@@ -10,10 +10,10 @@ import { syncsRun } from "../../operations/syncs/run.ts";
 import { BackLink, Heading } from "../design/layout.tsx";
 import { Pager } from "../design/paging.tsx";
 import { Card, Empty } from "../design/parts.tsx";
+import { call, type PageContext, type PageEnv, pageNumber, postedForm } from "../page-context.ts";
 import { RecipeList } from "../recipes/pages.tsx";
 import { attempt, type Outcome, showFragment, showPage, submit } from "../respond.tsx";
 import { listRuns, readRun } from "../state.ts";
-import { call, type PageEnv, pageNumber, postedForm, type Visit } from "../visit.ts";
 import type { Inquiry } from "./explanation.tsx";
 import { SyncList } from "./list.tsx";
 import { SyncPage } from "./page.tsx";
@@ -25,7 +25,7 @@ const section = "Syncs";
 const RUNS_A_PAGE = 50;
 
 /** The one box takes a match value or a source key, so what is not found as the one is tried as the other. */
-async function inquire(c: Visit, sync: string): Promise<Inquiry | undefined> {
+async function inquire(c: PageContext, sync: string): Promise<Inquiry | undefined> {
   const who = c.req.query("who")?.trim();
   if (!who) return undefined;
   const explain = (by: "match" | "key") => attempt(call(c, syncsExplain, { sync, [by]: who }));
@@ -37,7 +37,7 @@ async function inquire(c: Visit, sync: string): Promise<Inquiry | undefined> {
   return { who, records: value?.records ?? [], fault: error?.message };
 }
 
-async function showSync(c: Visit, name: string, outcome?: Outcome) {
+async function showSync(c: PageContext, name: string, outcome?: Outcome) {
   const sync = await call(c, syncsGet, { sync: name });
   const [{ runs }, inquiry, rejected] = await Promise.all([
     listRuns(c, name, CHART_RUNS),

@@ -138,7 +138,7 @@ describe("a write whose outcome was never learned", () => {
   });
 
   test("an import holds the cursor until it has finished, and survives a restart without being sent again", async () => {
-    const world = await approvedWorld(30, { crm: { tickets: true, batch: 10 }, latency: () => 50 }, {}, (id) =>
+    const world = await approvedWorld(30, { crm: { imports: true, batch: 10 }, latency: () => 50 }, {}, (id) =>
       id === 7 ? { name: "refused" } : {},
     );
     await world.call("syncs.run", { sync: "people" });

@@ -1,8 +1,8 @@
 import * as fc from "fast-check";
 import { expect, test } from "vitest";
-import { digestOf } from "../../../src/engine/ledger/digest.ts";
 import { HashSet, hashOf } from "../../../src/engine/ledger/hash-set.ts";
 import { storedKey } from "../../../src/engine/ledger/stored-key.ts";
+import { digestOf } from "../../../src/records/digest.ts";
 
 const seeded = { seed: 1, numRuns: 300 };
 

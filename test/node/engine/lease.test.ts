@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { LEASE_MS, LeaseLost, Owner } from "../../../src/engine/lease.ts";
-import { Store } from "../../../src/engine/store.ts";
+import { LEASE_MS, LeaseLost, Owner } from "../../../src/engine/object/lease.ts";
+import { Store } from "../../../src/engine/object/store.ts";
 import { cursorsOf, moveCursor } from "../../../src/state/cursors.ts";
 import { bindStorage, createObjectDisk } from "../../simulation/sqlite.ts";
 import { createWorld } from "../../simulation/world.ts";

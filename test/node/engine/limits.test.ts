@@ -67,7 +67,7 @@ test("a destination that takes one record a request is served in several slices,
   expect(slices).toBeGreaterThan(2);
 });
 
-test("requests that queue for a rate budget keep a slice within the limits", async () => {
+test("requests that queue for a rate limiter keep a slice within the limits", async () => {
   let turn = 0;
   const latency = () => 1 + ((turn++ * 7) % 23);
   const { run } = await measure({ count: 4000, batchSize: 1, latency, limit: { requests: 2, perMs: 200 } });

@@ -27,7 +27,7 @@ describe("modes", () => {
     expect([plan.counts.skipped, run.counts]).toMatchObject([skipped, plan.counts]);
   });
 
-  test("a skipped record is weighed again on a full pass", async () => {
+  test("a skipped record is diffed again on a full pass", async () => {
     const world = createWorld();
     world.shop.fill(10);
     await world.live({ mode: "update_only" });

@@ -205,7 +205,7 @@ describe("the gate", () => {
     await expect(world.decide(planId)).rejects.toMatchObject({ code: "conflict" });
   });
 
-  test("the live revision keeps running beside a draft, and the approved draft weighs every record anew", async () => {
+  test("the live revision keeps running beside a draft, and the approved draft diffs every record anew", async () => {
     const world = shopOf(5);
     await world.live();
     const mapping = { ...definition.mapping, group: "group" };

@@ -42,10 +42,10 @@ test("a deferred record that keeps failing is parked once later changes go throu
 });
 
 test("an import whose outcome cannot be asked for any more is sent again", async () => {
-  const world = createWorld({ crm: { tickets: true } });
+  const world = createWorld({ crm: { imports: true } });
   world.shop.fill(3);
   await world.approved({}, { limit: 1 });
-  world.fault = (label) => (label === "settle" && world.crm.jobs.length === 1 ? "down" : undefined);
+  world.fault = (label) => (label === "pollJobs" && world.crm.jobs.length === 1 ? "down" : undefined);
   expect((await world.run()).status).toBe("failed");
   await world.timeline.pass(7 * 3_600_000);
   expect(await world.run()).toMatchObject({ status: "succeeded", counts: { insert: 3 } });

@@ -80,8 +80,8 @@ test("a named query cannot take a table's place, and changing one voids approval
 
 test("a named query cannot write, and its failure quotes no value", async () => {
   await db.run("create sequence counter; create table words as select 'private' as word");
-  const link = db.open({ queries: { writes: "select nextval('counter')", casts: "select word::int from words" } });
-  const read = async (name) => (await link.stream(name)).read({ where: [], limit: 1 });
+  const opened = db.open({ queries: { writes: "select nextval('counter')", casts: "select word::int from words" } });
+  const read = async (name) => (await opened.stream(name)).read({ where: [], limit: 1 });
   expect((await failure(read("writes"))).fault.reason).toBe("read_only");
   const error = await failure(read("casts"));
   expect(error.fault.reason).toBe("invalid_value");
@@ -114,9 +114,9 @@ test("a user with few privileges sees only its columns, and still waits for othe
     create table staff (id int primary key, at timestamptz, salary int); alter table policed enable row level security;
     grant select (id, at) on staff to ${role}; grant select on policed to ${role}`);
   onTestFinished(() => db.run(`drop owned by ${role}; drop role ${role}`));
-  const link = db.open({ url: urlWith({ username: role, password: role }) });
-  expect((await link.client.test()).warnings).toEqual([expect.stringContaining("policed")]);
-  const { staff, ...others } = await link.streams();
+  const opened = db.open({ url: urlWith({ username: role, password: role }) });
+  expect((await opened.client.test()).warnings).toEqual([expect.stringContaining("policed")]);
+  const { staff, ...others } = await opened.streams();
   expect([Object.keys(others), staff.destination]).toEqual([["policed"], undefined]);
   expect((await staff.fields()).map(({ name }) => name)).toEqual(["id", "at"]);
 

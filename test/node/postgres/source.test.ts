@@ -152,12 +152,12 @@ describe("a page", () => {
 
   test("costs one request once the pass has begun", async () => {
     await db.run("create table plain as select i as id, now() as at from generate_series(1, 30) i");
-    const link = db.open();
-    const { source } = await link.stream("plain");
+    const opened = db.open();
+    const { source } = await opened.stream("plain");
     const { cursor } = await source.scan(selection(), source.start(selection()), 10);
-    const before = link.requests();
+    const before = opened.requests();
     await source.scan(selection(), cursor, 10);
-    expect(link.requests() - before).toBe(1);
+    expect(opened.requests() - before).toBe(1);
   });
 });
 

@@ -1,21 +1,23 @@
 import { afterAll, afterEach, beforeAll } from "vitest";
 import { postgres } from "../../../src/connectors/postgres/connector.ts";
-import { openTestLink } from "../../support/client.ts";
+import { openTestConnection } from "../../support/client.ts";
 import { createDatabase } from "../../support/postgres.ts";
 
 /** A database for one test file. Links that a test opens are closed after it. */
 export function usePostgres() {
-  const links = [];
+  const allOpened = [];
   const db = {
     run: (text, values) => db.sql.unsafe(text, values),
     open(config = {}, options = {}) {
-      links.push(openTestLink(postgres, config.hyperdrive ? config : { url: db.url, ...config }, undefined, options));
-      return links.at(-1);
+      allOpened.push(
+        openTestConnection(postgres, config.hyperdrive ? config : { url: db.url, ...config }, undefined, options),
+      );
+      return allOpened.at(-1);
     },
     stream: (name, config) => db.open(config).stream(name),
   };
   beforeAll(async () => void Object.assign(db, await createDatabase()));
-  afterEach(() => Promise.all(links.splice(0).map((link) => link.close())));
+  afterEach(() => Promise.all(allOpened.splice(0).map((opened) => opened.close())));
   afterAll(() => db.drop());
   return db;
 }

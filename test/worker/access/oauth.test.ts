@@ -120,7 +120,7 @@ test("too little scope is challenged, also in a token that was refreshed for les
   }
 });
 
-test("a token opens only the door that it was asked for", async () => {
+test("a token opens only the transport that it was asked for", async () => {
   const forMcp = (await connect()).access_token;
   const forApi = (await connect(admin, {}, { resource: `${origin}/api` })).access_token;
   expect([(await api(forMcp, "connections.list")).http, await works(forMcp)]).toEqual([401, true]);

@@ -59,7 +59,7 @@ describe.each(operations.map((operation) => [operation.id, operation]))("%s", (i
   const probe = { notAField: true };
   const outcome = (caller) => (allowedCallers(id).includes(caller) ? "invalid_input" : "forbidden");
 
-  test("lets in exactly the callers that the table names, through every door", async () => {
+  test("lets in exactly the callers that the table names, through every transport", async () => {
     expect(allowedCallers(id), "Add this operation to the table.").toBeDefined();
     for (const stranger of [undefined, "cs_unknown", "un:known:token"]) {
       const init = { bindings, headers: { cookie, origin } };

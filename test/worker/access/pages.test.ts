@@ -1,5 +1,5 @@
 import { beforeAll, describe, expect, test } from "vitest";
-import { site } from "../../../src/web/door.tsx";
+import { site } from "../../../src/web/transport.tsx";
 import { send, signedIn, submit, tokenWith } from "../../support/site.ts";
 import { call, origin } from "../../support/worker.ts";
 import { furnish, storedState } from "./workplace.ts";

@@ -1,5 +1,5 @@
 import { describe, expect, test, vi } from "vitest";
-import { withLink } from "../../../src/connectors/open.ts";
+import { withConnection } from "../../../src/connectors/open.ts";
 import { connectors } from "../../../src/connectors/registry.ts";
 import { requireConnection } from "../../../src/state/connections.ts";
 import { owner } from "../../support/callers.ts";
@@ -16,7 +16,7 @@ const ends = [...ids.map((id) => [id, "source"]), ...destinations.map((id) => [i
 const log = [];
 vi.spyOn(console, "log").mockImplementation((line) => log.push(line));
 
-const opened = async (name, use) => withLink(services, await requireConnection(services, owner, name), use);
+const opened = async (name, use) => withConnection(services, await requireConnection(services, owner, name), use);
 
 test("every registered connector has a fixture", () => {
   expect(Object.keys(fixtures).sort()).toEqual([...ids].sort());
@@ -28,7 +28,7 @@ vi.setConfig({ maxConcurrency: 8 });
 describe.concurrent.each(ids)("%s", (id) => {
   test("is checked as a destination if it has one", async () => {
     const { connection } = await pair(id, "source", 0);
-    const streams = await opened(connection, (link) => link.streams());
+    const streams = await opened(connection, (opened) => opened.streams());
     expect(Object.values(streams).some((stream) => stream.destination)).toBe(destinations.includes(id));
   });
 
@@ -36,8 +36,8 @@ describe.concurrent.each(ids)("%s", (id) => {
     const { connection, subject } = await pair(id, "source", 5);
     const { stream, nameField: _, ...chosen } = subject.source;
     const using = (use) =>
-      opened(connection, async (link) => {
-        const { source } = await link.stream(stream, "source");
+      opened(connection, async (opened) => {
+        const { source } = await opened.stream(stream, "source");
         const { key, cursorField } = { ...source.defaults, ...chosen };
         return use(source, { key, cursorField, where: [], fields: [...new Set([key, cursorField ?? key, "email"])] });
       });

@@ -2,7 +2,7 @@ import type { Brevo } from "@getbrevo/brevo";
 import { z } from "zod";
 import { OperationError } from "../../../errors.ts";
 import { type Action, defineAction } from "../../action.ts";
-import { pinOf, requirePinned } from "../../pin.ts";
+import { preconditionOf, requirePrecondition } from "../../precondition.ts";
 import type { Api, Route } from "../api.ts";
 import { listIdsOf, type Reference, reference } from "../lists.ts";
 import { address, describeList, label } from "./inputs.ts";
@@ -26,7 +26,7 @@ const campaign = storedMessage.extend({
 const campaignPage = z.object({ campaigns: z.array(campaign).nullish() });
 
 /** A name is looked for among the newest drafts, where one that was just created is. */
-async function draftOf(route: Route, wanted: Reference, pin?: string): Promise<z.infer<typeof campaign>> {
+async function draftOf(route: Route, wanted: Reference, precondition?: string): Promise<z.infer<typeof campaign>> {
   const drafts =
     typeof wanted === "number"
       ? [await route.find(campaign, `/emailCampaigns/${wanted}`)]
@@ -42,7 +42,7 @@ async function draftOf(route: Route, wanted: Reference, pin?: string): Promise<z
     const next = 'Apply create_campaign first, or read the stream "campaigns" where status is draft.';
     throw new OperationError("invalid_input", message, next);
   }
-  requirePinned(pin, found, "The draft");
+  requirePrecondition(precondition, found, "The draft");
   return found;
 }
 
@@ -108,9 +108,9 @@ export function campaignActions(api: Api): Record<string, Action> {
       repeat: "never",
       hazards: () => ["sends_message"],
       summary: (input) => `Send the campaign ${input.campaign} now, to all its recipients`,
-      pin: async (input) => pinOf(await draftOf(api.checks, input.campaign)),
-      async preview(input, pin) {
-        const found = await draftOf(api.checks, input.campaign, pin);
+      precondition: async (input) => preconditionOf(await draftOf(api.checks, input.campaign)),
+      async preview(input, precondition) {
+        const found = await draftOf(api.checks, input.campaign, precondition);
         const { sender, subject, htmlContent: html, recipients = {} } = found;
         const to = [...(await inWords(recipients.lists)), ...(recipients.segments ?? []).map((id) => `segment ${id}`)];
         return {
@@ -118,8 +118,8 @@ export function campaignActions(api: Api): Record<string, Action> {
           notes: await exclusions(recipients.exclusionLists),
         };
       },
-      async run(input, { pin }) {
-        const found = await draftOf(api, input.campaign, pin);
+      async run(input, { precondition }) {
+        const found = await draftOf(api, input.campaign, precondition);
         const reply = await api.send({ method: "POST", path: `/emailCampaigns/${found.id}/sendNow` });
         return { reply: { campaignId: found.id }, httpStatus: reply.status };
       },

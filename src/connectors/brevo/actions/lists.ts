@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { type Action, type ActionResult, defineAction, type Preview } from "../../action.ts";
-import { pinOf, requirePinned } from "../../pin.ts";
+import { preconditionOf, requirePrecondition } from "../../precondition.ts";
 import type { Api } from "../api.ts";
 import { optOutsOf } from "../contacts/contact.ts";
 import { findContacts } from "../contacts/finding.ts";
@@ -23,9 +23,14 @@ export function listActions(api: Api): Record<string, Action> {
     return { reply: { listId, notAdded: failedPositions.length }, failedPositions };
   }
 
-  async function previewMove(list: Reference, addresses: string[], joining: boolean, pin?: string): Promise<Preview> {
+  async function previewMove(
+    list: Reference,
+    addresses: string[],
+    joining: boolean,
+    precondition?: string,
+  ): Promise<Preview> {
     const { id, words } = await describeList(api, list);
-    requirePinned(pin, id ?? null, "The list of this name");
+    requirePrecondition(precondition, id ?? null, "The list of this name");
     const shown = addresses.slice(0, SHOWN);
     const found = await findContacts(api, shown);
     const changes = shown.map((email) => {
@@ -48,14 +53,14 @@ export function listActions(api: Api): Record<string, Action> {
   }
 
   /** A name may belong to a list that a proposal ahead of this one creates, so only an id must exist already. */
-  async function pinList({ list }: z.infer<typeof membership>): Promise<string | undefined> {
+  async function listPrecondition({ list }: z.infer<typeof membership>): Promise<string | undefined> {
     const toCome = typeof list === "string" && matching(await allOf(api, "lists"), list).length === 0;
-    return toCome ? undefined : pinOf(await idOf(list));
+    return toCome ? undefined : preconditionOf(await idOf(list));
   }
 
-  async function idOf(list: Reference, pin?: string): Promise<number> {
+  async function idOf(list: Reference, precondition?: string): Promise<number> {
     const { id } = await resolve(api, "lists", list, "input.list");
-    requirePinned(pin, id, "The list of this name");
+    requirePrecondition(precondition, id, "The list of this name");
     return id;
   }
 
@@ -90,9 +95,9 @@ export function listActions(api: Api): Record<string, Action> {
       risk: "low",
       repeat: "always",
       summary: (input) => `Add ${people(input.emails)} to ${listInWords(input.list)}`,
-      pin: pinList,
-      preview: (input, pin) => previewMove(input.list, input.emails, true, pin),
-      run: async (input, { pin }) => add(await idOf(input.list, pin), input.emails),
+      precondition: listPrecondition,
+      preview: (input, precondition) => previewMove(input.list, input.emails, true, precondition),
+      run: async (input, { precondition }) => add(await idOf(input.list, precondition), input.emails),
     }),
 
     remove_from_list: defineAction({
@@ -102,10 +107,10 @@ export function listActions(api: Api): Record<string, Action> {
       repeat: "always",
       hazards: () => ["deletes"],
       summary: (input) => `Remove ${people(input.emails)} from ${listInWords(input.list)}`,
-      pin: pinList,
-      preview: (input, pin) => previewMove(input.list, input.emails, false, pin),
-      async run(input, { pin }) {
-        const id = await idOf(input.list, pin);
+      precondition: listPrecondition,
+      preview: (input, precondition) => previewMove(input.list, input.emails, false, precondition),
+      async run(input, { precondition }) {
+        const id = await idOf(input.list, precondition);
         const unique = [...new Set(input.emails)];
         return {
           reply: { listId: id, removed: unique.length - (await moveMembers(api, id, "remove", unique)).length },

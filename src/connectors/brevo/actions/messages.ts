@@ -3,7 +3,7 @@ import { z } from "zod";
 import { OperationError } from "../../../errors.ts";
 import { type Action, defineAction } from "../../action.ts";
 import { faultOf } from "../../http-faults.ts";
-import { pinOf, requirePinned } from "../../pin.ts";
+import { preconditionOf, requirePrecondition } from "../../precondition.ts";
 import type { ProviderFault } from "../../provider-error.ts";
 import { type Api, errorOf } from "../api.ts";
 import { findContact, findContacts } from "../contacts/finding.ts";
@@ -27,9 +27,9 @@ export const storedMessage = z.object({
   toField: z.string().nullish(),
 });
 
-export async function templateOf(api: Api, id: number, pin?: string): Promise<z.infer<typeof storedMessage>> {
+export async function templateOf(api: Api, id: number, precondition?: string): Promise<z.infer<typeof storedMessage>> {
   const found = await api.find(storedMessage, `/smtp/templates/${id}`);
-  requirePinned(pin, found, "The template");
+  requirePrecondition(precondition, found, "The template");
   if (found) return found;
   const next = 'Read the stream "templates" for their ids.';
   throw new OperationError("invalid_input", "input.templateId: Brevo has no such template.", next);
@@ -68,9 +68,10 @@ export function sendEmail(api: Api): Action {
     hazards: () => ["sends_message"],
     summary: (mail) =>
       `Send ${mail.subject ? `the email "${mail.subject}"` : `email template ${mail.templateId}`} to ${people(recipients(mail))}`,
-    pin: async ({ templateId }) => (templateId ? pinOf(await templateOf(api, templateId)) : undefined),
-    async preview(mail, pin) {
-      const template = mail.templateId ? await templateOf(api, mail.templateId, pin) : {};
+    precondition: async ({ templateId }) =>
+      templateId ? preconditionOf(await templateOf(api, templateId)) : undefined,
+    async preview(mail, precondition) {
+      const template = mail.templateId ? await templateOf(api, mail.templateId, precondition) : {};
       const to = recipients(mail);
       const blocked = [...(await findContacts(api, to, SHOWN))].filter(([, found]) => found?.emailBlacklisted);
       return {
@@ -86,8 +87,8 @@ export function sendEmail(api: Api): Action {
         ),
       };
     },
-    async run(mail, { idempotencyKey, pin }) {
-      if (mail.templateId) await templateOf(api, mail.templateId, pin);
+    async run(mail, { idempotencyKey, precondition }) {
+      if (mail.templateId) await templateOf(api, mail.templateId, precondition);
       const json: Brevo.SendTransacEmailRequest = { ...mail, headers: { idempotencyKey } };
       const reply = await api.send({ method: "POST", path: "/smtp/email", json, accept: [400] });
       if (reply.status !== 400) return { reply: reply.json, httpStatus: reply.status };

@@ -3,8 +3,8 @@
 import { DAY_MS } from "../../../time.ts";
 import type { Api } from "../api.ts";
 import { findContact } from "./finding.ts";
+import type { Import, Probe } from "./job.ts";
 import type { Row } from "./row.ts";
-import type { Import, Probe } from "./ticket.ts";
 
 const MEMORY = "imports keep booleans";
 const PROOF_MS = 30 * DAY_MS;

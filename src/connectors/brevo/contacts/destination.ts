@@ -6,7 +6,7 @@ import { type Attributes, attributesOf, fieldOf } from "../attributes.ts";
 import { resolveLists } from "../lists.ts";
 import { type Contact, contactPath, optOutsOf, recordOf } from "./contact.ts";
 import { findContacts } from "./finding.ts";
-import { settleImports } from "./settling.ts";
+import { pollImports } from "./polling.ts";
 import { writeContacts } from "./writing.ts";
 
 /** An import takes 10 MB, and wraps each record in a little more than its own JSON. */
@@ -53,7 +53,7 @@ export function contactDestination(api: Api): Destination<z.infer<typeof options
     },
 
     write: (target, records) => writeContacts(api, records, target.options.listIds ?? []),
-    settle: (_, jobs) => settleImports(api, jobs),
+    pollJobs: (_, jobs) => pollImports(api, jobs),
 
     async remove(_, matches) {
       for (const match of matches) await api.send({ method: "DELETE", ...contactPath(match), accept: [404] });

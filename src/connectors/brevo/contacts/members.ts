@@ -5,7 +5,7 @@ import { moveMembers, resolve } from "../lists.ts";
 import { optOutsOf } from "./contact.ts";
 import { CONTACT_BATCH, emailField } from "./destination.ts";
 import { findContacts } from "./finding.ts";
-import { settleImports } from "./settling.ts";
+import { pollImports } from "./polling.ts";
 import { writeContacts } from "./writing.ts";
 
 /** By id alone: what a person approved must not move to another list when one is renamed. */
@@ -38,9 +38,9 @@ export function memberDestination(api: Api): Destination<z.infer<typeof options>
     async write(target, records) {
       const written = await writeContacts(api, records, [target.options.listId]);
       // Brevo says whether the contact was created, which is not whether it is new to the list.
-      return "ticket" in written ? written : written.map((each) => (each.status === "ok" ? { status: "ok" } : each));
+      return "jobId" in written ? written : written.map((each) => (each.status === "ok" ? { status: "ok" } : each));
     },
-    settle: (_, jobs) => settleImports(api, jobs),
+    pollJobs: (_, jobs) => pollImports(api, jobs),
 
     async remove(target, matches) {
       await moveMembers(api, target.options.listId, "remove", matches);

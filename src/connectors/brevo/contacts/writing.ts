@@ -8,10 +8,10 @@ import { type Attributes, attributesOf } from "../attributes.ts";
 import { holdingListId, requireListsRemain } from "../lists.ts";
 import { booleanOf, chooseProbe, importsKeepBooleans } from "./booleans.ts";
 import { updateRecorded, writeDirectly } from "./direct.ts";
+import type { ImportJob } from "./job.ts";
 import { clears, DIRECT_REQUESTS, route } from "./routing.ts";
 import { type Row, rowOf } from "./row.ts";
 import { guardRows } from "./suppression.ts";
-import type { Ticket } from "./ticket.ts";
 
 const accepted = z.object({ processId: z.number() });
 
@@ -20,7 +20,7 @@ export async function writeContacts(
   api: Api,
   records: WriteRecord[],
   listIds: number[],
-): Promise<Outcome[] | { ticket: string }> {
+): Promise<Outcome[] | { jobId: string }> {
   const bare = records.every(({ values }) => Object.keys(values).every((name) => name === "email"));
   const attributes: Attributes = bare ? new Map() : await attributesOf(api);
   const rows = records.map((record, position) => rowOf(record, position, attributes, listIds));
@@ -30,7 +30,7 @@ export async function writeContacts(
     !row.fault && !row.renameFrom && !records[row.position]?.again && (trusted || !row.known || !booleanOf(row));
 
   const outcomes: Outcome[] = [];
-  const settled: Ticket["settled"] = [];
+  const settled: ImportJob["settled"] = [];
   const report = (row: Row, outcome: Outcome) => {
     outcomes[row.position] = outcome;
     settled.push([row.position, outcome]);
@@ -38,15 +38,15 @@ export async function writeContacts(
   const guarded = (row: Row) => row.recorded && !row.fault && !row.renameFrom;
   const rest = [...rows.filter((row) => !guarded(row)), ...(await updateRecorded(api, rows.filter(guarded), report))];
   const { direct, imports } = route(rest.filter(importable));
-  // Imports start last: an error after one had started would lose its ticket.
+  // Imports start last: an error after one had started would lose its jobId.
   await writeDirectly(api, [...rest.filter((row) => !importable(row)), ...direct], report);
   if (imports.length === 0) return outcomes;
 
-  const ticket: Ticket = { startedAt: api.host.now(), imports: [], settled };
+  const job: ImportJob = { startedAt: api.host.now(), imports: [], settled };
   for (const group of imports.toSorted((a, b) => b.length - a.length)) {
-    const positions = ticket.imports.length > 0 ? group.map((row) => row.position) : undefined;
+    const positions = job.imports.length > 0 ? group.map((row) => row.position) : undefined;
     try {
-      ticket.imports.push({ positions, probe: await chooseProbe(api, group), processId: await start(api, group) });
+      job.imports.push({ positions, probe: await chooseProbe(api, group), processId: await start(api, group) });
     } catch (error) {
       if (!positions || !(error instanceof ProviderError)) throw error;
       // One whose answer was lost may yet run, and must not be overtaken by a second write.
@@ -54,7 +54,7 @@ export async function writeContacts(
       for (const row of group) report(row, { status: "failed", reason: error.fault.reason, again });
     }
   }
-  return { ticket: JSON.stringify(ticket) };
+  return { jobId: JSON.stringify(job) };
 }
 
 /** All of `rows` have the same blocks and lists. */

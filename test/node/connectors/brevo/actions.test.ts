@@ -6,7 +6,7 @@ const email = person(0);
 const refused = (part) => ({ code: "invalid_input", message: expect.stringContaining(part) });
 
 test("every action has a preview and an object schema, and the risky ones name a hazard", () => {
-  for (const action of Object.values(openBrevo().link.client.actions)) {
+  for (const action of Object.values(openBrevo().opened.client.actions)) {
     expect(jsonSchemaOf(action.input)).toMatchObject({ type: "object", additionalProperties: false });
     expect(action.preview).toBeDefined();
     if (action.risk === "high") expect(action.hazards({})).not.toEqual([]);

@@ -47,13 +47,13 @@ describe("routes", () => {
   test("many new contacts are one import, which is not done until Brevo says so", async () => {
     const { sim, destination, clock, routes } = openBrevo();
     sim.faults.importMs = 30_000;
-    const { write, settle } = await destination("contacts", { listIds: [2] });
+    const { write, pollJobs } = await destination("contacts", { listIds: [2] });
     const records = named(500);
-    const { ticket } = await write(records);
-    expect(ticket).not.toMatch(/example|Name/);
-    expect(await settle(ticket, records)).toBeNull();
+    const { jobId } = await write(records);
+    expect(jobId).not.toMatch(/example|Name/);
+    expect(await pollJobs(jobId, records)).toBeNull();
     await clock.sleep(30_000);
-    expect(statuses(await settle(ticket, records))).toEqual(["ok"]);
+    expect(statuses(await pollJobs(jobId, records))).toEqual(["ok"]);
     expect(sim.contact(person(499))).toMatchObject({ listIds: [2], attributes: { FIRSTNAME: "Name 499" } });
     expect(routes().filter((route) => route.startsWith("POST"))).toEqual(["POST /contacts/import"]);
     expect(sim.state.importNotices).toBe(0);
@@ -123,22 +123,22 @@ describe("imports", () => {
 
   test("one request follows all open imports", async () => {
     const { destination, routes } = openBrevo();
-    const { write, settleAll } = await destination("contacts", { listIds: [2] });
+    const { write, pollAll } = await destination("contacts", { listIds: [2] });
     const jobs = [];
     for (const records of [named(300).slice(0, 100), named(300).slice(100)])
       jobs.push({ ...(await write(records)), matches: records.map(({ match }) => match) });
-    expect((await settleAll(jobs)).map((outcomes) => outcomes.length)).toEqual([100, 200]);
+    expect((await pollAll(jobs)).map((outcomes) => outcomes.length)).toEqual([100, 200]);
     expect(routes().filter((route) => route.includes("/processes"))).toEqual(["GET /processes"]);
   });
 
   test("however often we poll and test, an approved write finds room in the hourly allowance", async () => {
-    const { sim, destination, link, action } = openBrevo();
+    const { sim, destination, opened, action } = openBrevo();
     sim.faults.importMs = 7_200_000;
-    const { write, settle } = await destination();
-    const { ticket } = await write(named(60));
+    const { write, pollJobs } = await destination();
+    const { jobId } = await write(named(60));
     for (let round = 0; round < 150; round++) {
-      expect(await settle(ticket, named(60))).toBeNull();
-      await link.client.test().catch((error) => expect(error.code).toBe("rate_limited"));
+      expect(await pollJobs(jobId, named(60))).toBeNull();
+      await opened.client.test().catch((error) => expect(error.code).toBe("rate_limited"));
     }
     expect(await action("create_company", { name: "Acme" }).run()).toMatchObject({ httpStatus: 200 });
     expect(sim.requests.filter(({ status }) => status === 429)).toEqual([]);

@@ -1,6 +1,6 @@
 import { createBrevoSimulator } from "../../../../simulators/brevo/index.ts";
 import { brevo } from "../../../../src/connectors/brevo/index.ts";
-import { openTestLink, testClock } from "../../../support/client.ts";
+import { openTestConnection, testClock } from "../../../support/client.ts";
 
 export const baseUrl = "http://127.0.0.1:1/v3";
 
@@ -16,15 +16,15 @@ export function openBrevo({ around = (request, next) => next(request), apiKey } 
   const clock = testClock();
   const sim = createBrevoSimulator({ now: clock.now });
   const config = { apiKey: apiKey ?? sim.apiKey, baseUrl };
-  const link = openTestLink(brevo, config, (request) => around(request, sim.fetch), { clock });
+  const opened = openTestConnection(brevo, config, (request) => around(request, sim.fetch), { clock });
   const routes = () => sim.requests.map(({ method, path }) => `${method} ${path}`);
 
   async function destination(stream = "contacts", options = {}, fields = []) {
-    const found = (await link.stream(stream)).destination;
+    const found = (await opened.stream(stream)).destination;
     const target = { matchOn: found.matchOn[0], options, fields, syncCreatedAt: clock.now() };
     const write = (records) => found.write(target, records);
-    const settle = async (ticket, records) =>
-      (await found.settle(target, [{ ticket, matches: records.map(({ match }) => match) }]))[0];
+    const pollJobs = async (jobId, records) =>
+      (await found.pollJobs(target, [{ jobId, matches: records.map(({ match }) => match) }]))[0];
 
     /** Follows a write to its outcomes, as the engine does. */
     async function deliver(records) {
@@ -33,7 +33,7 @@ export function openBrevo({ around = (request, next) => next(request), apiKey } 
       let outcomes = null;
       for (let wait = 1000; !outcomes; wait = Math.min(wait * 2, 60_000)) {
         await clock.sleep(wait);
-        outcomes = await settle(written.ticket, records);
+        outcomes = await pollJobs(written.jobId, records);
       }
       const again = records.filter((_, index) => outcomes[index].again).map((each) => ({ ...each, again: true }));
       const second = again.length > 0 ? await write(again) : [];
@@ -41,9 +41,9 @@ export function openBrevo({ around = (request, next) => next(request), apiKey } 
     }
     return {
       write,
-      settle,
+      pollJobs,
       deliver,
-      settleAll: (jobs) => found.settle(target, jobs),
+      pollAll: (jobs) => found.pollJobs(target, jobs),
       check: () => found.check(target),
       lookup: (matches, most = 100) => found.lookup(target, matches, most),
       remove: (matches) => found.remove(target, matches),
@@ -52,10 +52,10 @@ export function openBrevo({ around = (request, next) => next(request), apiKey } 
 
   /** An action with its input parsed, as a proposal holds it. */
   function action(name, given) {
-    const found = link.client.actions[name];
+    const found = opened.client.actions[name];
     const input = found.input.parse(given);
     return {
-      check: () => Promise.all([found.check?.(input), found.pin?.(input)]),
+      check: () => Promise.all([found.check?.(input), found.precondition?.(input)]),
       preview: () => found.preview(input),
       hazards: () => found.hazards?.(input) ?? [],
       summary: () => found.summary(input),
@@ -63,6 +63,6 @@ export function openBrevo({ around = (request, next) => next(request), apiKey } 
     };
   }
 
-  const read = async (stream, request) => (await link.stream(stream)).read({ where: [], limit: 25, ...request });
-  return { sim, clock, link, routes, destination, action, read };
+  const read = async (stream, request) => (await opened.stream(stream)).read({ where: [], limit: 25, ...request });
+  return { sim, clock, opened, routes, destination, action, read };
 }

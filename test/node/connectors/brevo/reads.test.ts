@@ -6,22 +6,22 @@ const eq = (field, value) => [{ field, op: "eq", value }];
 
 describe("the account", () => {
   test("a test names the account and holds no key", async () => {
-    const { link, sim } = openBrevo();
+    const { opened, sim } = openBrevo();
     const accountId = sim.state.account.organization_id;
-    expect(await link.client.test()).toEqual({ account: "Example Shop", accountId, warnings: [] });
+    expect(await opened.client.test()).toEqual({ account: "Example Shop", accountId, warnings: [] });
     sim.faults.noCredits = true;
-    expect((await link.client.test()).warnings).toEqual([expect.stringContaining("credit")]);
+    expect((await opened.client.test()).warnings).toEqual([expect.stringContaining("credit")]);
   });
 
   test("IP blocking is told apart from a bad key, with its remedy", async () => {
-    const { link, sim } = openBrevo();
+    const { opened, sim } = openBrevo();
     sim.faults.ipBlocked = true;
     const blocked = {
       fault: { kind: "account", reason: "ip_blocked" },
       next: expect.stringContaining("authorised_ips"),
     };
-    await expect(link.client.test()).rejects.toMatchObject(blocked);
-    const { client } = openBrevo({ apiKey: "xkeysib-wrong" }).link;
+    await expect(opened.client.test()).rejects.toMatchObject(blocked);
+    const { client } = openBrevo({ apiKey: "xkeysib-wrong" }).opened;
     await expect(client.test()).rejects.toMatchObject({ fault: { reason: "bad_credentials" } });
   });
 
@@ -44,16 +44,16 @@ describe("the account", () => {
 });
 
 test("each stream is read in one request", async () => {
-  const { link, sim, read } = openBrevo();
-  const names = Object.keys(await link.streams());
+  const { opened, sim, read } = openBrevo();
+  const names = Object.keys(await opened.streams());
   for (const name of names) await read(name, name === "list_members" ? { where: eq("listId", 2) } : {});
   expect(sim.requests.map(({ status }) => status)).toEqual(names.map(() => 200));
 });
 
 test("the fields of a read cost no request, until one is unknown", async () => {
-  const { link, sim } = openBrevo();
-  await link.client.test();
-  const { fields } = await link.stream("contacts");
+  const { opened, sim } = openBrevo();
+  await opened.client.test();
+  const { fields } = await opened.stream("contacts");
   sim.requests.length = 0;
   expect(await fields(["email", "FIRSTNAME"])).toContainEqual({ name: "FIRSTNAME", type: "string" });
   expect(sim.requests).toEqual([]);

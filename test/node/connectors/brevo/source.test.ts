@@ -7,7 +7,7 @@ async function openSource(count, selected = {}, options?) {
   const opened = openBrevo(options);
   many(count, (n) => opened.sim.addContact({ email: person(n) }));
   await opened.clock.sleep(HOUR);
-  const { source } = await opened.link.stream("contacts");
+  const { source } = await opened.opened.stream("contacts");
   const selection = { key: "id", where: [], fields: ["id", "email", "FIRSTNAME"], ...selected };
   async function pass(from = source.start(selection), limit = 1000, betweenPages = () => {}) {
     const records = [];

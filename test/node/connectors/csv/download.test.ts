@@ -21,9 +21,9 @@ test("one client reads a large file with one download, and only as far as it has
 
 test("a new client resumes after any row, and closing a client ends its download", async () => {
   const { host, open } = hosting(fileOf(upTo(20_000)));
-  const { source, link } = await open();
+  const { source, opened } = await open();
   const page = await source.scan(selection, source.start(selection), 100);
-  await link.close();
+  await opened.close();
   expect(host.open).toBe(0);
   expect(ids(await scanPass((await open()).source, selection, page.cursorAfter(41)))).toEqual(upTo(20_000).slice(42));
 });

@@ -61,9 +61,9 @@ test("one odd cell does not change how its column is read, and lists and phone n
 
 test("dates with two readings are named and left as written, until the connection gives their order", async () => {
   const file = "id,joined\n1,01/02/2024\n";
-  const { source, link } = await hosting(file).open();
+  const { source, opened } = await hosting(file).open();
   const warning = [expect.stringMatching(/"joined" has ambiguous dates.*dateOrder/)];
-  expect((await link.client.test()).warnings).toEqual(warning);
+  expect((await opened.client.test()).warnings).toEqual(warning);
   expect(await source.check({ ...selection, fields: ["joined"] })).toEqual(warning);
   expect(await hosting(file).records()).toEqual([{ id: "1", joined: "01/02/2024" }]);
   expect(await hosting(file, { dateOrder: "DMY" }).records()).toEqual([{ id: "1", joined: "2024-02-01" }]);

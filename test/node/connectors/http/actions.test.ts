@@ -13,8 +13,8 @@ const actions = {
 };
 
 test("an action fills its path, sends the rest as JSON and lands once under one key", async () => {
-  const { api, link } = connect({ actions });
-  const action = link.client.actions.add_note;
+  const { api, opened } = connect({ actions });
+  const action = opened.client.actions.add_note;
   const input = action.input.parse({ id: "a/b", text: "Hello" });
   expect(action.summary(input)).toBe("Add a note to a contact (POST /contacts/a%2Fb/notes)");
   await action.run(input, { idempotencyKey: "k" });
@@ -29,19 +29,19 @@ test.each([
   { id: "1", text: "a", kind: "x" },
   { id: "1", text: "a", b: 1 },
 ])("the input %j does not fit the declaration", (input) =>
-  expect(connect({ actions }).link.client.actions.add_note.input.safeParse(input).success).toBe(false),
+  expect(connect({ actions }).opened.client.actions.add_note.input.safeParse(input).success).toBe(false),
 );
 
 test("a DELETE always needs a person, and nothing is repeated unless the declaration says that it can be", () => {
-  const { remove, add_note } = connect({ actions }).link.client.actions;
+  const { remove, add_note } = connect({ actions }).opened.client.actions;
   expect([remove.hazards({}), remove.repeat]).toEqual([["deletes"], "never"]);
   expect(add_note.repeat).toEqual({ withinMs: 23 * 3_600_000 });
 });
 
 test("a redirect after a POST leaves the outcome unknown, so it is not sent again", async () => {
-  const { api, link } = connect({ actions });
+  const { api, opened } = connect({ actions });
   api.intercept = () => new Response(null, { status: 303, headers: { location: "/done" } });
-  const sent = link.client.actions.add_note.run({ id: "1", text: "a" }, { idempotencyKey: "k" });
+  const sent = opened.client.actions.add_note.run({ id: "1", text: "a" }, { idempotencyKey: "k" });
   await expect(sent).rejects.toMatchObject({ fault: { kind: "unavailable" } });
   expect(api.requests).toHaveLength(1);
 });

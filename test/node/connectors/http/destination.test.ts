@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { http } from "../../../../src/connectors/http/connector.ts";
-import { openTestLink } from "../../../support/client.ts";
+import { openTestConnection } from "../../../support/client.ts";
 import { baseUrl, connect } from "./support.ts";
 
 const records = (...emails) => emails.map((email) => ({ match: email, json: JSON.stringify({ email }) }));
@@ -8,8 +8,8 @@ const ok = { status: "ok" };
 
 async function destinationOf(write = {}) {
   const streams = { contacts: { write: { path: "/contacts", ...write }, delete: { path: "/contacts/{match}" } } };
-  const { api, link } = connect({ streams });
-  return { api, link, destination: (await link.stream("contacts")).destination };
+  const { api, opened } = connect({ streams });
+  return { api, opened, destination: (await opened.stream("contacts")).destination };
 }
 
 test("a write posts the records as an array, 100 at most by default", async () => {
@@ -71,19 +71,19 @@ test("deletes keep their progress when the API fails part-way", async () => {
 test.each([404, 405, 302, 501])(
   "the test sends one GET, and passes when the base address answers %i",
   async (status) => {
-    const { api, link } = await destinationOf();
+    const { api, opened } = await destinationOf();
     api.intercept = () => new Response(null, { status, headers: { location: "/docs" } });
-    expect(await link.client.test()).toMatchObject({ account: "127.0.0.1:4000" });
+    expect(await opened.client.test()).toMatchObject({ account: "127.0.0.1:4000" });
     expect(api.requests.map(({ method }) => method)).toEqual(["GET"]);
   },
 );
 
 test("the test fails on a refused key without repeating it, and on an API that is not there", async () => {
-  const { link } = connect({ headers: { authorization: "Bearer mistaken-key" } });
-  const error = await link.client.test().catch((thrown) => thrown);
+  const { opened } = connect({ headers: { authorization: "Bearer mistaken-key" } });
+  const error = await opened.client.test().catch((thrown) => thrown);
   expect(error).toMatchObject({ code: "provider_error", fault: { reason: "bad_credentials" } });
   expect(error.message).not.toContain("mistaken-key");
-  const absent = openTestLink(http, { baseUrl }, () => Promise.reject(new Error("refused")));
+  const absent = openTestConnection(http, { baseUrl }, () => Promise.reject(new Error("refused")));
   await expect(absent.client.test()).rejects.toMatchObject({ fault: { reason: "unreachable" } });
 });
 

@@ -23,13 +23,13 @@ const upTo = (count) => Array.from({ length: count }, (_, index) => index + 1);
 
 /** Contacts 1 to `count`, changed an hour apart. */
 async function streamOf(read, count, config) {
-  const { api, link, clock } = connect({ streams: { contacts: { read } }, ...config });
+  const { api, opened, clock } = connect({ streams: { contacts: { read } }, ...config });
   for (const id of upTo(count)) {
     api.put({ id, plan: id % 2 ? "free" : "pro" });
     await clock.sleep(HOUR);
   }
-  const stream = await link.stream("contacts");
-  return { api, link, clock, stream, source: stream.source };
+  const stream = await opened.stream("contacts");
+  return { api, opened, clock, stream, source: stream.source };
 }
 
 test.each(Object.keys(styles))("%s paging gives every record once, also where the size is capped", async (style) => {
@@ -160,9 +160,9 @@ test("saving a sync checks its names against the first page", async () => {
 });
 
 test("the test names a stream that the key may not read", async () => {
-  const { api, link } = connect({ streams: { a: { read: styles.page }, b: { read: styles.cursor } } });
+  const { api, opened } = connect({ streams: { a: { read: styles.page }, b: { read: styles.cursor } } });
   api.intercept = ({ path }) => (path.startsWith("/cursor") ? new Response("", { status: 403 }) : undefined);
-  expect((await link.client.test()).warnings).toEqual([expect.stringContaining('may not read "b"')]);
+  expect((await opened.client.test()).warnings).toEqual([expect.stringContaining('may not read "b"')]);
   api.intercept = () => new Response("", { status: 403 });
-  await expect(link.client.test()).rejects.toMatchObject({ fault: { reason: "not_permitted" } });
+  await expect(opened.client.test()).rejects.toMatchObject({ fault: { reason: "not_permitted" } });
 });

@@ -3,9 +3,9 @@ import { proposed } from "../../../support/passes.ts";
 import { openHubspot } from "./open.ts";
 
 test("an upsert creates a contact, and then updates it as its preview shows", async () => {
-  const { portal, link } = openHubspot();
+  const { portal, opened } = openHubspot();
   const upsert = (city) =>
-    proposed(link, "upsert_record", { stream: "contacts", properties: { email: "Ada@Example.test", city } });
+    proposed(opened, "upsert_record", { stream: "contacts", properties: { email: "Ada@Example.test", city } });
   expect(upsert("Lyon").summary).toBe("Create or update the contact ada@example.test");
   expect((await upsert("Lyon").preview()).changes).toMatchObject([{ before: null, after: { city: "Lyon" } }]);
   const { reply } = await upsert("Lyon").run();
@@ -17,10 +17,14 @@ test("an upsert creates a contact, and then updates it as its preview shows", as
 });
 
 test("a new address does not lift an opt-out", async () => {
-  const { portal, link } = openHubspot();
+  const { portal, opened } = openHubspot();
   const { id } = portal.add("contacts", { email: "ada@example.test" });
   portal.optOut("ada@example.test");
-  const action = proposed(link, "upsert_record", { stream: "contacts", id, properties: { email: "new@example.test" } });
+  const action = proposed(opened, "upsert_record", {
+    stream: "contacts",
+    id,
+    properties: { email: "new@example.test" },
+  });
   expect((await action.preview()).notes).toEqual([expect.stringContaining("opted out")]);
   await action.run();
   expect(portal.find("contacts", id).properties.email).toBe("new@example.test");
@@ -38,33 +42,33 @@ test.each([
   [{ stream: "companies", matchOn: "domain", properties: { domain: "example.test" } }, "not a unique property"],
   [{ stream: "deals", id: "1", properties: { amount: 1 } }, "no deal 1"],
 ])("the upsert %j is refused at propose", async (input, cause) => {
-  await expect(proposed(openHubspot().link, "upsert_record", input).check()).rejects.toMatchObject({
+  await expect(proposed(openHubspot().opened, "upsert_record", input).check()).rejects.toMatchObject({
     code: "invalid_input",
     message: expect.stringContaining(cause),
   });
 });
 
 test("an update of a record that was deleted meanwhile fails, and creates nothing", async () => {
-  const { portal, link } = openHubspot();
-  const action = proposed(link, "upsert_record", { stream: "deals", id: "1", properties: { amount: 1 } });
+  const { portal, opened } = openHubspot();
+  const action = proposed(opened, "upsert_record", { stream: "deals", id: "1", properties: { amount: 1 } });
   await expect(action.run()).rejects.toMatchObject({ code: "provider_error", fault: { kind: "refused" } });
   expect(portal.records.deals.size).toBe(0);
 });
 
 test("a plain create has no idempotency key, so it is never repeated", async () => {
-  const { portal, link } = openHubspot();
-  const { reply } = await proposed(link, "create_record", {
+  const { portal, opened } = openHubspot();
+  const { reply } = await proposed(opened, "create_record", {
     stream: "deals",
     properties: { dealname: "Roof", amount: 0 },
   }).run();
   expect(portal.find("deals", reply.id).properties).toMatchObject({ dealname: "Roof", amount: "0" });
-  expect(link.client.actions.create_record.repeat).toBe("never");
+  expect(opened.client.actions.create_record.repeat).toBe("never");
 });
 
 test("archiving always needs a person, and may be repeated", async () => {
-  const { portal, link } = openHubspot();
+  const { portal, opened } = openHubspot();
   const { id } = portal.add("companies", { name: "Example Ltd" });
-  const action = proposed(link, "archive_record", { stream: "companies", id });
+  const action = proposed(opened, "archive_record", { stream: "companies", id });
   expect(action.hazards).toEqual(["deletes"]);
   expect((await action.preview()).changes).toMatchObject([{ label: `Example Ltd (${id})`, after: null }]);
   expect([await action.run(), await action.run()]).toEqual([
@@ -75,9 +79,9 @@ test("archiving always needs a person, and may be repeated", async () => {
 });
 
 test("archiving an id that was merged after the approval spares the record that absorbed it", async () => {
-  const { portal, link, addMany } = openHubspot();
+  const { portal, opened, addMany } = openHubspot();
   const [kept, twin] = addMany("contacts", 2);
-  const action = proposed(link, "archive_record", { stream: "contacts", id: twin.id });
+  const action = proposed(opened, "archive_record", { stream: "contacts", id: twin.id });
   const merged = portal.merge("contacts", kept.id, twin.id);
   await action.run();
   expect([...portal.records.contacts.keys()]).toEqual([merged.id]);
@@ -85,9 +89,9 @@ test("archiving an id that was merged after the approval spares the record that 
 
 test("addresses are opted out whether or not they are contacts, and a refused one is named by position", async () => {
   const intercept = ({ url }) => (url.includes("refused") ? Response.json({}, { status: 400 }) : undefined);
-  const { portal, link } = openHubspot({ intercept });
+  const { portal, opened } = openHubspot({ intercept });
   portal.add("contacts", { email: "ada@example.test" });
-  const action = proposed(link, "opt_out", {
+  const action = proposed(opened, "opt_out", {
     emails: ["Ada@example.test", "refused@example.test", "a+b@example.test"],
   });
   expect((await action.preview()).changes.map(({ before }) => before)).toEqual([{ unsubscribed: false }, null, null]);
@@ -96,9 +100,9 @@ test("addresses are opted out whether or not they are contacts, and a refused on
 });
 
 test("an opt-out of more addresses than the rate limit has room for waits, and finishes", async () => {
-  const { portal, link } = openHubspot();
-  await link.client.test();
-  await proposed(link, "opt_out", { emails: Array.from({ length: 100 }, (_, at) => `${at}@example.test`) }).run();
+  const { portal, opened } = openHubspot();
+  await opened.client.test();
+  await proposed(opened, "opt_out", { emails: Array.from({ length: 100 }, (_, at) => `${at}@example.test`) }).run();
   expect(portal.optOuts.size).toBe(100);
   expect(portal.requests.filter(({ throttled }) => throttled)).toEqual([]);
 });

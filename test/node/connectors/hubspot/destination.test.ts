@@ -4,7 +4,7 @@ import { openHubspot } from "./open.ts";
 
 async function writingTo(type, matchOn, options) {
   const opened = openHubspot(options);
-  const { destination } = await opened.link.stream(type, "destination");
+  const { destination } = await opened.opened.stream(type, "destination");
   const target = { matchOn, fields: [matchOn, "city"], syncCreatedAt: 0 };
   const write = (...records) =>
     destination.write(

@@ -1,6 +1,6 @@
 import { createHubspotSimulator } from "../../../../simulators/hubspot/index.ts";
 import { hubspot } from "../../../../src/connectors/hubspot/connector.ts";
-import { openTestLink, testClock } from "../../../support/client.ts";
+import { openTestConnection, testClock } from "../../../support/client.ts";
 
 /** `intercept` may answer a request in the simulator's place. */
 export function openHubspot({ intercept, retries } = {}) {
@@ -9,13 +9,13 @@ export function openHubspot({ intercept, retries } = {}) {
   for (const type of ["contacts", "companies", "deals"]) {
     portal.define(type, { name: "erp_id", type: "string", hasUniqueValue: true });
   }
-  const link = openTestLink(
+  const opened = openTestConnection(
     hubspot,
     { apiKey: portal.apiKey, baseUrl: "http://127.0.0.1:1" },
     async (request) => (await intercept?.(request, portal)) ?? portal.fetch(request),
     { clock, retries },
   );
-  const read = async (stream, request) => (await link.stream(stream)).read({ where: [], limit: 50, ...request });
+  const read = async (stream, request) => (await opened.stream(stream)).read({ where: [], limit: 50, ...request });
   const addMany = (type, count, values) => Array.from({ length: count }, () => portal.add(type, values));
-  return { clock, portal, link, read, addMany };
+  return { clock, portal, opened, read, addMany };
 }

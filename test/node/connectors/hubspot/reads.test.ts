@@ -34,14 +34,14 @@ test("a contact has opted out if it left all email or any one type", async () =>
 });
 
 test("a contact is found by address in one request, before search knows of it", async () => {
-  const { portal, link, read, addMany } = openHubspot();
+  const { portal, opened, read, addMany } = openHubspot();
   portal.settings.indexLagMs = 60_000;
   addMany("contacts", 60);
   const { id } = portal.add("contacts", { email: "ada@example.test" });
-  await (await link.stream("contacts")).fields();
+  await (await opened.stream("contacts")).fields();
   const { records } = await read("contacts", { where: [{ field: "email", op: "eq", value: "Ada@Example.test" }] });
   expect(idsOf(records)).toEqual([id]);
-  expect(link.requests()).toBe(2);
+  expect(opened.requests()).toBe(2);
 });
 
 test("a filtered read pages past the search cap", async () => {
@@ -70,10 +70,10 @@ test("more properties than fit in an address or a search are still read", async 
 });
 
 test("the test names the account and each scope that the key lacks", async () => {
-  const { portal, link } = openHubspot();
-  expect(await link.client.test()).toEqual({ account: "Account 4242", accountId: "4242", warnings: [] });
+  const { portal, opened } = openHubspot();
+  expect(await opened.client.test()).toEqual({ account: "Account 4242", accountId: "4242", warnings: [] });
   portal.settings.deniedScopes = ["crm.objects.deals.read", "communication_preferences.read_write"];
-  const { warnings } = await link.client.test();
+  const { warnings } = await opened.client.test();
   expect(warnings).toEqual(portal.settings.deniedScopes.map((scope) => expect.stringContaining(scope)));
 });
 

@@ -8,7 +8,7 @@ async function backfilled(type, count, options) {
   const opened = openHubspot(options);
   const all = opened.addMany(type, count);
   await opened.clock.sleep(2 * HOUR);
-  const reader = await follow(opened.link, type, { fields: ["city"], ...options });
+  const reader = await follow(opened.opened, type, { fields: ["city"], ...options });
   expect(idsOf(await reader.pass())).toEqual(idsOf(all));
   await opened.clock.sleep(MINUTE);
   return { ...opened, all, reader };
@@ -87,10 +87,10 @@ test("a 207 that holds another error than 'not found' is no deletion", async () 
 });
 
 test("nothing last changed before the starting point is scanned, looked up or counted", async () => {
-  const { portal, link, clock, addMany } = openHubspot();
+  const { portal, opened, clock, addMany } = openHubspot();
   const all = addMany("contacts", 2);
   await clock.sleep(MINUTE);
-  const reader = await follow(link, "contacts", { since: new Date(clock.now()).toISOString() });
+  const reader = await follow(opened, "contacts", { since: new Date(clock.now()).toISOString() });
   const changed = portal.update("contacts", all[1].id);
   expect(idsOf([...(await reader.pass()), ...(await reader.pass())])).toEqual(idsOf([changed, changed]));
   expect(idsOf((await reader.lookup(idsOf(all))).records)).toEqual([changed.id]);
@@ -98,6 +98,6 @@ test("nothing last changed before the starting point is scanned, looked up or co
 });
 
 test("a contact sync on hs_lastmodifieddate, which is often empty, is refused when saved", async () => {
-  const { source, selection } = await follow(openHubspot().link, "contacts", { cursorField: "hs_lastmodifieddate" });
+  const { source, selection } = await follow(openHubspot().opened, "contacts", { cursorField: "hs_lastmodifieddate" });
   await expect(source.check(selection)).rejects.toMatchObject({ code: "invalid_input" });
 });

@@ -23,7 +23,7 @@ test.each([{}, { clientId: "id" }, { clientId: "id", clientSecret: "secret", acc
 );
 
 test("a shop with every scope is named, with no warning", async () => {
-  expect(await openShop().link.client.test()).toEqual({
+  expect(await openShop().opened.client.test()).toEqual({
     account: "Example Shop, example.myshopify.com",
     accountId: "gid://shopify/Shop/1",
     warnings: [],
@@ -31,12 +31,12 @@ test("a shop with every scope is named, with no warning", async () => {
 });
 
 test("the test names each missing scope, unapproved customer data and a retired API version", async () => {
-  const { shop, link } = openShop();
+  const { shop, opened } = openShop();
   Object.assign(shop.settings, { scopes: ["write_customers", "read_orders"], approvedForCustomerData: false });
   shop.faults.servedVersion = "2027-04";
   shop.add("customers", { email: "ada@example.test" });
   const named = ["read_products", "write_orders", "write_products", "read_all_orders", "protected customer", "2026-10"];
-  expect((await link.client.test()).warnings).toEqual(named.map((name) => expect.stringContaining(name)));
+  expect((await opened.client.test()).warnings).toEqual(named.map((name) => expect.stringContaining(name)));
 });
 
 test("one token serves until it nears its end, and a revoked one is renewed once", async () => {
@@ -53,40 +53,40 @@ test("one token serves until it nears its end, and a revoked one is renewed once
 });
 
 test("a custom app's token is used as it is", async () => {
-  const { shop, link } = openShop({ config: { accessToken: "shopify-static-token" } });
-  expect((await link.client.test()).account).toContain("Example Shop");
+  const { shop, opened } = openShop({ config: { accessToken: "shopify-static-token" } });
+  expect((await opened.client.test()).account).toContain("Example Shop");
   expect(shop.tokens.size).toBe(0);
 });
 
 test.each(["shop_not_permitted", "app_not_installed"])("%s is told apart from a wrong secret", async (reason) => {
-  const { shop, link } = openShop();
+  const { shop, opened } = openShop();
   shop.faults.grant = reason;
-  await expect(link.client.test()).rejects.toMatchObject({
+  await expect(opened.client.test()).rejects.toMatchObject({
     code: "provider_error",
     fault: { kind: "account", reason },
   });
 });
 
 test("a wrong secret is the account's fault, not the request's", async () => {
-  const { link } = openShop({ config: { clientId: "shopify-client-id", clientSecret: "not-the-secret" } });
-  await expect(link.client.test()).rejects.toMatchObject({ fault: { kind: "account", reason: "bad_credentials" } });
+  const { opened } = openShop({ config: { clientId: "shopify-client-id", clientSecret: "not-the-secret" } });
+  await expect(opened.client.test()).rejects.toMatchObject({ fault: { kind: "account", reason: "bad_credentials" } });
 });
 
 test("an error never repeats an exchanged token", async () => {
-  const { link } = openShop({
+  const { opened } = openShop({
     intercept: ({ headers }) =>
       headers.has("x-shopify-access-token")
         ? new Response(headers.get("x-shopify-access-token"), { status: 401 })
         : null,
   });
-  const error = await link.client.test().catch((thrown) => thrown);
+  const error = await opened.client.test().catch((thrown) => thrown);
   expect(error.fault.reason).toBe("bad_credentials");
   expect(error.message).toMatch(/\[secret\]$/);
 });
 
 test.each([402, 404, 423])("HTTP %i is the shop's state, and needs a person", async (status) => {
-  const { link } = openShop({ intercept: () => new Response("{}", { status }) });
-  await expect(link.client.test()).rejects.toMatchObject({ fault: { kind: "account", reason: "shop_unavailable" } });
+  const { opened } = openShop({ intercept: () => new Response("{}", { status }) });
+  await expect(opened.client.test()).rejects.toMatchObject({ fault: { kind: "account", reason: "shop_unavailable" } });
 });
 
 test("Shopify's own client works against the simulator", async () => {

@@ -3,23 +3,23 @@ import { idsOf, proposed } from "../../../support/passes.ts";
 import { openShop } from "./open.ts";
 
 test("tags are added and removed without touching the others, as the preview shows", async () => {
-  const { shop, link } = openShop();
+  const { shop, opened } = openShop();
   const ada = shop.add("customers", { firstName: "Ada", tags: ["VIP", "old"] });
-  const add = proposed(link, "add_tags", { stream: "customers", ids: [ada.id], tags: ["vip", "new"] });
+  const add = proposed(opened, "add_tags", { stream: "customers", ids: [ada.id], tags: ["vip", "new"] });
   expect(add.summary).toBe("Add 2 tags to 1 customer");
   expect((await add.preview()).changes).toEqual([
     { label: `Ada (${ada.id})`, before: { tags: ["VIP", "old"] }, after: { tags: ["VIP", "old", "new"] } },
   ]);
   await add.run();
   await add.run();
-  await proposed(link, "remove_tags", { stream: "customers", ids: idsOf([ada]), tags: ["old"] }).run();
+  await proposed(opened, "remove_tags", { stream: "customers", ids: idsOf([ada]), tags: ["old"] }).run();
   expect(ada.tags).toEqual(["VIP", "new"]);
 });
 
 test("250 records are tagged within the cost limit, and one deleted since is named by position", async () => {
-  const { shop, link, addMany } = openShop();
+  const { shop, opened, addMany } = openShop();
   const all = addMany("products", 250);
-  const action = proposed(link, "add_tags", { stream: "products", ids: idsOf(all), tags: ["sale"] });
+  const action = proposed(opened, "add_tags", { stream: "products", ids: idsOf(all), tags: ["sale"] });
   await action.check();
   expect((await action.preview()).omitted).toBe(225);
   shop.remove("products", all[130].id);
@@ -29,25 +29,25 @@ test("250 records are tagged within the cost limit, and one deleted since is nam
 });
 
 test("a tag with a comma is refused, since Shopify would make two of it", () => {
-  expect(() => proposed(openShop().link, "add_tags", { stream: "orders", ids: [1], tags: ["a,b"] })).toThrow("comma");
+  expect(() => proposed(openShop().opened, "add_tags", { stream: "orders", ids: [1], tags: ["a,b"] })).toThrow("comma");
 });
 
 test("a write without its scope names the scope", async () => {
-  const { shop, link } = openShop();
+  const { shop, opened } = openShop();
   shop.settings.scopes = ["read_orders"];
-  const action = proposed(link, "add_tags", { stream: "orders", ids: [shop.add("orders").id], tags: ["late"] });
+  const action = proposed(opened, "add_tags", { stream: "orders", ids: [shop.add("orders").id], tags: ["late"] });
   await expect(action.run()).rejects.toMatchObject({
     fault: { kind: "account", summary: expect.stringContaining("write_orders") },
   });
 });
 
 test("metafields go 25 at a time, and a bad value fails just its own 25", async () => {
-  const { link, addMany } = openShop();
+  const { opened, addMany } = openShop();
   const all = addMany("customers", 30, { firstName: "Ada" });
   all[0].metafields["loyalty.points"] = "1";
   const points = { namespace: "loyalty", key: "points", type: "number_integer" };
   const metafields = all.map(({ id }, at) => ({ id, ...points, value: at === 27 ? "many" : "5" }));
-  const action = proposed(link, "set_metafields", { stream: "customers", metafields });
+  const action = proposed(opened, "set_metafields", { stream: "customers", metafields });
   expect(action.summary).toBe("Set 30 metafields on 30 customers");
   expect((await action.preview()).changes.slice(0, 2)).toMatchObject([
     { before: { "loyalty.points": "1" }, after: { "loyalty.points": "5" } },
@@ -58,20 +58,20 @@ test("metafields go 25 at a time, and a bad value fails just its own 25", async 
 });
 
 test("a change that Shopify refuses inside an HTTP 200 fails", async () => {
-  const { shop, link } = openShop();
+  const { shop, opened } = openShop();
   const metafields = [{ id: shop.add("products").id, namespace: "care", key: "wash", value: "cold" }];
-  await expect(proposed(link, "set_metafields", { stream: "products", metafields }).run()).rejects.toMatchObject({
+  await expect(proposed(opened, "set_metafields", { stream: "products", metafields }).run()).rejects.toMatchObject({
     code: "provider_error",
     fault: { kind: "refused", detail: "Type can't be blank" },
   });
 });
 
 test("unsubscribing finds an address in any case, and leaves alone someone who has left", async () => {
-  const { shop, link, clock } = openShop();
+  const { shop, opened, clock } = openShop();
   const ada = shop.add("customers", { email: "ada@example.test", marketingState: "SUBSCRIBED" });
   const gone = shop.add("customers", { email: "gone@example.test", marketingState: "UNSUBSCRIBED" });
   await clock.sleep(5000);
-  const action = proposed(link, "unsubscribe", { emails: ["nobody@example.test", "Ada@Example.test", gone.email] });
+  const action = proposed(opened, "unsubscribe", { emails: ["nobody@example.test", "Ada@Example.test", gone.email] });
   await action.check();
   expect((await action.preview()).changes.map(({ before }) => before?.email_marketing_state)).toEqual([
     undefined,
@@ -84,6 +84,6 @@ test("unsubscribing finds an address in any case, and leaves alone someone who h
 });
 
 test("unsubscribing only strangers is refused at propose", async () => {
-  const action = proposed(openShop().link, "unsubscribe", { emails: ["nobody@example.test"] });
+  const action = proposed(openShop().opened, "unsubscribe", { emails: ["nobody@example.test"] });
   await expect(action.check()).rejects.toMatchObject({ code: "invalid_input" });
 });

@@ -3,9 +3,9 @@ import { idsOf } from "../../../support/passes.ts";
 import { openShop } from "./open.ts";
 
 test.each(["customers", "orders", "products", "collections"])("%s have just the declared fields", async (stream) => {
-  const { shop, link, read } = openShop();
+  const { shop, opened, read } = openShop();
   const { id } = shop.add(stream);
-  const names = (await (await link.stream(stream)).fields()).map(({ name }) => name);
+  const names = (await (await opened.stream(stream)).fields()).map(({ name }) => name);
   const [record] = (await read(stream)).records;
   expect(Object.keys(record)).toEqual(names);
   expect((await read(stream, { id: String(id) })).records).toEqual([record]);

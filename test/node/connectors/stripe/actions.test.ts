@@ -16,7 +16,7 @@ function openLosingOneAnswer() {
 }
 
 test("an update changes what it names, clears what is null and keeps other metadata", async () => {
-  const { account, link } = openStripe();
+  const { account, opened } = openStripe();
   const ada = account.add("customers", {
     name: "Ada",
     phone: "+33612345678",
@@ -24,7 +24,7 @@ test("an update changes what it names, clears what is null and keeps other metad
     metadata: { tier: "gold", old: "yes", kept: "yes" },
   });
   const changes = { phone: null, address: { city: "Nice & Co=1" }, metadata: { tier: "silver", old: null } };
-  const action = proposed(link, "update_customer", { customerId: ada.id, ...changes });
+  const action = proposed(opened, "update_customer", { customerId: ada.id, ...changes });
   expect((await action.preview()).changes).toMatchObject([
     {
       label: `Ada (${ada.id})`,
@@ -40,24 +40,24 @@ test("an update changes what it names, clears what is null and keeps other metad
 test.each([{}, { metadata: {} }, { metadata: null }, { metadata: { "a][b": "c" } }, { name: "" }, { balance: 5 }])(
   "the update %j is refused",
   (changes) => {
-    const { input } = openStripe().link.client.actions.update_customer;
+    const { input } = openStripe().opened.client.actions.update_customer;
     expect(input.safeParse({ customerId: "cus_1", name: "Ada" }).success).toBe(true);
     expect(input.safeParse({ customerId: "cus_1", ...changes }).success).toBe(false);
   },
 );
 
 test("an update of a deleted customer is refused at propose", async () => {
-  const { account, link } = openStripe();
+  const { account, opened } = openStripe();
   const { id } = account.add("customers");
   account.remove("customers", id);
-  const action = proposed(link, "update_customer", { customerId: id, name: "Ada" });
+  const action = proposed(opened, "update_customer", { customerId: id, name: "Ada" });
   await expect(action.check()).rejects.toMatchObject({ code: "invalid_input" });
 });
 
 test("a refund states its sum, always needs a person, and lands once after a lost answer", async () => {
-  const { account, link } = openLosingOneAnswer();
+  const { account, opened } = openLosingOneAnswer();
   const charge = account.add("charges", { amount: 5000, receipt_email: "ada@example.test" });
-  const action = proposed(link, "refund", { chargeId: charge.id, amountMinor: 1250, currency: "EUR" });
+  const action = proposed(opened, "refund", { chargeId: charge.id, amountMinor: 1250, currency: "EUR" });
   expect(action).toMatchObject({ summary: `Refund 12.50 EUR of the charge ${charge.id}`, hazards: ["moves_money"] });
   expect((await action.preview()).changes).toEqual([
     {
@@ -76,8 +76,8 @@ test.each([
   [{ amount_refunded: 500 }, "Only 4.00 EUR"],
   [{ status: "failed" }, "not been paid"],
 ])("a refund of a charge with %j is refused at propose", async (values, cause) => {
-  const { account, link } = openStripe();
-  const action = proposed(link, "refund", {
+  const { account, opened } = openStripe();
+  const action = proposed(opened, "refund", {
     chargeId: account.add("charges", values).id,
     amountMinor: 900,
     currency: "eur",
@@ -93,16 +93,16 @@ test.each([
   [402, { error: { type: "card_error" } }, "refused"],
   [200, { id: "re_1", status: "failed" }, "refused"],
 ])("a refund answered with %i %j counts as %s", async (status, body, kind) => {
-  const { link } = openStripe({ intercept: () => Response.json(body, { status }) });
-  const action = proposed(link, "refund", { chargeId: "ch_1", amountMinor: 1, currency: "eur" });
+  const { opened } = openStripe({ intercept: () => Response.json(body, { status }) });
+  const action = proposed(opened, "refund", { chargeId: "ch_1", amountMinor: 1, currency: "eur" });
   await expect(action.run()).rejects.toMatchObject({ code: "provider_error", fault: { kind } });
-  expect(link.requests()).toBe(1);
+  expect(opened.requests()).toBe(1);
 });
 
 test("a subscription is cancelled at the end of its period unless told otherwise", async () => {
-  const { account, link } = openStripe();
+  const { account, opened } = openStripe();
   const subscription = account.add("subscriptions", { customer: account.add("customers").id });
-  const action = proposed(link, "cancel_subscription", { subscriptionId: subscription.id });
+  const action = proposed(opened, "cancel_subscription", { subscriptionId: subscription.id });
   expect(action.hazards).toEqual(["deletes"]);
   expect((await action.preview()).changes[0].after).toEqual({ ends: "2027-01-31T00:00:00.000Z" });
   await action.run();
@@ -110,8 +110,8 @@ test("a subscription is cancelled at the end of its period unless told otherwise
 });
 
 test("cancelling at once succeeds after a lost answer, though Stripe refuses the repeat", async () => {
-  const { account, link } = openLosingOneAnswer();
-  const action = proposed(link, "cancel_subscription", {
+  const { account, opened } = openLosingOneAnswer();
+  const action = proposed(opened, "cancel_subscription", {
     subscriptionId: account.add("subscriptions").id,
     when: "now",
   });

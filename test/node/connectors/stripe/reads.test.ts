@@ -9,13 +9,13 @@ const eq = (field, value) => ({ where: [{ field, op: "eq", value }] });
 test.each(["customers", "subscriptions", "invoices", "charges", "products"])(
   "%s have just the declared fields, and a read is one request",
   async (stream) => {
-    const { account, link, read } = openStripe();
+    const { account, opened, read } = openStripe();
     const { id } = account.add(stream, stream === "subscriptions" ? { customer: account.add("customers").id } : {});
-    const names = (await (await link.stream(stream)).fields()).map(({ name }) => name);
+    const names = (await (await opened.stream(stream)).fields()).map(({ name }) => name);
     const [record] = (await read(stream)).records;
     expect(Object.keys(record)).toEqual(names);
     expect((await read(stream, { id })).records).toEqual([record]);
-    expect(link.requests()).toBe(2);
+    expect(opened.requests()).toBe(2);
   },
 );
 
@@ -80,21 +80,21 @@ test("a deleted customer, an unknown id and an id that is a path all find nothin
 });
 
 test("the test names the account, its mode and each permission that the key lacks", async () => {
-  const { account, link } = openStripe();
-  expect(await link.client.test()).toEqual({
+  const { account, opened } = openStripe();
+  expect(await opened.client.test()).toEqual({
     account: "Example Ltd, test mode",
     accountId: "acct_1Example:test",
     warnings: [],
   });
   account.settings.denied = ["account_read", "invoice_read", "event_read"];
-  expect(await link.client.test()).toMatchObject({
+  expect(await opened.client.test()).toMatchObject({
     accountId: "acct_1Example:test",
     warnings: [expect.stringContaining("invoices"), expect.stringContaining("events")],
   });
 });
 
 test("the test warns of a key that can do anything", async () => {
-  expect(await openStripe({ apiKey: "sk_live_simulator" }).link.client.test()).toMatchObject({
+  expect(await openStripe({ apiKey: "sk_live_simulator" }).opened.client.test()).toMatchObject({
     accountId: "acct_1Example",
     warnings: [expect.stringContaining("restricted key")],
   });

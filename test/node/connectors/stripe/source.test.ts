@@ -9,7 +9,7 @@ async function backfilled(stream, fields, fill) {
   const opened = openStripe();
   const filled = fill(opened);
   await opened.clock.sleep(HOUR);
-  const reader = await follow(opened.link, stream, { fields });
+  const reader = await follow(opened.opened, stream, { fields });
   const records = await reader.pass();
   await opened.clock.sleep(HOUR);
   return { ...opened, filled, reader, records };
@@ -72,22 +72,22 @@ test("a backfill gives every object once, oldest first, however their times are 
     maxLength: 5,
   });
   const property = fc.asyncProperty(bursts, fc.constantFrom(30, 100), async (spread, limit) => {
-    const { link, clock, addMany } = openStripe();
+    const { opened, clock, addMany } = openStripe();
     const all = [];
     for (const [count, gap] of spread) {
       all.push(...addMany("charges", count));
       await clock.sleep(gap);
     }
-    expect(idsOf(await (await follow(link, "charges", { limit })).pass())).toEqual(idsOf(all));
+    expect(idsOf(await (await follow(opened, "charges", { limit })).pass())).toEqual(idsOf(all));
   });
   await fc.assert(property, { seed: 7, numRuns: 30 });
 });
 
 test("a backfill survives the deletion of the object that marks its place, and changes made during it follow", async () => {
-  const { account, link, clock, addMany } = openStripe();
+  const { account, opened, clock, addMany } = openStripe();
   const all = addMany("customers", 6);
   await clock.sleep(HOUR);
-  const reader = await follow(link, "customers", { limit: 2 });
+  const reader = await follow(opened, "customers", { limit: 2 });
   await reader.page();
   account.remove("customers", all[1].id);
   account.update("customers", all[0].id, { name: "Changed" });
@@ -98,10 +98,10 @@ test("a backfill survives the deletion of the object that marks its place, and c
 });
 
 test("from a starting point, new and changed objects arrive and untouched ones do not", async () => {
-  const { account, link, clock, addMany } = openStripe();
+  const { account, opened, clock, addMany } = openStripe();
   const [, changed] = addMany("customers", 2);
   await clock.sleep(MINUTE);
-  const reader = await follow(link, "customers", { since: new Date(clock.now()).toISOString() });
+  const reader = await follow(opened, "customers", { since: new Date(clock.now()).toISOString() });
   const fresh = account.add("customers");
   account.update("customers", changed.id, { name: "Changed" });
   expect(new Set(idsOf([...(await reader.pass()), ...(await reader.pass())]))).toEqual(
@@ -174,13 +174,13 @@ test("products are looked up a hundred at a time", async () => {
 });
 
 test("a 404 that is not Stripe's word on the object is no deletion", async () => {
-  const { link } = openStripe({ intercept: () => new Response("Not here", { status: 404 }) });
-  await expect((await follow(link, "customers")).lookup(["cus_1"])).rejects.toMatchObject({ code: "not_found" });
+  const { opened } = openStripe({ intercept: () => new Response("Not here", { status: 404 }) });
+  await expect((await follow(opened, "customers")).lookup(["cus_1"])).rejects.toMatchObject({ code: "not_found" });
 });
 
 test("a sync is refused when saved if its cursor is on created_at, or its key cannot read events", async () => {
-  const { account, link } = openStripe();
-  const { source, selection } = await follow(link, "customers");
+  const { account, opened } = openStripe();
+  const { source, selection } = await follow(opened, "customers");
   await expect(source.check({ ...selection, cursorField: "created_at" })).rejects.toMatchObject({
     code: "invalid_input",
   });

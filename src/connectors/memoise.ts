@@ -1,0 +1,11 @@
+/** Loads once. A failure is not kept, so that a retry asks again. */
+export function memoise<T>(load: () => Promise<T>): () => Promise<T> {
+  let loading: Promise<T> | undefined;
+  return () => {
+    loading ??= load().catch((error: unknown) => {
+      loading = undefined;
+      throw error;
+    });
+    return loading;
+  };
+}

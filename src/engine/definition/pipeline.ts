@@ -1,0 +1,134 @@
+import type { Destination, Target } from "../../connectors/destination.ts";
+import { type OpenConnection, openConnection } from "../../connectors/open.ts";
+import type { Selection, Source } from "../../connectors/source.ts";
+import { OperationError, parseInput } from "../../errors.ts";
+import { hasField } from "../../records/names.ts";
+import type { Field } from "../../records/values.ts";
+import type { Services } from "../../services.ts";
+import type { Connection } from "../../state/connections.ts";
+import type { Revision } from "../../state/schema/syncs.ts";
+import { compileMapping, type Mapper } from "../mapping/compile.ts";
+import { type Definition, type Settings, settingsOf } from "./schema.ts";
+
+/** Both ends of a revision and the mapping between them, open for one request or slice. */
+export interface Pipeline {
+  revision: Resolved;
+  settings: Settings;
+  from: OpenConnection;
+  to: OpenConnection;
+  source: Source;
+  sourceFields: Field[] | null;
+  destination: Destination;
+  target: Target;
+  mapper: Mapper;
+  /** The destination's fields that carry an opt-out. */
+  optOutFields: string[];
+  /** What each scope reads, in the order in which scopes are read. */
+  selections: Map<string, Selection>;
+  /** What a ledger must be about to be of use here. */
+  ledgerId: string;
+}
+
+type Resolved = Pick<Revision, "definition" | "key" | "cursorField" | "matchOn" | "since">;
+
+export interface Blueprint extends Partial<Resolved> {
+  definition: Definition;
+}
+
+/** Opens both ends, uses them, and closes them whatever happens. What the blueprint leaves open gets its default. */
+export async function withPipeline<T>(
+  services: Services,
+  connections: Connection[],
+  blueprint: Blueprint,
+  syncCreatedAt: number,
+  use: (pipeline: Pipeline) => Promise<T>,
+): Promise<T> {
+  const { source, destination } = blueprint.definition;
+  const ends = [source, destination].map(({ connection: name }) => {
+    const connection = connections.find((each) => each.name === name);
+    if (connection) return connection;
+    throw new OperationError("not_found", `The connection "${name}" no longer exists.`, "Save the sync with another.");
+  });
+  const [from, to] = (await Promise.all(ends.map((end) => openConnection(services, end)))) as [
+    OpenConnection,
+    OpenConnection,
+  ];
+  try {
+    const pipeline = await assemble(from, to, blueprint, syncCreatedAt);
+    const { key, matchOn } = pipeline.revision;
+    const accounts = ends.map(({ id, generation }) => `${id}.${generation}`);
+    return await use({
+      ...pipeline,
+      ledgerId: JSON.stringify([...accounts, source.stream, destination.stream, key, matchOn]),
+    });
+  } finally {
+    await Promise.allSettled([from.close(), to.close()]);
+  }
+}
+
+async function assemble(
+  from: OpenConnection,
+  to: OpenConnection,
+  blueprint: Blueprint,
+  syncCreatedAt: number,
+): Promise<Omit<Pipeline, "ledgerId">> {
+  const { definition, since } = blueprint;
+  const settings = settingsOf(definition);
+  const [[stream, sourceFields], [destination, destinationFields]] = await Promise.all([
+    from
+      .stream(definition.source.stream, "source", "source.stream")
+      .then(async (found) => [found, await found.fields()] as const),
+    to.stream(definition.destination.stream, "destination", "destination.stream").then(async (found) => {
+      const writable = found.destination as Destination;
+      return [writable, await writable.fields()] as const;
+    }),
+  ]);
+  const source = stream.source as Source;
+
+  const idField =
+    stream.idField && (!sourceFields || hasField(stream.idField, sourceFields)) ? stream.idField : undefined;
+  // A saved revision names its key, and keeps what it resolved then, even if a default has changed since.
+  const { key, cursorField } = blueprint.key
+    ? blueprint
+    : {
+        key: definition.source.key ?? source.defaults?.key ?? idField,
+        cursorField: definition.source.cursorField ?? source.defaults?.cursorField,
+      };
+  const matchOn =
+    blueprint.matchOn ?? definition.destination.matchOn ?? destination.matchOn?.[0] ?? destination.defaultMatchOn;
+  if (!key) throw missing("source.key", "the field that identifies a source record");
+  if (!matchOn) throw missing("destination.matchOn", "the mapped field that identifies a destination record");
+
+  const sides = { source: sourceFields, destination: destinationFields, timezone: settings.timezone, matchOn };
+  const mapper = await compileMapping(definition.mapping, sides);
+
+  const given = definition.destination.options;
+  if (!destination.options && Object.keys(given ?? {}).length > 0) {
+    throw new OperationError("invalid_input", "destination.options: this stream takes no options.", "Leave them out.");
+  }
+  const options = destination.options && parseInput(destination.options, given ?? {}, "destination.options");
+
+  const topLevel = (path: string) =>
+    sourceFields?.some(({ name }) => name === path) ? path : (path.split(".")[0] as string);
+  const selections = new Map<string, Selection>();
+  for (const [scope, part] of Object.entries(settings.scopes)) {
+    const where = [...(definition.source.where ?? []), ...part.where];
+    const named = [key, ...(cursorField ? [cursorField] : []), ...where.map(({ field }) => field)].map(topLevel);
+    selections.set(scope, {
+      key,
+      cursorField,
+      where,
+      since,
+      timezone: definition.timezone,
+      fields: [...new Set([...named, ...mapper.sourceFields])],
+    });
+  }
+  const revision = { definition, key, cursorField, matchOn, since };
+  const target = { matchOn, options, fields: mapper.targetFields, syncCreatedAt, timezone: definition.timezone };
+  const optOutFields = (destinationFields ?? []).filter(({ optOut }) => optOut).map(({ name }) => name);
+  return { revision, settings, from, to, source, sourceFields, destination, target, mapper, optOutFields, selections };
+}
+
+function missing(path: string, meaning: string): OperationError {
+  return new OperationError("invalid_input", `${path}: this stream has no default for it.`, `Name ${meaning}.`);
+}

@@ -1,0 +1,62 @@
+import { z } from "zod";
+import { where } from "../../records/where.ts";
+
+const name = z.string().regex(/^[\w-]{1,64}$/, "a name is 1 to 64 letters, digits, _ or -");
+const reference = z.string().min(1).max(200);
+
+/** What `syncs.save` takes. Defaults are applied by `settingsOf`, so a stored definition reads as it was written. */
+export const definition = z.strictObject({
+  name,
+  source: z.strictObject({
+    connection: reference,
+    stream: reference,
+    key: reference.optional().describe("Unique field"),
+    cursorField: reference.optional().describe("Last-changed field; without it every run reads everything"),
+    where: where.optional(),
+  }),
+  destination: z.strictObject({
+    connection: reference,
+    stream: reference,
+    matchOn: reference.optional(),
+    options: z.record(z.string(), z.unknown()).optional(),
+  }),
+  mode: z
+    .enum(["upsert", "update_only", "insert_only", "mirror"])
+    .optional()
+    .describe("Default upsert; mirror also deletes"),
+  mapping: z
+    .record(z.string(), z.unknown())
+    .describe(
+      '{destination field: "source field" or {from,as?,map?,each?} or {template:"{{ liquid }}"} or {value}}. ' +
+        "as: string|number|boolean|date|datetime|email|phone",
+    ),
+  schedule: reference.optional().describe("Cron, five fields"),
+  timezone: reference.optional(),
+  scopes: z.record(name, z.strictObject({ where })).optional(),
+  startFrom: reference.optional().describe("beginning, now or an ISO time"),
+  driftTolerance: z.number().min(0).max(1).optional(),
+  planHours: z.number().positive().max(24).optional(),
+  onRejected: z.enum(["park", "hold"]).optional(),
+  guards: z
+    .strictObject({
+      deleteShare: z.number().min(0).max(1).optional(),
+      deleteCount: z.number().min(0).optional(),
+      fullPassHours: z.number().min(0).optional(),
+    })
+    .optional(),
+});
+export type Definition = z.infer<typeof definition>;
+
+export function settingsOf(given: Definition) {
+  return {
+    mode: given.mode ?? "upsert",
+    scopes: given.scopes ?? { default: { where: [] } },
+    timezone: given.timezone ?? "UTC",
+    driftTolerance: given.driftTolerance ?? 0.05,
+    planHours: given.planHours ?? 1,
+    onRejected: given.onRejected ?? "park",
+    deleteShare: given.guards?.deleteShare ?? 0.1,
+    deleteCount: given.guards?.deleteCount ?? 5,
+  };
+}
+export type Settings = ReturnType<typeof settingsOf>;

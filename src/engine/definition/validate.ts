@@ -1,0 +1,134 @@
+import { z } from "zod";
+import { OperationError, suggest } from "../../errors.ts";
+import { checkField, checkWhere } from "../../records/names.ts";
+import type { Services } from "../../services.ts";
+import type { Connection } from "../../state/connections.ts";
+import type { Revision } from "../../state/schema/syncs.ts";
+import { newestRevision, type Sync } from "../../state/syncs.ts";
+import { type Pipeline, withPipeline } from "./pipeline.ts";
+import { checkSchedule, checkTimezone } from "./schedule.ts";
+import type { Definition } from "./schema.ts";
+
+const MAX_SCOPES = 50;
+const MAX_CHARACTERS = 200_000;
+
+export interface Validated {
+  revision: Revision;
+  warnings: string[];
+  /** Whether the time zone shapes what is delivered, and not only when. */
+  zoneMatters: boolean;
+}
+
+function invalid(path: string, cause: string, next: string): OperationError {
+  return new OperationError("invalid_input", `${path}: ${cause}`, next);
+}
+
+/** Checks a definition against both systems, and resolves what it leaves open. Stores nothing. */
+export async function validate(
+  services: Services,
+  connections: Connection[],
+  definition: Definition,
+  sync: Sync | undefined,
+): Promise<Validated> {
+  checkSize(definition);
+  checkTimezone(definition);
+  const since = sinceOf(definition, sync, services.now());
+  return withPipeline(
+    services,
+    connections,
+    { definition, since },
+    sync?.createdAt ?? services.now(),
+    async (pipeline) => {
+      const { source, destination, target, selections } = pipeline;
+      checkSchedule(definition, services.now(), source.minIntervalMinutes);
+      checkSource(pipeline);
+      checkDestination(pipeline);
+      const warnings = new Set<string>();
+      for (const selection of selections.values())
+        for (const each of (await source.check?.(selection)) ?? []) warnings.add(each);
+      for (const each of (await destination.check?.(target)) ?? []) warnings.add(each);
+      const starts = Object.fromEntries([...selections].map(([scope, selection]) => [scope, source.start(selection)]));
+      const revision = { id: services.newId("rev"), ...pipeline.revision, starts };
+      return { revision, warnings: [...warnings], zoneMatters: pipeline.mapper.usesTimezone || since !== undefined };
+    },
+  );
+}
+
+function checkSize(definition: Definition): void {
+  const scopes = definition.scopes && Object.keys(definition.scopes).length;
+  if (scopes === 0) throw invalid("scopes", "it names none.", "Leave it out, or name at least one.");
+  if ((scopes ?? 0) > MAX_SCOPES || JSON.stringify(definition).length > MAX_CHARACTERS) {
+    const message = `A sync has at most ${MAX_SCOPES} scopes and ${MAX_CHARACTERS} characters.`;
+    throw new OperationError("limit_exceeded", message, "Split it into several syncs.");
+  }
+}
+
+/** "now" is the moment when it was first saved so, or a later edit would skip what changed in between. */
+function sinceOf({ startFrom, source }: Definition, sync: Sync | undefined, now: number): string | undefined {
+  if (startFrom === undefined || startFrom === "beginning") return undefined;
+  if (startFrom === "now") {
+    const earlier =
+      sync &&
+      [newestRevision(sync), sync.live].find((revision) => {
+        const before = revision?.definition;
+        return (
+          before?.startFrom === "now" &&
+          before.source.connection === source.connection &&
+          before.source.stream === source.stream
+        );
+      });
+    return earlier?.since ?? new Date(now).toISOString();
+  }
+  if (z.union([z.iso.date(), z.iso.datetime({ offset: true })]).safeParse(startFrom).success)
+    return new Date(startFrom).toISOString();
+  throw invalid(
+    "startFrom",
+    `"${startFrom}" is not a starting point.`,
+    'Write "beginning", "now", or a time with its zone, such as 2026-03-01T00:00:00Z.',
+  );
+}
+
+function checkSource({ revision, sourceFields, selections, source }: Pipeline): void {
+  const { definition, key, cursorField, since } = revision;
+  checkField(key, sourceFields, "source.key");
+  if (definition.source.cursorField && cursorField) checkField(cursorField, sourceFields, "source.cursorField");
+  checkWhere(definition.source.where ?? [], sourceFields, "source.where");
+  for (const [name, { where }] of Object.entries(definition.scopes ?? {}))
+    checkWhere(where, sourceFields, `scopes.${name}.where`);
+  if (since && [...selections.values()].some((selection) => !source.incremental(selection))) {
+    throw invalid(
+      "startFrom",
+      "this source cannot tell when a record last changed.",
+      'Set source.cursorField, or use "beginning".',
+    );
+  }
+}
+
+function checkDestination({ revision, destination, settings }: Pipeline): void {
+  const { matchOn, definition } = revision;
+  if (destination.matchOn && !destination.matchOn.includes(matchOn)) {
+    throw invalid(
+      "destination.matchOn",
+      `"${matchOn}" cannot identify a record there.`,
+      suggest(matchOn, destination.matchOn),
+    );
+  }
+  const mapped = Object.keys(definition.mapping);
+  if (!mapped.some((target) => target === matchOn || matchOn.startsWith(`${target}.`))) {
+    throw invalid(
+      "destination.matchOn",
+      `the mapping gives no "${matchOn}".`,
+      `Map a source field to it. ${suggest(matchOn, mapped)}`,
+    );
+  }
+  if (settings.mode === "mirror" && !destination.remove) {
+    throw invalid("mode", "mirror deletes, and this destination cannot.", "Use upsert.");
+  }
+  if (settings.mode === "update_only" && !destination.lookup) {
+    throw invalid(
+      "mode",
+      "update_only must ask the destination what it has, and this one cannot be asked.",
+      "Use upsert.",
+    );
+  }
+}

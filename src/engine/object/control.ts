@@ -1,0 +1,115 @@
+import { and, eq, isNull, lt, or, sql } from "drizzle-orm";
+import type { Actor } from "../../access/caller.ts";
+import { OperationError } from "../../errors.ts";
+import { resetCursors } from "../../state/cursors.ts";
+import { cursors, plans, runs, syncs } from "../../state/schema/syncs.ts";
+import { runnableRevision, stillOwner, syncById } from "../../state/syncs.ts";
+import { nextRunAt } from "../definition/schedule.ts";
+import { Ledger, State } from "../ledger/ledger.ts";
+import { PendingWrites } from "../ledger/pending-writes.ts";
+import type { Runner } from "../run/runner.ts";
+
+export const controlActions = ["pause", "resume", "cancel", "retry_rejected", "reset_cursor", "resend"] as const;
+
+export interface Control {
+  action: (typeof controlActions)[number];
+  key?: string;
+  by: Actor;
+  /** The caller is a person who may lift another person's pause. */
+  mayLiftPause: boolean;
+}
+
+/** None of these starts a run: they change what the next one does. */
+export async function control(runner: Runner, request: Control): Promise<void> {
+  const { action, key, by } = request;
+  const ledger = new Ledger(runner.store);
+  if (action === "pause") await pause(runner, by);
+  else if (action === "resume") await resume(runner, request);
+  else if (action === "cancel") await runner.cancel(by);
+  else if (action === "retry_rejected") ledger.moveAll(State.rejected, State.due);
+  else if (key === undefined) await restart(runner, by, action === "resend");
+  else {
+    const [row] = ledger.find([key]);
+    if (!row || row.state >= State.gone) {
+      throw new OperationError(
+        "not_found",
+        "The sync has delivered no record with this key.",
+        "Ask syncs.explain about it.",
+      );
+    }
+    ledger.move([key], [State.delivered, State.rejected], State.due);
+  }
+}
+
+const notByPerson = or(isNull(syncs.pausedBy), sql`paused_by ->> '$.kind' <> 'person'`);
+
+/** A person's pause stays a person's, or an agent could take it over and then lift it. */
+async function pause(runner: Runner, by: Actor): Promise<void> {
+  await runner.services.db
+    .update(syncs)
+    .set({ pausedBy: by })
+    .where(and(eq(syncs.id, runner.syncId), notByPerson));
+  await runner.cancel(by);
+}
+
+async function resume({ services, syncId }: Runner, { mayLiftPause }: Control): Promise<void> {
+  const sync = await syncById(services, syncId);
+  if (!sync.pausedBy) return;
+  const revision = runnableRevision(sync);
+  const { meta } = await services.db
+    .update(syncs)
+    .set({ pausedBy: null, nextRunAt: revision && nextRunAt(revision.definition, services.now()) })
+    .where(and(eq(syncs.id, syncId), mayLiftPause ? undefined : notByPerson));
+  if (meta.changes === 0)
+    throw new OperationError(
+      "forbidden",
+      "A person paused this sync, and no token lifts that.",
+      "Ask them to resume it on its page.",
+    );
+}
+
+/** Puts every cursor back at its starting point. With `resend`, the ledger's digests no longer count. */
+async function restart(runner: Runner, by: Actor, resend: boolean): Promise<void> {
+  const { services, syncId } = runner;
+  await runner.cancel(by);
+  const sync = await syncById(services, syncId);
+  if (!sync.live)
+    throw new OperationError("conflict", "The sync has never run, so it has no cursor.", "Plan it with syncs.dryRun.");
+  const owner = runner.takeLease(sync, by);
+  owner.commit((state) =>
+    Object.assign(state, { pass: undefined, resendBefore: resend ? state.nextSequence : state.resendBefore }),
+  );
+  await services.db.batch([
+    services.db
+      .update(syncs)
+      .set({ epoch: owner.epoch })
+      .where(and(eq(syncs.id, syncId), lt(syncs.epoch, owner.epoch))),
+    ...resetCursors(services, syncId, sync.live, stillOwner({ syncId, epoch: owner.epoch })),
+  ]);
+  owner.release();
+}
+
+/** Removes a person from the ledger. Gives whether the destination may have them from this sync. */
+export async function erase(runner: Runner, match: string): Promise<boolean> {
+  // The next slice knows of the erasure; this one would put the person back.
+  await runner.interrupt();
+  const ledger = new Ledger(runner.store);
+  return runner.store.change(() => {
+    const rows = ledger.naming(match);
+    ledger.remove(rows.map(({ key }) => key));
+    const inFlight = new PendingWrites(runner.store, ledger).forget(match);
+    return inFlight || rows.some(({ placed, state }) => placed.length > 0 && state !== State.deleted);
+  });
+}
+
+/** Forgets the sync in both stores. Nothing is deleted at its destination. */
+export async function destroy(runner: Runner): Promise<void> {
+  const { services, syncId, store } = runner;
+  const { db } = services;
+  await pause(runner, { kind: "schedule", id: "delete", name: "syncs.delete" });
+  await store.destroy();
+  await db.batch([
+    db.delete(syncs).where(eq(syncs.id, syncId)),
+    ...[cursors, plans, runs].map((table) => db.delete(table).where(eq(table.syncId, syncId))),
+  ]);
+}

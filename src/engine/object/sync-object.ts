@@ -1,0 +1,58 @@
+import { DurableObject } from "cloudflare:workers";
+import type { Env } from "../../env.ts";
+import { createServices } from "../../services.ts";
+import { migrate } from "../../state/migrate.ts";
+import { type Calls, syncCalls } from "./calls.ts";
+
+type Call<Name extends keyof Calls> = Parameters<Calls[Name]>;
+
+/** One for each sync: its lease, its ledger and the alarm that carries its runs. RPC needs each call as a method. */
+export class SyncObject extends DurableObject<Env> {
+  readonly #calls = syncCalls(createServices(this.env), this.ctx.storage, this.ctx.id.name as string);
+
+  override async alarm() {
+    // After a deploy an alarm can come before any request has brought D1 up to date.
+    await migrate(this.env.DB);
+    return this.#calls.alarm();
+  }
+
+  run(...call: Call<"run">) {
+    return this.#calls.run(...call);
+  }
+
+  applyPlan(...call: Call<"applyPlan">) {
+    return this.#calls.applyPlan(...call);
+  }
+
+  wake() {
+    return this.#calls.wake();
+  }
+
+  liveStatus(...call: Call<"liveStatus">) {
+    return this.#calls.liveStatus(...call);
+  }
+
+  dryRun(...call: Call<"dryRun">) {
+    return this.#calls.dryRun(...call);
+  }
+
+  review(...call: Call<"review">) {
+    return this.#calls.review(...call);
+  }
+
+  control(...call: Call<"control">) {
+    return this.#calls.control(...call);
+  }
+
+  explain(...call: Call<"explain">) {
+    return this.#calls.explain(...call);
+  }
+
+  erase(...call: Call<"erase">) {
+    return this.#calls.erase(...call);
+  }
+
+  destroy() {
+    return this.#calls.destroy();
+  }
+}

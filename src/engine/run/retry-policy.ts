@@ -1,0 +1,50 @@
+import { isFault, ProviderError } from "../../connectors/provider-error.ts";
+import { OperationError, type PublicError, publicError } from "../../errors.ts";
+import { HOUR_MS } from "../../time.ts";
+import type { ActiveRun } from "../object/store.ts";
+
+/** The waits after each slice in a row that fails without settling anything. After the last, the run fails. */
+const BACK_OFF_MS = [250, 1000, 2000, 4000];
+const CAREFUL_AFTER = 2;
+/** Slices in a row that died, as on a memory limit, before the run is given up. */
+const MAX_CRASHES = 8;
+/** A provider that gives no way through for this long has stopped, not slowed. It covers a daily quota. */
+const MAX_THROTTLED_MS = 26 * HOUR_MS;
+const LONGEST_POLL_MS = 60_000;
+
+/** What a run does next: wait, or fail with an error that is safe to store. Changes `run`. */
+export type Reaction = { waitMs: number; reason: string } | { error: PublicError };
+
+export function afterError(run: ActiveRun, error: unknown, now: number): Reaction {
+  const stored =
+    error instanceof ProviderError ? { ...error.toJSON(), message: error.fault.summary } : publicError(error);
+  if (isFault(error, "throttled")) {
+    const waitMs = Math.max(error.fault.retryAfterMs ?? 0, backOff(run));
+    return now - (run.progressAt ?? run.startedAt) > MAX_THROTTLED_MS
+      ? { error: stored }
+      : { waitMs, reason: "the provider's rate limit" };
+  }
+  const passing = isFault(error, "unavailable") || !(error instanceof OperationError);
+  const waitMs = passing ? BACK_OFF_MS[run.failures++] : undefined;
+  if (waitMs === undefined) return { error: stored };
+  run.careful ||= run.failures >= CAREFUL_AFTER;
+  return {
+    waitMs: Math.max(waitMs, error instanceof ProviderError ? (error.fault.retryAfterMs ?? 0) : 0),
+    reason: "another try",
+  };
+}
+
+export function afterOpenJobs(run: ActiveRun): Reaction {
+  return { waitMs: backOff(run), reason: "the provider to finish an import" };
+}
+
+/** An object that is evicted while it waits has not crashed. */
+export function afterTakeover(run: ActiveRun): PublicError | undefined {
+  if (run.wait || run.crashes++ < MAX_CRASHES) return undefined;
+  const next = "Check the Worker's logs for a CPU or memory limit. Mapping fewer or smaller fields helps.";
+  return { code: "internal", message: "The run was interrupted again and again at the same place.", next };
+}
+
+function backOff(run: ActiveRun): number {
+  return Math.min(1000 * 2 ** run.waits++, LONGEST_POLL_MS);
+}

@@ -1,0 +1,123 @@
+import type { Selection, SourcePage } from "../../connectors/source.ts";
+import { OperationError } from "../../errors.ts";
+import { type DataRecord, valueAt } from "../../records/values.ts";
+import { compileWhere } from "../../records/where.ts";
+import type { Pipeline } from "../definition/pipeline.ts";
+
+const PAGE_RECORDS = 2000;
+const LOOKUP_KEYS = 1000;
+/** One call has no next slice to go on in. A run searches with `run/search.ts` instead. */
+const SEARCH_REQUESTS = 1000;
+const MAX_KEY_LENGTH = 1000;
+
+/** A record's key as the ledger spells it. Empty if it has none that can be stored. */
+export function keyOf(record: DataRecord, field: string): string {
+  const direct = record[field];
+  const value = typeof direct === "number" || typeof direct === "string" ? direct : valueAt(record, field);
+  if (typeof value === "number" || typeof value === "boolean") return String(value);
+  return typeof value === "string" && isStorable(value) ? value : "";
+}
+
+/** SQLite's JSON functions do not give back a NUL or half a surrogate pair, and U+0001 marks our own rows. */
+export function isStorable(text: string): boolean {
+  return text.length <= MAX_KEY_LENGTH && text.charCodeAt(0) !== 1 && !text.includes("\0") && text.isWellFormed();
+}
+
+/**
+ * The pages of one scope from `cursor`, filtered, with the next one requested while this one is used. With `count`
+ * it stops after that many records, and looks one further so that a window which ends the source says so.
+ */
+export async function* readPages(
+  pipeline: Pipeline,
+  selection: Selection,
+  cursor: string,
+  count = Infinity,
+): AsyncGenerator<SourcePage> {
+  let left = count;
+  let least = 1;
+  const request = (from: string) => {
+    const page = pipeline.source.scan(selection, from, Math.min(PAGE_RECORDS, Math.max(left, least)));
+    // The reader may be closed before this page is wanted.
+    page.catch(() => {});
+    return page;
+  };
+  for (let next = request(cursor); ; ) {
+    const whole = await next;
+    const page = selected(pipeline, selection, whole);
+    // Where the filter is ours, asking only for what is left would crawl through the records that it drops.
+    if (page.records.length < whole.records.length) least = 200;
+    if (page.records.length > left && (left === 0 || page.cursorAfter)) {
+      if (left > 0)
+        yield {
+          ...page,
+          records: page.records.slice(0, left),
+          cursor: page.cursorAfter?.(left - 1) as string,
+          done: false,
+        };
+      return;
+    }
+    left = Math.max(0, left - page.records.length);
+    if (!page.done) next = request(page.cursor);
+    yield page;
+    if (page.done) return;
+  }
+}
+
+function selected<Page extends Pick<SourcePage, "records" | "filtered" | "cursorAfter">>(
+  pipeline: Pipeline,
+  { where }: Selection,
+  page: Page,
+): Page {
+  if (page.filtered || where.length === 0) return page;
+  const holds = compileWhere(where, pipeline.sourceFields ?? []);
+  const kept = page.records.flatMap((record, index) => (holds(record) ? [index] : []));
+  const cursorAfter = page.cursorAfter && ((index: number) => page.cursorAfter?.(kept[index] as number));
+  return { ...page, records: kept.map((index) => page.records[index]), cursorAfter };
+}
+
+/** The current records for `keys` in any of `selections`. Keys that the source cannot judge are put in `undecided`. */
+export async function* lookUp(
+  pipeline: Pipeline,
+  keys: string[],
+  selections: Selection[],
+  { step = LOOKUP_KEYS, undecided }: { step?: number; undecided?: Set<string> } = {},
+): AsyncGenerator<DataRecord[]> {
+  const { source, revision } = pipeline;
+  const wanted = new Set(keys.filter((key) => key !== "" && isStorable(key)));
+  const take = (records: DataRecord[]) => records.filter((record) => wanted.delete(keyOf(record, revision.key)));
+  for (const selection of selections) {
+    const left = [...wanted];
+    while (source.lookup && left.length > 0) {
+      const { unknown = [], ...page } = await source.lookup(selection, left.splice(0, step));
+      // A reply can be cut short by its size. What stays unknown when asked for alone is unknown for good.
+      if (page.records.length > 0) left.unshift(...unknown);
+      else for (const key of unknown) undecided?.add(key);
+      yield take(selected(pipeline, selection, page).records);
+    }
+    if (left.length === 0) continue;
+    // Where a key comes twice the later record stands, so the scan goes on to the end.
+    for await (const page of readPages(pipeline, selection, source.start(selection))) {
+      yield page.records.filter((record) => wanted.has(keyOf(record, revision.key)));
+      if (page.done || pipeline.from.requests() < SEARCH_REQUESTS) continue;
+      const message = `This source cannot be asked for one record, and has over ${SEARCH_REQUESTS} pages to search.`;
+      throw new OperationError("limit_exceeded", message, "Look the record up with the connector's read.");
+    }
+  }
+}
+
+/** Those of `keys` that some scope still selects, or may. `startFrom` does not count: an old record is not a deleted one. */
+export async function presentKeys(pipeline: Pipeline, keys: string[]): Promise<Set<string>> {
+  const { key, cursorField } = pipeline.revision;
+  const narrow = [...pipeline.selections.values()].map((selection) => {
+    const needed = [key, cursorField, ...selection.where.map(({ field }) => field)];
+    const fields = selection.fields.filter((name) =>
+      needed.some((path) => path === name || path?.startsWith(`${name}.`)),
+    );
+    return { ...selection, fields, since: undefined };
+  });
+  const present = new Set<string>();
+  for await (const records of lookUp(pipeline, keys, narrow, { undecided: present })) {
+    for (const record of records) present.add(keyOf(record, key));
+  }
+  return present;
+}

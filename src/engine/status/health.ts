@@ -1,0 +1,73 @@
+import type { PlanState } from "../../state/plans.ts";
+import type { PlanDecision } from "../../state/schema/syncs.ts";
+import { newestRevision, runnableRevision, type Sync } from "../../state/syncs.ts";
+import { isoIf } from "../../time.ts";
+import type { ActiveRun } from "../object/store.ts";
+import { statusOf } from "../plan/status.ts";
+import { planUrl } from "./present.ts";
+import { isOpenPlan, type SyncStatus, type SyncSummary } from "./views.ts";
+
+/** A run that neither settles anything nor waits on purpose for this long is stuck. */
+const SILENT_MS = 15 * 60_000;
+
+/** A sync's state in a word, and the one step that moves it on. `gated` are its newest plans that need a person. */
+export function summarise(
+  sync: Sync,
+  gated: PlanState[],
+  origin: string,
+  now: number,
+  active?: ActiveRun,
+): SyncSummary {
+  const { source, destination } = newestRevision(sync).definition;
+  const open = gated
+    .map((state) => ({ plan: state.plan, status: statusOf(state, now) }))
+    .find(({ status }) => isOpenPlan(status));
+  const runnable = runnableRevision(sync);
+  const status = statusOfSync(sync, now, active, open !== undefined);
+  const rejected = gated.find(({ plan }) => plan.revisionId === sync.draft?.id && plan.decision?.approved === false);
+  return {
+    name: sync.name,
+    status,
+    source: `${source.connection}.${source.stream}`,
+    destination: `${destination.connection}.${destination.stream}`,
+    draft: sync.draft !== null,
+    schedule: (runnable ?? newestRevision(sync)).definition.schedule,
+    nextRunAt: runnable && !sync.pausedBy ? isoIf(sync.nextRunAt) : undefined,
+    syncedAt: isoIf(sync.syncedAt),
+    planId: open?.plan.id,
+    approvalUrl: open?.status === "pending" ? planUrl(origin, open.plan.id) : undefined,
+    runId: sync.activeRunId ?? undefined,
+    next: nextStep(sync, status, open?.status, rejected?.plan.decision),
+  };
+}
+
+function statusOfSync(sync: Sync, now: number, active: ActiveRun | undefined, hasPlan: boolean): SyncStatus {
+  if (sync.pausedBy) return "paused";
+  if (active && now - Math.max(active.progressAt ?? active.startedAt, active.wait?.until ?? 0) > SILENT_MS)
+    return "stalled";
+  if (sync.activeRunId) return "running";
+  return !sync.live || ((sync.draft || hasPlan) && sync.health === "healthy") ? "waiting" : sync.health;
+}
+
+function nextStep(sync: Sync, status: SyncStatus, plan: string | undefined, rejection?: PlanDecision | null): string {
+  if (status === "paused")
+    return sync.pausedBy?.kind === "person"
+      ? "A person paused it, and resumes it on its page."
+      : "Resume it with syncs.control.";
+  if (status === "running") return "Wait for runId with state.get.";
+  if (status === "stalled" && sync.activeRunId) return "Cancel the run with syncs.control, then call syncs.run.";
+  if (plan === "pending") return "A person must approve the plan at approvalUrl. Then call syncs.apply with planId.";
+  if (plan) return "The plan is approved. Call syncs.apply with planId.";
+  if (sync.draft?.approvedPlan) return "The draft is approved. Call syncs.run.";
+  if (sync.draft) {
+    const note = rejection?.note ? ` Their note: ${rejection.note}` : "";
+    const step = rejection
+      ? `A person rejected the draft, so change it before you plan it again.${note}`
+      : "Plan the draft with syncs.dryRun, for a person to approve.";
+    return status === "waiting" ? step : `The live revision fails: see lastRun.error in syncs.get. ${step}`;
+  }
+  if (status === "waiting") return "Deletes are held. Plan them again with syncs.dryRun and deletes: true.";
+  if (status !== "healthy") return "Fix the cause in lastRun.error (see syncs.get), then call syncs.run.";
+  if (sync.syncedAt === null) return "Part of the source is not delivered yet. Call syncs.run.";
+  return sync.nextRunAt === null ? "Nothing. It has no schedule, so syncs.run delivers new changes." : "Nothing.";
+}

@@ -1,0 +1,87 @@
+// Stored state as callers see it, each with the step that follows.
+import { presentActor } from "../../access/caller.ts";
+import type { Cursor } from "../../state/cursors.ts";
+import type { PlanState } from "../../state/plans.ts";
+import type { Run } from "../../state/runs.ts";
+import { iso, isoIf } from "../../time.ts";
+import type { ActiveRun } from "../object/store.ts";
+import { PLAN_AGAIN, statusOf } from "../plan/status.ts";
+import type { PlanView, RunView } from "./views.ts";
+
+export function planUrl(origin: string, planId: string): string {
+  return `${origin}/plans/${planId}`;
+}
+
+export function presentCursor({ id, scope, value, version, movedAt }: Cursor) {
+  return { id, scope, value, version, movedAt: iso(movedAt) };
+}
+
+const APPLY = "Call syncs.apply with planId.";
+const planSteps: Record<PlanView["status"], string> = {
+  pending: "A person must approve it at approvalUrl. Then call syncs.apply with planId.",
+  approved: APPLY,
+  ready: APPLY,
+  applied: "Its run is runId.",
+  rejected: "A person rejected it. Do not plan it again unchanged.",
+  stale: PLAN_AGAIN,
+  expired: PLAN_AGAIN,
+};
+
+export function presentPlan(state: PlanState, origin: string, now: number): PlanView {
+  const { plan, sync } = state;
+  const { records: _, ...facts } = plan.facts;
+  const status = statusOf(state, now);
+  return {
+    planId: plan.id,
+    sync: sync.name,
+    kind: plan.kind,
+    status,
+    ...facts,
+    createdBy: presentActor(plan.createdBy),
+    createdAt: iso(plan.createdAt),
+    expiresAt: iso(plan.expiresAt),
+    decision: plan.decision
+      ? { by: presentActor(plan.decision.by), at: iso(plan.decision.at), note: plan.decision.note }
+      : undefined,
+    runId: plan.runId ?? undefined,
+    approvalUrl: status === "pending" ? planUrl(origin, plan.id) : undefined,
+    next: planSteps[status],
+  };
+}
+
+/** `active` is the object's own record of the run, which is ahead of D1 while it runs. */
+export function presentRun(run: Run, sync: string, origin: string, active?: ActiveRun): RunView {
+  const live = run.status === "running" && active?.id === run.id ? active : undefined;
+  return {
+    runId: run.id,
+    sync,
+    status: run.status,
+    counts: live?.counts ?? run.counts,
+    planId: run.planId ?? undefined,
+    startedBy: presentActor(run.startedBy),
+    startedAt: iso(run.startedAt),
+    endedAt: isoIf(run.endedAt),
+    progress: live && {
+      read: live.read,
+      total: live.total,
+      waitingFor: live.wait?.reason,
+      waitingUntil: isoIf(live.wait?.until),
+    },
+    error: run.error ?? undefined,
+    heldPlanId: run.heldPlanId ?? undefined,
+    approvalUrl: run.heldPlanId ? planUrl(origin, run.heldPlanId) : undefined,
+    next: nextAfter(run),
+  };
+}
+
+function nextAfter({ status, counts, planId }: Run): string | undefined {
+  if (status === "running") return "It goes on by itself. Wait for it with state.get, runId and waitSeconds.";
+  if (status === "awaiting_approval")
+    return "Its deletes wait for a person at approvalUrl. Then call syncs.apply with heldPlanId.";
+  if (status !== "succeeded") {
+    const spent = planId ? " Its plan is spent: applying it again only returns this run." : "";
+    return `${status === "failed" ? "Fix the cause in error, then call" : "Call"} syncs.run to deliver the rest.${spent}`;
+  }
+  if (counts.rejected > 0) return "syncs.explain lists the rejected records.";
+  return counts.deferred > 0 ? "The next run delivers the deferred records." : undefined;
+}

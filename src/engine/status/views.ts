@@ -1,0 +1,217 @@
+// What callers see of a sync's state. Times are ISO 8601 strings.
+
+import { z } from "zod";
+import { actorView } from "../../access/caller.ts";
+import { errorView } from "../../errors.ts";
+import { definition } from "../definition/schema.ts";
+
+const count = z.number();
+const values = z.record(z.string(), z.unknown());
+
+const planCounts = z.object({
+  insert: count,
+  update: count,
+  delete: count,
+  unchanged: count,
+  rejected: count,
+  skipped: count,
+});
+export type PlanCounts = z.infer<typeof planCounts>;
+
+export function noCounts(): PlanCounts {
+  return { insert: 0, update: 0, delete: 0, unchanged: 0, rejected: 0, skipped: 0 };
+}
+
+const runCounts = planCounts.extend({ failed: count, deferred: count });
+export type RunCounts = z.infer<typeof runCounts>;
+
+export const runStatus = z.enum(["running", "succeeded", "failed", "cancelled", "awaiting_approval"]);
+export type RunStatus = z.infer<typeof runStatus>;
+
+const progressView = z.object({
+  read: count,
+  /** About how many records this run reads, where the source can tell. */
+  total: count.optional(),
+  /** What it is waiting for, and until when. */
+  waitingFor: z.string().optional(),
+  waitingUntil: z.string().optional(),
+});
+
+export const runView = z.object({
+  runId: z.string(),
+  sync: z.string(),
+  status: runStatus,
+  counts: runCounts,
+  planId: z.string().optional(),
+  startedBy: actorView,
+  startedAt: z.string(),
+  endedAt: z.string().optional(),
+  progress: progressView.optional(),
+  error: errorView.optional(),
+  /** The plan for the deletes that it held. */
+  heldPlanId: z.string().optional(),
+  approvalUrl: z.string().optional(),
+  next: z.string().optional(),
+});
+export type RunView = z.infer<typeof runView>;
+
+/** A run, or only `status: "awaiting_approval"` with the page, when nothing may start yet. */
+export const startView = runView.partial().required({ status: true });
+export type StartView = z.infer<typeof startView>;
+
+const cursorView = z.object({
+  id: z.string(),
+  scope: z.string(),
+  value: z.string(),
+  version: count,
+  movedAt: z.string(),
+});
+
+const leaseView = z.object({
+  id: z.string(),
+  held: z.boolean(),
+  epoch: count,
+  holder: z.string().optional(),
+  expiresAt: z.string().optional(),
+});
+export type LeaseView = z.infer<typeof leaseView>;
+
+export const planView = z.object({
+  planId: z.string(),
+  sync: z.string(),
+  /** `draft`: approval turns the sync on. `window`: the next records of a live sync. `deletes`: held deletes. */
+  kind: z.enum(["draft", "window", "deletes"]),
+  /** `ready` needs nobody. `stale`: the sync or its cursor changed since. Neither `stale` nor `expired` can be decided. */
+  status: z.enum(["pending", "approved", "ready", "rejected", "applied", "stale", "expired"]),
+  counts: planCounts,
+  /** Counted as inserts or updates from the ledger alone, since the destination could not be asked in time. */
+  unverified: count,
+  /** Source records that match the same destination record as another. The later change wins. */
+  collisions: count.optional(),
+  /** Fields that the plan would clear. */
+  cleared: count.optional(),
+  more: z.boolean(),
+  /** What the dry run was asked for, where that was not the default. */
+  scope: z.string().optional(),
+  limit: count.optional(),
+  /** About how many records the source holds, for a draft. */
+  sourceSize: count.optional(),
+  createdBy: actorView,
+  createdAt: z.string(),
+  expiresAt: z.string(),
+  decision: z.object({ by: actorView, at: z.string(), note: z.string().optional() }).optional(),
+  runId: z.string().optional(),
+  approvalUrl: z.string().optional(),
+  next: z.string(),
+});
+export type PlanView = z.infer<typeof planView>;
+
+/** Whether a plan of this status can still be applied, now or once it is approved. */
+export function isOpenPlan(status: PlanView["status"]): boolean {
+  return status === "pending" || status === "approved" || status === "ready";
+}
+
+/** One record of a plan, with live values. */
+export const changeView = z.object({
+  op: z.enum(["insert", "update", "delete", "unchanged", "rejected", "skipped"]),
+  key: z.string(),
+  match: z.string().optional(),
+  /** What the destination holds now in the mapped fields. Absent if it has no such record, or was not asked. */
+  before: values.optional(),
+  after: values.optional(),
+  /** Why it is rejected or skipped. */
+  reason: z.string().optional(),
+  /** It changed after the plan was made, and an apply would leave it for the next run. */
+  drifted: z.boolean().optional(),
+});
+export type ChangeView = z.infer<typeof changeView>;
+
+const sideView = z.object({ connection: z.string(), connector: z.string(), account: z.string(), stream: z.string() });
+
+/** Everything that the page of a plan shows. */
+export const reviewView = z.object({
+  plan: planView,
+  /** A decision names this. */
+  digest: z.string(),
+  source: sideView,
+  destination: sideView,
+  /** Absent once the revision that was planned has been replaced. */
+  definition: definition.optional(),
+  /** The live revision, when the plan is for a draft that would replace it. */
+  replaces: definition.optional(),
+  /** One page of the records that the search finds, read live. Empty once the plan has ended. */
+  changes: z.array(changeView),
+  matching: count,
+  drifted: count,
+  /** A system could not be read, so nothing was checked. The page offers no approval. */
+  unavailable: z.object({ message: z.string(), next: z.string().optional() }).optional(),
+  run: runView.optional(),
+});
+export type ReviewView = z.infer<typeof reviewView>;
+
+export const syncStatus = z.enum(["healthy", "running", "waiting", "paused", "failing", "stalled"]);
+export type SyncStatus = z.infer<typeof syncStatus>;
+
+export const syncSummary = z.object({
+  name: z.string(),
+  status: syncStatus,
+  /** `connection.stream` */
+  source: z.string(),
+  destination: z.string(),
+  /** It has a draft that is not live yet. */
+  draft: z.boolean(),
+  schedule: z.string().optional(),
+  nextRunAt: z.string().optional(),
+  /** When the last run that reached the end of the source began. What changed since may not have arrived. */
+  syncedAt: z.string().optional(),
+  /** The plan that waits for a person or for an apply. */
+  planId: z.string().optional(),
+  approvalUrl: z.string().optional(),
+  runId: z.string().optional(),
+  next: z.string(),
+});
+export type SyncSummary = z.infer<typeof syncSummary>;
+
+export const syncView = syncSummary.extend({
+  /** The draft if there is one, else the live revision. */
+  definition,
+  /** The live revision, while a draft is shown as `definition`. */
+  live: definition.optional(),
+  pausedBy: actorView.optional(),
+  cursors: z.array(cursorView),
+  lease: leaseView,
+  /** The run in progress, or else the latest. */
+  lastRun: runView.nullable(),
+  rejected: count,
+  /** Records that wait for the next run: drifted ones, and those whose outcome was never learned. */
+  deferred: count,
+  heldDeletes: count,
+});
+export type SyncView = z.infer<typeof syncView>;
+
+/** Why one record is or is not delivered by one sync. */
+export const explanation = z.object({
+  sync: z.string(),
+  key: z.string().optional(),
+  match: z.string().optional(),
+  state: z.enum([
+    "delivered",
+    "pending",
+    "rejected",
+    "skipped",
+    "superseded",
+    "filtered_out",
+    "not_in_source",
+    "delete_held",
+    "erased",
+    "unknown",
+  ]),
+  /** Our own reason code, where it is rejected. */
+  reason: z.string().optional(),
+  why: z.string(),
+  /** What the mapping gives now, and what the destination holds. */
+  mapped: values.optional(),
+  destination: values.nullable().optional(),
+  next: z.string().optional(),
+});
+export type Explanation = z.infer<typeof explanation>;

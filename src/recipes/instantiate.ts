@@ -2,10 +2,10 @@ import { z } from "zod";
 import type { Caller } from "../access/caller.ts";
 import { firstLists } from "../connections/named-lists.ts";
 import { type OpenConnection, withConnection } from "../connectors/open.ts";
-import { definition } from "../engine/definition/schema.ts";
 import { OperationError, suggest } from "../errors.ts";
 import type { Services } from "../services.ts";
 import { type Connection, listConnections, requireConnection } from "../state/connections.ts";
+import { definition } from "../state/definition.ts";
 import { recipes } from "./catalogue.ts";
 import type { Recipe, RecipeParameters } from "./recipe.ts";
 

@@ -1,4 +1,4 @@
-import type { Definition } from "../engine/definition/schema.ts";
+import type { Definition } from "../state/definition.ts";
 
 /** A sync that many need, with its consent rules already right. */
 export interface Recipe {

@@ -4,5 +4,7 @@ import { expect, test } from "vitest";
 test("concurrent first requests migrate an empty database once", async () => {
   await Promise.all([1, 2, 3].map(() => exports.default.fetch("http://localhost/")));
   const { results } = await env.DB.prepare("select name from d1_migrations order by id").all();
-  expect(results.map(({ name }) => name)).toEqual(["0000_tables.sql", "0001_guards.sql"]);
+  expect(results.map(({ name }) => name)).toEqual(
+    Object.keys(import.meta.glob("../../migrations/*.sql", { query: "?raw" })).map((path) => path.split("/").at(-1)),
+  );
 });

@@ -1,4 +1,5 @@
-import type { ChangeView, PlanCounts, PlanView } from "../../engine/status/views.ts";
+import type { ChangeView, PlanView } from "../../engine/status/views.ts";
+import type { PlanCounts } from "../../state/counts.ts";
 import { number } from "../../wording.ts";
 import { type Colour, paint, plain } from "./terminal.ts";
 

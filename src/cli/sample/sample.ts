@@ -1,6 +1,6 @@
 import { mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import type { Definition } from "../../engine/definition/schema.ts";
+import type { Definition } from "../../state/definition.ts";
 import { call, type Target } from "../client.ts";
 import { readPrivate, writePrivate } from "../private-file.ts";
 import { brevoKey, seedBrevo, serveBrevo } from "./brevo.ts";

@@ -6,9 +6,10 @@ import { hasField } from "../../records/names.ts";
 import type { Field } from "../../records/values.ts";
 import type { Services } from "../../services.ts";
 import type { Connection } from "../../state/connections.ts";
+import type { Definition } from "../../state/definition.ts";
 import type { Revision } from "../../state/schema/syncs.ts";
 import { compileMapping, type Mapper } from "../mapping/compile.ts";
-import { type Definition, type Settings, settingsOf } from "./schema.ts";
+import { type Settings, settingsOf } from "./settings.ts";
 
 /** Both ends of a revision and the mapping between them, open for one request or slice. */
 export interface Pipeline {

@@ -4,11 +4,12 @@ import type { Caller } from "../../access/caller.ts";
 import { OperationError, suggest } from "../../errors.ts";
 import type { Services } from "../../services.ts";
 import { listConnections } from "../../state/connections.ts";
+import type { Definition } from "../../state/definition.ts";
 import { type Revision, syncs } from "../../state/schema/syncs.ts";
 import { runnableRevision, type Sync, seesSync, unchangedSince } from "../../state/syncs.ts";
 import { callSyncObject } from "../object/client.ts";
 import { nextRunAt } from "./schedule.ts";
-import { type Definition, settingsOf } from "./schema.ts";
+import { settingsOf } from "./settings.ts";
 import { type Validated, validate } from "./validate.ts";
 
 export interface Saved {

@@ -1,6 +1,6 @@
 import { Cron } from "croner";
 import { OperationError, suggest } from "../../errors.ts";
-import type { Definition } from "./schema.ts";
+import type { Definition } from "../../state/definition.ts";
 
 type Timing = Pick<Definition, "schedule" | "timezone">;
 

@@ -3,11 +3,11 @@ import { OperationError, suggest } from "../../errors.ts";
 import { checkField, checkWhere } from "../../records/names.ts";
 import type { Services } from "../../services.ts";
 import type { Connection } from "../../state/connections.ts";
+import type { Definition } from "../../state/definition.ts";
 import type { Revision } from "../../state/schema/syncs.ts";
 import { newestRevision, type Sync } from "../../state/syncs.ts";
 import { type Pipeline, withPipeline } from "./pipeline.ts";
 import { checkSchedule, checkTimezone } from "./schedule.ts";
-import type { Definition } from "./schema.ts";
 
 const MAX_SCOPES = 50;
 const MAX_CHARACTERS = 200_000;

@@ -1,7 +1,7 @@
 import type { Outcome } from "../../connectors/destination.ts";
 import { foldMatch } from "../../records/values.ts";
+import type { RunCounts } from "../../state/counts.ts";
 import type { Store, SyncState } from "../object/store.ts";
-import type { RunCounts } from "../status/views.ts";
 import { type Ledger, ORPHAN, type Row, State } from "./ledger.ts";
 import type { StoredKey } from "./stored-key.ts";
 

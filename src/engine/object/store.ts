@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import type { Actor } from "../../access/caller.ts";
-import type { RunCounts } from "../status/views.ts";
+import type { RunCounts } from "../../state/counts.ts";
 import type { Lease } from "./lease.ts";
 
 export type ObjectStorage = Pick<DurableObjectStorage, "transactionSync" | "getAlarm" | "setAlarm" | "deleteAll"> & {

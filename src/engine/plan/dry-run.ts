@@ -1,11 +1,12 @@
 import type { Actor } from "../../access/caller.ts";
 import { OperationError, suggest } from "../../errors.ts";
 import type { Services } from "../../services.ts";
+import { noCounts } from "../../state/counts.ts";
 import type { Plan, StoredPlan } from "../../state/plans.ts";
 import { type PlanWindow, plans, type Revision } from "../../state/schema/syncs.ts";
 import { newestRevision } from "../../state/syncs.ts";
 import { HOUR_MS } from "../../time.ts";
-import { settingsOf } from "../definition/schema.ts";
+import { settingsOf } from "../definition/settings.ts";
 import { diff, type Entry, lastOfEachKey, mapRecords } from "../diff/diff.ts";
 import { findSome } from "../diff/existing.ts";
 import { loadSnapshot, type Reading, type Snapshot, withReading } from "../diff/snapshot.ts";
@@ -13,7 +14,7 @@ import { Ledger, State } from "../ledger/ledger.ts";
 import type { Store } from "../object/store.ts";
 import { sourceSize } from "../run/phases/sweep.ts";
 import { readPages } from "../source/reader.ts";
-import { type ChangeView, noCounts } from "../status/views.ts";
+import type { ChangeView } from "../status/views.ts";
 import { changeView, matchesOf } from "./changes.ts";
 import { absentRows, classify } from "./classify.ts";
 import { deleteSubject, PlanEntries } from "./entries.ts";
@@ -130,6 +131,8 @@ async function planWindow(
     expiresAt: services.now() + pipeline.settings.planHours * HOUR_MS,
     decision: null,
     runId: null,
+    reason: null,
+    refusal: null,
     entries: packed,
   };
   // One of each kind says more than the first three.

@@ -1,9 +1,9 @@
 import { createHmac, createSecretKey, type KeyObject } from "node:crypto";
 import { digestOf } from "../../records/digest.ts";
+import type { PlanCounts } from "../../state/counts.ts";
 import type { Entry } from "../diff/diff.ts";
 import { ORPHAN, type Row } from "../ledger/ledger.ts";
 import type { SyncState } from "../object/store.ts";
-import type { PlanCounts } from "../status/views.ts";
 
 export type Op = keyof PlanCounts;
 

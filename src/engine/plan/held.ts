@@ -1,15 +1,15 @@
 import { createHash } from "node:crypto";
 import type { Actor } from "../../access/caller.ts";
 import type { Services } from "../../services.ts";
+import { noCounts } from "../../state/counts.ts";
 import { gatedPlans, insertHeldPlan, type Plan, type StoredPlan } from "../../state/plans.ts";
 import { syncById } from "../../state/syncs.ts";
 import { HOUR_MS } from "../../time.ts";
-import type { Settings } from "../definition/schema.ts";
+import type { Settings } from "../definition/settings.ts";
 import { type Ledger, State } from "../ledger/ledger.ts";
 import { LeaseLost } from "../object/lease.ts";
 import type { SyncState } from "../object/store.ts";
 import type { Slice } from "../run/slice.ts";
-import { noCounts } from "../status/views.ts";
 import { PlanEntries } from "./entries.ts";
 import { planDigest, statusOf } from "./status.ts";
 
@@ -55,6 +55,8 @@ export function draftHeldPlan(
     expiresAt: services.now() + setting.settings.planHours * HOUR_MS,
     decision: null,
     runId: null,
+    reason: null,
+    refusal: null,
     entries: "",
   };
 }

@@ -1,5 +1,6 @@
 import type { PublicError } from "../../errors.ts";
 import type { Services } from "../../services.ts";
+import type { RunStatus } from "../../state/counts.ts";
 import { requirePlan } from "../../state/plans.ts";
 import { closeRun, runById } from "../../state/runs.ts";
 import { type Sync, syncById } from "../../state/syncs.ts";
@@ -8,7 +9,6 @@ import { PendingWrites } from "../ledger/pending-writes.ts";
 import type { Owner } from "../object/lease.ts";
 import type { ActiveRun } from "../object/store.ts";
 import { announce } from "../status/announce.ts";
-import type { RunStatus } from "../status/views.ts";
 import type { Runner } from "./runner.ts";
 
 const STALLED_AFTER = 3;

@@ -3,30 +3,11 @@
 import { z } from "zod";
 import { actorView } from "../../access/caller.ts";
 import { errorView } from "../../errors.ts";
-import { definition } from "../definition/schema.ts";
+import { planCounts, runCounts, runStatus } from "../../state/counts.ts";
+import { definition } from "../../state/definition.ts";
 
 const count = z.number();
 const values = z.record(z.string(), z.unknown());
-
-const planCounts = z.object({
-  insert: count,
-  update: count,
-  delete: count,
-  unchanged: count,
-  rejected: count,
-  skipped: count,
-});
-export type PlanCounts = z.infer<typeof planCounts>;
-
-export function noCounts(): PlanCounts {
-  return { insert: 0, update: 0, delete: 0, unchanged: 0, rejected: 0, skipped: 0 };
-}
-
-const runCounts = planCounts.extend({ failed: count, deferred: count });
-export type RunCounts = z.infer<typeof runCounts>;
-
-export const runStatus = z.enum(["running", "succeeded", "failed", "cancelled", "awaiting_approval"]);
-export type RunStatus = z.infer<typeof runStatus>;
 
 const progressView = z.object({
   read: count,

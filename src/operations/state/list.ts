@@ -1,8 +1,9 @@
 import { z } from "zod";
 import { presentPlan, presentRun } from "../../engine/status/present.ts";
-import { isOpenPlan, planView, runStatus } from "../../engine/status/views.ts";
+import { isOpenPlan, planView } from "../../engine/status/views.ts";
 import { parseInput } from "../../errors.ts";
 import { listProposals } from "../../proposals/reading.ts";
+import { runStatus } from "../../state/counts.ts";
 import { listPlans, listRuns, type Span } from "../../state/history.ts";
 import { listSyncs, newestRevision, requireSync, type Sync } from "../../state/syncs.ts";
 import { type Context, defineOperation, readsState } from "../operation.ts";

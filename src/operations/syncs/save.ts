@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { saveSync } from "../../engine/definition/save.ts";
-import { definition } from "../../engine/definition/schema.ts";
+import { definition } from "../../state/definition.ts";
 import { defineOperation } from "../operation.ts";
 
 export const syncsSave = defineOperation({

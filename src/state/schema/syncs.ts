@@ -1,9 +1,9 @@
 import { sql } from "drizzle-orm";
 import { index, integer, sqliteTable, text, uniqueIndex } from "drizzle-orm/sqlite-core";
 import type { Actor } from "../../access/caller.ts";
-import type { Definition } from "../../engine/definition/schema.ts";
-import type { PlanCounts, RunCounts, RunStatus } from "../../engine/status/views.ts";
 import type { PublicError } from "../../errors.ts";
+import type { PlanCounts, RunCounts, RunStatus } from "../counts.ts";
+import type { Definition } from "../definition.ts";
 
 /** One saved definition, with what was resolved when it was saved. */
 export interface Revision {
@@ -105,8 +105,12 @@ export const plans = sqliteTable(
     expiresAt: integer("expires_at").notNull(),
     decision: text("decision", { mode: "json" }).$type<PlanDecision>(),
     runId: text("run_id"),
-    /** The records' digests, packed. Emptied once nothing can use them. Last, so that other reads skip its pages. */
+    /** The records' digests, packed. Emptied once nothing can use them. */
     entries: text("entries").notNull(),
+    /** Why it was asked for, in the words of whoever asked. */
+    reason: text("reason"),
+    /** Why its apply was refused, when that took a read of the source to find out. */
+    refusal: text("refusal", { mode: "json" }).$type<PublicError>(),
   },
   (table) => [index("plans_sync").on(table.syncId, table.createdAt)],
 );

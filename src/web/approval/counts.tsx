@@ -1,4 +1,5 @@
-import type { ChangeView, PlanCounts } from "../../engine/status/views.ts";
+import type { ChangeView } from "../../engine/status/views.ts";
+import type { PlanCounts } from "../../state/counts.ts";
 import { number } from "../../wording.ts";
 import type { Tone } from "../design/parts.tsx";
 

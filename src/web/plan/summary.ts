@@ -1,4 +1,4 @@
-import { settingsOf } from "../../engine/definition/schema.ts";
+import { settingsOf } from "../../engine/definition/settings.ts";
 import type { PlanView, ReviewView } from "../../engine/status/views.ts";
 import { number, plural } from "../../wording.ts";
 import type { Risk } from "../approval/parts.tsx";

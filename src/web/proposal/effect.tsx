@@ -1,6 +1,6 @@
-import { noCounts } from "../../engine/status/views.ts";
 import type { ProposalReview } from "../../proposals/views.ts";
 import { isObject } from "../../records/json.ts";
+import { noCounts } from "../../state/counts.ts";
 import { plural } from "../../wording.ts";
 import { CountTiles, type Op } from "../approval/counts.tsx";
 import { RecordItem } from "../approval/record.tsx";

@@ -1,6 +1,7 @@
 import cronstrue from "cronstrue";
-import { type Definition, settingsOf } from "../../engine/definition/schema.ts";
+import { settingsOf } from "../../engine/definition/settings.ts";
 import type { Condition } from "../../records/where.ts";
+import type { Definition } from "../../state/definition.ts";
 import { number, plural } from "../../wording.ts";
 import { spelledOut } from "../words.ts";
 

@@ -1,4 +1,4 @@
-import type { Definition } from "../../engine/definition/schema.ts";
+import type { Definition } from "../../state/definition.ts";
 import { Badge, Card, Facts } from "../design/parts.tsx";
 import { Replaced, Text } from "../design/value.tsx";
 import { definitionFacts, type ListNames, mappingFacts } from "./definition-text.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { definition } from "../../../src/engine/definition/schema.ts";
+import { definition } from "../../../src/state/definition.ts";
 import { adviceOf, causeOf } from "../../../src/web/design/fault.tsx";
 import { definitionFacts, mappingFacts, scheduleText } from "../../../src/web/syncs/definition-text.ts";
 import { reasonText, relativeTime } from "../../../src/web/words.ts";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { where } from "../../records/where.ts";
+import { where } from "../records/where.ts";
 
 const name = z.string().regex(/^[\w-]{1,64}$/, "a name is 1 to 64 letters, digits, _ or -");
 const reference = z.string().min(1).max(200);
@@ -46,17 +46,3 @@ export const definition = z.strictObject({
     .optional(),
 });
 export type Definition = z.infer<typeof definition>;
-
-export function settingsOf(given: Definition) {
-  return {
-    mode: given.mode ?? "upsert",
-    scopes: given.scopes ?? { default: { where: [] } },
-    timezone: given.timezone ?? "UTC",
-    driftTolerance: given.driftTolerance ?? 0.05,
-    planHours: given.planHours ?? 1,
-    onRejected: given.onRejected ?? "park",
-    deleteShare: given.guards?.deleteShare ?? 0.1,
-    deleteCount: given.guards?.deleteCount ?? 5,
-  };
-}
-export type Settings = ReturnType<typeof settingsOf>;

@@ -1,0 +1,2 @@
+ALTER TABLE `plans` ADD `reason` text;--> statement-breakpoint
+ALTER TABLE `plans` ADD `refusal` text;

@@ -1,0 +1,16 @@
+import type { Definition } from "../../state/definition.ts";
+
+/** A definition's settings, with the defaults filled in. */
+export function settingsOf(given: Definition) {
+  return {
+    mode: given.mode ?? "upsert",
+    scopes: given.scopes ?? { default: { where: [] } },
+    timezone: given.timezone ?? "UTC",
+    driftTolerance: given.driftTolerance ?? 0.05,
+    planHours: given.planHours ?? 1,
+    onRejected: given.onRejected ?? "park",
+    deleteShare: given.guards?.deleteShare ?? 0.1,
+    deleteCount: given.guards?.deleteCount ?? 5,
+  };
+}
+export type Settings = ReturnType<typeof settingsOf>;

@@ -2,7 +2,7 @@
 import { z } from "zod";
 import { version } from "../package.json";
 import type { Catalogue, Schema } from "../src/cli/catalogue.ts";
-import { secretFields } from "../src/connectors/open.ts";
+import { secretFields } from "../src/connections/open.ts";
 import { connectors } from "../src/connectors/registry.ts";
 import { reachesTokens } from "../src/operations/catalogue.ts";
 import { operations } from "../src/operations/registry.ts";

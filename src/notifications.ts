@@ -1,5 +1,5 @@
 import { eq } from "drizzle-orm";
-import { requireSafeUrl } from "./connectors/address.ts";
+import { requireSafeUrl } from "./connectors/shared/address.ts";
 import { errorFacts } from "./log.ts";
 import type { Services } from "./services.ts";
 import { settings } from "./state/schema/settings.ts";

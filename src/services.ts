@@ -1,7 +1,7 @@
 import { type DrizzleD1Database, drizzle } from "drizzle-orm/d1";
 import { createSealer, type Sealer } from "./access/sealing.ts";
 import { sealingKeys } from "./access/secrets.ts";
-import type { Connector } from "./connectors/contract.ts";
+import type { Connector } from "./connectors/contract/connector.ts";
 import { connectors } from "./connectors/registry.ts";
 import type { Env } from "./env.ts";
 import { type LogLine, writeLog } from "./log.ts";

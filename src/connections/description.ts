@@ -1,7 +1,7 @@
 // What an agent learns of a connection, in as few tokens as still let it write a sync.
 import { z } from "zod";
-import type { Action } from "../connectors/action.ts";
-import type { Stream } from "../connectors/contract.ts";
+import type { Action } from "../connectors/contract/action.ts";
+import type { Stream } from "../connectors/contract/connector.ts";
 import { hasField } from "../records/names.ts";
 import type { Field } from "../records/values.ts";
 

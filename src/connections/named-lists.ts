@@ -1,5 +1,5 @@
 import { HOLDING_LIST } from "../connectors/brevo/lists.ts";
-import type { OpenConnection } from "../connectors/open.ts";
+import type { OpenConnection } from "./open.ts";
 
 const LISTS_NAMED = 30;
 const NAME_CHARACTERS = 60;

@@ -1,9 +1,9 @@
 import { z } from "zod";
-import type { TestResult } from "../connectors/contract.ts";
-import { connectorOf, openConfig, openWithConfig, secretFields } from "../connectors/open.ts";
+import type { TestResult } from "../connectors/contract/connector.ts";
 import { OperationError, parseInput } from "../errors.ts";
 import type { Services } from "../services.ts";
 import type { Connection } from "../state/connections.ts";
+import { connectorOf, openConfig, openWithConfig, secretFields } from "./open.ts";
 
 const MAX_CONFIG_BYTES = 256 * 1024;
 

@@ -1,5 +1,5 @@
 import { brevo } from "./brevo/index.ts";
-import type { Connector } from "./contract.ts";
+import type { Connector } from "./contract/connector.ts";
 import { csv } from "./csv/connector.ts";
 import { http } from "./http/connector.ts";
 import { hubspot } from "./hubspot/connector.ts";

@@ -1,9 +1,9 @@
 // One proposal's way to its provider: check the approval, store the intent, send, store the outcome.
 import { and, eq, gt, isNotNull, sql } from "drizzle-orm";
 import { actorOf } from "../access/caller.ts";
-import type { Action, ActionResult } from "../connectors/action.ts";
-import { actionOf, type OpenConnection } from "../connectors/open.ts";
-import { isFault, ProviderError } from "../connectors/provider-error.ts";
+import { actionOf, type OpenConnection } from "../connections/open.ts";
+import type { Action, ActionResult } from "../connectors/contract/action.ts";
+import { isFault, ProviderError } from "../connectors/contract/provider-error.ts";
 import { OperationError, parseInput, publicError } from "../errors.ts";
 import { errorFacts } from "../log.ts";
 import type { Services } from "../services.ts";

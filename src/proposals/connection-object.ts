@@ -1,13 +1,13 @@
 import { DurableObject } from "cloudflare:workers";
 import type { Caller } from "../access/caller.ts";
-import type { OptOuts } from "../connectors/contract.ts";
-import { type BucketState, type RateLimit, type RateLimiter, takeFrom } from "../connectors/rate-limiter.ts";
+import { noteOptOuts, recallOptOuts } from "../connections/suppression-list.ts";
+import type { OptOuts } from "../connectors/contract/connector.ts";
+import { type BucketState, type RateLimit, type RateLimiter, takeFrom } from "../connectors/shared/rate-limiter.ts";
 import type { Env } from "../env.ts";
 import { type Answer, answer } from "../errors.ts";
 import { errorFacts } from "../log.ts";
 import { createMutex } from "../mutex.ts";
 import { createServices, type Services } from "../services.ts";
-import { noteOptOuts, recallOptOuts } from "./opt-out-book.ts";
 import { abandonAttempts, applyQueue } from "./queue.ts";
 
 /** A window this short is over before an evicted object is back, so it is not worth a written row. */

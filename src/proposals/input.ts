@@ -1,5 +1,5 @@
 import { parseJsonInput, requireExactNumbers } from "../access/json-input.ts";
-import type { Action } from "../connectors/action.ts";
+import type { Action } from "../connectors/contract/action.ts";
 import { OperationError } from "../errors.ts";
 
 /** Sealed and in base64, this much stays within D1's 2 MB row. */

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { eq, sql } from "drizzle-orm";
 import { actorOf } from "../access/caller.ts";
-import type { Action } from "../connectors/action.ts";
-import { actionOf, withConnection } from "../connectors/open.ts";
+import { actionOf, withConnection } from "../connections/open.ts";
+import type { Action } from "../connectors/contract/action.ts";
 import { OperationError, parseInput } from "../errors.ts";
 import type { Services } from "../services.ts";
 import type { Connection } from "../state/connections.ts";

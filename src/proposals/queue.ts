@@ -1,5 +1,5 @@
 import { and, eq, gt, lte } from "drizzle-orm";
-import { withConnection } from "../connectors/open.ts";
+import { withConnection } from "../connections/open.ts";
 import { OperationError } from "../errors.ts";
 import type { Services } from "../services.ts";
 import { requireConnection } from "../state/connections.ts";

@@ -1,5 +1,5 @@
 import { and, desc, eq, lt } from "drizzle-orm";
-import { actionOf, withConnection } from "../connectors/open.ts";
+import { actionOf, withConnection } from "../connections/open.ts";
 import { parseInput, publicError } from "../errors.ts";
 import type { Services } from "../services.ts";
 import type { Connection } from "../state/connections.ts";

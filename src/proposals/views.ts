@@ -2,7 +2,7 @@
 
 import { z } from "zod";
 import { actorView } from "../access/caller.ts";
-import { hazard, riskLevel } from "../connectors/action.ts";
+import { hazard, riskLevel } from "../connectors/contract/action.ts";
 import { errorView } from "../errors.ts";
 import { proposalStatuses } from "../state/schema/proposals.ts";
 

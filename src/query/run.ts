@@ -1,5 +1,5 @@
 import type { Caller } from "../access/caller.ts";
-import { type OpenConnection, openConnection } from "../connectors/open.ts";
+import { type OpenConnection, openConnection } from "../connections/open.ts";
 import { boundRecords, type Cut, MAX_RESULT_CHARACTERS } from "../records/bounded.ts";
 import type { DataRecord } from "../records/values.ts";
 import type { Services } from "../services.ts";

@@ -1,5 +1,5 @@
-import type { Stream } from "../connectors/contract.ts";
-import type { OpenConnection } from "../connectors/open.ts";
+import type { OpenConnection } from "../connections/open.ts";
+import type { Stream } from "../connectors/contract/connector.ts";
 import { OperationError } from "../errors.ts";
 import { checkField, checkWhere, hasField } from "../records/names.ts";
 import { type DataRecord, type Field, type FieldType, valueAt } from "../records/values.ts";

@@ -1,7 +1,7 @@
 import { eq } from "drizzle-orm";
 import type { TransportContext } from "../api/request.ts";
-import { connectorOf, openConfig } from "../connectors/open.ts";
-import type { Delivery } from "../connectors/webhook.ts";
+import { connectorOf, openConfig } from "../connections/open.ts";
+import type { Delivery } from "../connectors/contract/webhook.ts";
 import { triggerSyncs } from "../engine/object/trigger.ts";
 import { OperationError } from "../errors.ts";
 import type { Services } from "../services.ts";

@@ -1,6 +1,6 @@
 import { afterEach, expect, test, vi } from "vitest";
-import { requireSafeUrl } from "../../src/connectors/address.ts";
-import { createHttp } from "../../src/connectors/http-client.ts";
+import { requireSafeUrl } from "../../src/connectors/shared/address.ts";
+import { createHttp } from "../../src/connectors/shared/http-client.ts";
 import { memoryConnectionObject, testClock } from "../support/client.ts";
 
 afterEach(() => vi.useRealTimers());

@@ -1,6 +1,6 @@
-import { openWithConfig } from "../../src/connectors/open.ts";
-import { takeFrom } from "../../src/connectors/rate-limiter.ts";
-import { noteOptOuts, recallOptOuts } from "../../src/proposals/opt-out-book.ts";
+import { openWithConfig } from "../../src/connections/open.ts";
+import { noteOptOuts, recallOptOuts } from "../../src/connections/suppression-list.ts";
+import { takeFrom } from "../../src/connectors/shared/rate-limiter.ts";
 
 /** A clock that moves only when something sleeps, so rate limits cost a test no time. */
 export function testClock(start = Date.parse("2027-01-01T00:00:00Z")) {

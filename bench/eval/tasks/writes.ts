@@ -1,4 +1,4 @@
-import { chunks } from "../../../src/connectors/chunks.ts";
+import { chunks } from "../../../src/connectors/shared/chunks.ts";
 import type { Agent } from "../agent.ts";
 import { getList, learnTables, selectEmails } from "../plain/steps.ts";
 import { all, customers, is, learn, orders, query, readAll, runCode } from "../steps.ts";

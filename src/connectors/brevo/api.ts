@@ -1,10 +1,10 @@
 import type { z } from "zod";
 import { HOUR_MS } from "../../time.ts";
-import type { Host } from "../contract.ts";
-import type { HttpProfile, HttpRequest, Reply } from "../http-client.ts";
-import { memoise } from "../memoise.ts";
-import type { ProviderFault } from "../provider-error.ts";
-import { parseReply } from "../reply.ts";
+import type { Host } from "../contract/connector.ts";
+import type { ProviderFault } from "../contract/provider-error.ts";
+import type { HttpProfile, HttpRequest, Reply } from "../shared/http-client.ts";
+import { memoise } from "../shared/memoise.ts";
+import { parseReply } from "../shared/reply.ts";
 
 /** https://developers.brevo.com/docs/api-limits. Routes without a limit here are paced by Brevo's own headers. */
 const classes = [

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { sameSecret } from "../../access/secrets.ts";
-import type { Action } from "../action.ts";
-import type { Connector, TestResult } from "../contract.ts";
-import { plainKey, webhookSecret } from "../header-config.ts";
+import type { Action } from "../contract/action.ts";
+import type { Connector, TestResult } from "../contract/connector.ts";
+import { plainKey, webhookSecret } from "../shared/header-config.ts";
 import { createAttribute } from "./actions/attributes.ts";
 import { campaignActions } from "./actions/campaigns.ts";
 import { contactActions } from "./actions/contacts.ts";

@@ -2,10 +2,10 @@ import type { Brevo } from "@getbrevo/brevo";
 import { z } from "zod";
 import { OperationError, suggest } from "../../errors.ts";
 import { DAY_MS } from "../../time.ts";
-import { chunks } from "../chunks.ts";
-import { faultOf } from "../http-faults.ts";
-import type { ProviderFault } from "../provider-error.ts";
-import { parseReply } from "../reply.ts";
+import type { ProviderFault } from "../contract/provider-error.ts";
+import { chunks } from "../shared/chunks.ts";
+import { faultOf } from "../shared/http-faults.ts";
+import { parseReply } from "../shared/reply.ts";
 import { type Api, errorOf } from "./api.ts";
 
 const PAGE = 50;

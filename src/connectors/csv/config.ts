@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { secretHeaders, webAddress } from "../header-config.ts";
+import { secretHeaders, webAddress } from "../shared/header-config.ts";
 
 function isEncoding(label: string): boolean {
   try {

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import type { Connector } from "../contract.ts";
+import type { Connector } from "../contract/connector.ts";
 import { type CsvConfig, csvConfig } from "./config.ts";
 import { faults } from "./faults.ts";
 import { csvFile } from "./file.ts";

@@ -1,4 +1,4 @@
-import type { Host } from "../contract.ts";
+import type { Host } from "../contract/connector.ts";
 import type { CsvConfig } from "./config.ts";
 import { faults } from "./faults.ts";
 

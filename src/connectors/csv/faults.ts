@@ -1,5 +1,5 @@
-import type { ProviderFault } from "../provider-error.ts";
-import { misconfigured } from "../provider-error.ts";
+import type { ProviderFault } from "../contract/provider-error.ts";
+import { misconfigured } from "../contract/provider-error.ts";
 
 const SAVE_AGAIN = "Save the file again from a spreadsheet program.";
 

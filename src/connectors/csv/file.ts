@@ -1,6 +1,6 @@
 import { crc32 } from "node:zlib";
 import type { DataRecord } from "../../records/values.ts";
-import type { Host } from "../contract.ts";
+import type { Host } from "../contract/connector.ts";
 import type { Column } from "./columns.ts";
 import type { CsvConfig } from "./config.ts";
 import type { Table } from "./table.ts";

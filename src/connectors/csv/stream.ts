@@ -1,9 +1,9 @@
 import { OperationError } from "../../errors.ts";
 import type { DataRecord } from "../../records/values.ts";
 import { compileWhere } from "../../records/where.ts";
-import type { Host, ReadPage, ReadRequest, Stream } from "../contract.ts";
-import type { ProviderFault } from "../provider-error.ts";
-import type { Source } from "../source.ts";
+import type { Host, ReadPage, ReadRequest, Stream } from "../contract/connector.ts";
+import type { ProviderFault } from "../contract/provider-error.ts";
+import type { Source } from "../contract/source.ts";
 import type { Column } from "./columns.ts";
 import { faults } from "./faults.ts";
 import { type CsvFile, type Place, TOP } from "./file.ts";

@@ -1,6 +1,6 @@
 import Papa from "papaparse";
 import type { DataRecord } from "../../records/values.ts";
-import type { Host } from "../contract.ts";
+import type { Host } from "../contract/connector.ts";
 import { type Column, describeColumns } from "./columns.ts";
 import type { CsvConfig } from "./config.ts";
 import { columnName, type Dialect, dialectOf, headerIndex, isBlank, isFence, isTotals } from "./dialect.ts";

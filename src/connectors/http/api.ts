@@ -1,6 +1,6 @@
-import type { Host } from "../contract.ts";
-import type { HttpRequest, Reply } from "../http-client.ts";
-import { misconfigured } from "../provider-error.ts";
+import type { Host } from "../contract/connector.ts";
+import { misconfigured } from "../contract/provider-error.ts";
+import type { HttpRequest, Reply } from "../shared/http-client.ts";
 import type { HttpConfig } from "./config.ts";
 
 export interface Api {

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { fieldType } from "../../records/values.ts";
-import { hazard, riskLevel } from "../action.ts";
-import { headerName, secretHeaders, webAddress } from "../header-config.ts";
+import { hazard, riskLevel } from "../contract/action.ts";
+import { headerName, secretHeaders, webAddress } from "../shared/header-config.ts";
 import { placeholders } from "./paths.ts";
 
 const name = z.string().regex(/^[a-zA-Z\d][\w.-]{0,63}$/, "a name is 1 to 64 letters, digits, _, . or -");

@@ -1,6 +1,6 @@
 import { fieldList } from "../../records/values.ts";
-import type { Connector, Stream, TestResult } from "../contract.ts";
-import { isFault } from "../provider-error.ts";
+import type { Connector, Stream, TestResult } from "../contract/connector.ts";
+import { isFault } from "../contract/provider-error.ts";
 import { httpAction } from "./actions.ts";
 import { type Api, openApi } from "./api.ts";
 import { type HttpConfig, httpConfig } from "./config.ts";

@@ -1,5 +1,5 @@
-import type { Destination, Outcome } from "../destination.ts";
-import { isFault, misconfigured, ProviderError } from "../provider-error.ts";
+import type { Destination, Outcome } from "../contract/destination.ts";
+import { isFault, misconfigured, ProviderError } from "../contract/provider-error.ts";
 import { type Api, isWebPage, WEB_PAGE } from "./api.ts";
 import type { WriteConfig } from "./config.ts";
 import { fillPath, fitsPath } from "./paths.ts";

@@ -2,7 +2,7 @@ import { createHmac } from "node:crypto";
 import { OperationError } from "../../errors.ts";
 import { isObject } from "../../records/json.ts";
 import { valueAt } from "../../records/values.ts";
-import type { ReadPage, ReadRequest } from "../contract.ts";
+import type { ReadPage, ReadRequest } from "../contract/connector.ts";
 import { fetchPage, filterQuery, type Listing, misread, partOf } from "./pages.ts";
 import { fillPath, fitsPath } from "./paths.ts";
 

@@ -3,8 +3,8 @@ import { OperationError, suggest } from "../../errors.ts";
 import { readTime } from "../../records/dates.ts";
 import { type DataRecord, valueAt } from "../../records/values.ts";
 import { DAY_MS } from "../../time.ts";
-import { isFault } from "../provider-error.ts";
-import type { Selection, Source, SourcePage } from "../source.ts";
+import { isFault } from "../contract/provider-error.ts";
+import type { Selection, Source, SourcePage } from "../contract/source.ts";
 import type { ReadConfig } from "./config.ts";
 import { fetchPage, filterQuery, type Listing, misread, type Page } from "./pages.ts";
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import type { TestResult } from "../contract.ts";
-import { isFault } from "../provider-error.ts";
+import type { TestResult } from "../contract/connector.ts";
+import { isFault } from "../contract/provider-error.ts";
 import { API_VERSION, type HubspotApi, objectsPath, objectType } from "./api.ts";
 import { CONSENT_PATH } from "./consent.ts";
 

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { foldMatch } from "../../records/values.ts";
 import { plural } from "../../wording.ts";
-import { type Action, defineAction } from "../action.ts";
-import { isFault } from "../provider-error.ts";
+import { type Action, defineAction } from "../contract/action.ts";
+import { isFault } from "../contract/provider-error.ts";
 import { type HubspotApi, MAX_BATCH, type ObjectType, objectsPath, objectType } from "./api.ts";
 import { FROM_ALL, optOut, optOutsOf } from "./consent.ts";
 import { archive } from "./destination.ts";

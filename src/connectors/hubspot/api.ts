@@ -1,10 +1,10 @@
 import { z } from "zod";
 import { HOUR_MS } from "../../time.ts";
-import type { Host } from "../contract.ts";
-import { otherAddress, plainKey } from "../header-config.ts";
-import type { HttpRequest, Reply } from "../http-client.ts";
-import type { ProviderFault } from "../provider-error.ts";
-import { parseReply } from "../reply.ts";
+import type { Host } from "../contract/connector.ts";
+import type { ProviderFault } from "../contract/provider-error.ts";
+import { otherAddress, plainKey } from "../shared/header-config.ts";
+import type { HttpRequest, Reply } from "../shared/http-client.ts";
+import { parseReply } from "../shared/reply.ts";
 import { hubspotError, refusalReason } from "./refusals.ts";
 
 export const API_VERSION = "2026-09";

@@ -1,5 +1,5 @@
 import type { Field } from "../../records/values.ts";
-import type { Connector, Stream } from "../contract.ts";
+import type { Connector, Stream } from "../contract/connector.ts";
 import { testAccount } from "./account.ts";
 import { archiveRecord, createRecord, optOutAddresses } from "./actions.ts";
 import {

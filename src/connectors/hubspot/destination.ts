@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { OperationError, suggest } from "../../errors.ts";
-import { chunks } from "../chunks.ts";
-import type { Destination, Existing } from "../destination.ts";
+import type { Destination, Existing } from "../contract/destination.ts";
+import { chunks } from "../shared/chunks.ts";
 import { type HubspotApi, MAX_BATCH, type ObjectType, objectsPath } from "./api.ts";
 import { optOutsOf } from "./consent.ts";
 import { findMatches, isOwnMatch, matchingView } from "./matching.ts";

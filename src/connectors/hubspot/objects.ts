@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { DataRecord } from "../../records/values.ts";
-import { chunks } from "../chunks.ts";
-import { parseReply } from "../reply.ts";
+import { chunks } from "../shared/chunks.ts";
+import { parseReply } from "../shared/reply.ts";
 import { type HubspotApi, MAX_BATCH, type ObjectType, objectsPath } from "./api.ts";
 import { optOutProperties, optOutsOf } from "./consent.ts";
 import { fromText, ID, loadProperties, type Properties } from "./properties.ts";

@@ -1,7 +1,7 @@
 import { OperationError } from "../../errors.ts";
 import { foldMatch } from "../../records/values.ts";
 import type { Condition } from "../../records/where.ts";
-import type { ReadPage, ReadRequest } from "../contract.ts";
+import type { ReadPage, ReadRequest } from "../contract/connector.ts";
 import type { HubspotApi, ObjectType } from "./api.ts";
 import {
   afterId,

@@ -1,6 +1,6 @@
 import { HOUR_MS } from "../../time.ts";
-import type { Selection, Source } from "../source.ts";
-import { requireOwnKeys, scanWindow, WINDOW_START, type Window, type WindowPage } from "../window-cursor.ts";
+import type { Selection, Source } from "../contract/source.ts";
+import { requireOwnKeys, scanWindow, WINDOW_START, type Window, type WindowPage } from "../shared/window-cursor.ts";
 import type { HubspotApi, ObjectType } from "./api.ts";
 import { afterId, type CrmObject, type Filter, listPage, readIds, recordOf, searchPage, viewOf } from "./objects.ts";
 import { modifiedProperty } from "./properties.ts";

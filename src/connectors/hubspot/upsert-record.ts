@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { foldMatch } from "../../records/values.ts";
-import { type Action, defineAction } from "../action.ts";
+import { type Action, defineAction } from "../contract/action.ts";
 import { type HubspotApi, objectType } from "./api.ts";
 import { optOutsOf } from "./consent.ts";
 import { LIFECYCLE_NOTE, requireUnique } from "./destination.ts";

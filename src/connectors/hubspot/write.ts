@@ -1,6 +1,6 @@
 import type { z } from "zod";
-import type { Outcome, WriteRecord } from "../destination.ts";
-import { isFault } from "../provider-error.ts";
+import type { Outcome, WriteRecord } from "../contract/destination.ts";
+import { isFault } from "../contract/provider-error.ts";
 import { type HubspotApi, type ObjectType, objectsPath } from "./api.ts";
 import { optOut, optOutsOf } from "./consent.ts";
 import { findMatches, isOwnMatch, keyOf, matchingView } from "./matching.ts";

@@ -1,9 +1,9 @@
 import { z } from "zod";
 import type { DataRecord } from "../../records/values.ts";
 import { plural } from "../../wording.ts";
-import { type Action, defineAction } from "../action.ts";
-import type { Host } from "../contract.ts";
-import { isFault } from "../provider-error.ts";
+import { type Action, defineAction } from "../contract/action.ts";
+import type { Host } from "../contract/connector.ts";
+import { isFault } from "../contract/provider-error.ts";
 import type { Relation } from "./catalog.ts";
 import { type Column, decoderOf, output } from "./columns.ts";
 import { liftsOptOut } from "./consent.ts";

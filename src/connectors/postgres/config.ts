@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { OperationError } from "../../errors.ts";
-import { isPublicHost, requirePublicHost } from "../address.ts";
-import type { Host } from "../contract.ts";
+import type { Host } from "../contract/connector.ts";
+import { isPublicHost, requirePublicHost } from "../shared/address.ts";
 
 const FORM = "use the form postgres://user:password@host:5432/database, with special characters percent-encoded";
 

@@ -1,6 +1,6 @@
 import { OperationError, suggest } from "../../errors.ts";
-import type { Client, Connector, Host, Stream } from "../contract.ts";
-import { memoise } from "../memoise.ts";
+import type { Client, Connector, Host, Stream } from "../contract/connector.ts";
+import { memoise } from "../shared/memoise.ts";
 import { createActions } from "./actions.ts";
 import { describe, type Listing, listRelations, queryListing, type Relation } from "./catalog.ts";
 import { fieldOf } from "./columns.ts";

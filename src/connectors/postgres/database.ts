@@ -1,7 +1,7 @@
 import type { PostgresType, ReservedSql, Sql } from "postgres";
 import { OperationError } from "../../errors.ts";
 import { createMutex } from "../../mutex.ts";
-import type { Host } from "../contract.ts";
+import type { Host } from "../contract/connector.ts";
 import { TEXT_TYPES, textCells } from "./cells.ts";
 import { type Config, endpointOf } from "./config.ts";
 import { faultOf } from "./faults.ts";

@@ -1,6 +1,6 @@
 import { OperationError } from "../../errors.ts";
-import type { Destination, Outcome, Target } from "../destination.ts";
-import { isFault } from "../provider-error.ts";
+import type { Destination, Outcome, Target } from "../contract/destination.ts";
+import { isFault } from "../contract/provider-error.ts";
 import { isUnique, type Relation, requireColumn } from "./catalog.ts";
 import { type Column, fieldOf, reference } from "./columns.ts";
 import type { Database, Run } from "./database.ts";

@@ -1,7 +1,7 @@
 import { exactNumber } from "../../records/json.ts";
 import type { DataRecord } from "../../records/values.ts";
-import { chunks } from "../chunks.ts";
-import type { Existing, Target } from "../destination.ts";
+import type { Existing, Target } from "../contract/destination.ts";
+import { chunks } from "../shared/chunks.ts";
 import { type Relation, requireColumn } from "./catalog.ts";
 import { type Column, reference } from "./columns.ts";
 import { MATCH, matching } from "./matching.ts";

@@ -1,4 +1,4 @@
-import type { ProviderFault } from "../provider-error.ts";
+import type { ProviderFault } from "../contract/provider-error.ts";
 
 type Meaning = [codes: RegExp, kind: ProviderFault["kind"], reason: string, summary: string, next?: string];
 

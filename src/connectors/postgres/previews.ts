@@ -1,5 +1,5 @@
 import type { DataRecord } from "../../records/values.ts";
-import type { Preview } from "../action.ts";
+import type { Preview } from "../contract/action.ts";
 import type { Relation } from "./catalog.ts";
 import type { Column } from "./columns.ts";
 import type { Database } from "./database.ts";

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { OperationError } from "../../errors.ts";
 import { parseJson } from "../../records/json.ts";
-import type { ReadPage, ReadRequest } from "../contract.ts";
+import type { ReadPage, ReadRequest } from "../contract/connector.ts";
 import { columnsFor, type Relation } from "./catalog.ts";
 import { type Column, equals, fits, reference } from "./columns.ts";
 import { filterOf } from "./conditions.ts";

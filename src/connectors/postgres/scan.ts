@@ -1,4 +1,4 @@
-import type { SourcePage } from "../source.ts";
+import type { SourcePage } from "../contract/source.ts";
 import { reference } from "./columns.ts";
 import { type Cursor, nextWatermark, parseCursor } from "./cursor.ts";
 import type { Database } from "./database.ts";

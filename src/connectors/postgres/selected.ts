@@ -1,5 +1,5 @@
 import { OperationError } from "../../errors.ts";
-import type { Selection } from "../source.ts";
+import type { Selection } from "../contract/source.ts";
 import { columnsFor, type Relation, requireColumn } from "./catalog.ts";
 import { type Column, reference } from "./columns.ts";
 import { filterOf } from "./conditions.ts";

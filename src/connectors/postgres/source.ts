@@ -1,8 +1,8 @@
 import { OperationError } from "../../errors.ts";
 import { checkWhere } from "../../records/names.ts";
 import type { DataRecord } from "../../records/values.ts";
-import { isFault } from "../provider-error.ts";
-import type { Selection, Source } from "../source.ts";
+import { isFault } from "../contract/provider-error.ts";
+import type { Selection, Source } from "../contract/source.ts";
 import { isUnique, type Listing, type Relation } from "./catalog.ts";
 import { fieldOf, fits, reference } from "./columns.ts";
 import { START } from "./cursor.ts";

@@ -1,6 +1,6 @@
 import { OperationError } from "../../errors.ts";
-import type { Host, TestResult } from "../contract.ts";
-import { isFault } from "../provider-error.ts";
+import type { Host, TestResult } from "../contract/connector.ts";
+import { isFault } from "../contract/provider-error.ts";
 import { describe, type Listing } from "./catalog.ts";
 import { type Config, endpointOf } from "./config.ts";
 import type { Database } from "./database.ts";

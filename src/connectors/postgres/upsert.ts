@@ -1,4 +1,4 @@
-import type { Outcome, Target, WriteRecord } from "../destination.ts";
+import type { Outcome, Target, WriteRecord } from "../contract/destination.ts";
 import { type Relation, requireColumn } from "./catalog.ts";
 import { type Column, reference } from "./columns.ts";
 import type { Run } from "./database.ts";

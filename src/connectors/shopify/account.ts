@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { pickColumns } from "../columns.ts";
-import type { TestResult } from "../contract.ts";
-import { isFault } from "../provider-error.ts";
+import type { TestResult } from "../contract/connector.ts";
+import { isFault } from "../contract/provider-error.ts";
+import { pickColumns } from "../shared/columns.ts";
 import { API_VERSION, type ShopifyApi } from "./api.ts";
 import { listRecords } from "./records.ts";
 import { customers } from "./resources.ts";

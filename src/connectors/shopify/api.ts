@@ -1,8 +1,8 @@
 import { z } from "zod";
-import type { Host } from "../contract.ts";
-import type { Reply } from "../http-client.ts";
-import { isFault } from "../provider-error.ts";
-import { parseReply } from "../reply.ts";
+import type { Host } from "../contract/connector.ts";
+import { isFault } from "../contract/provider-error.ts";
+import type { Reply } from "../shared/http-client.ts";
+import { parseReply } from "../shared/reply.ts";
 import { type ShopifyConfig, shopAddress } from "./config.ts";
 import { costOf, grantFault, graphqlFault } from "./faults.ts";
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { otherAddress, plainKey, webhookSecret } from "../header-config.ts";
+import { otherAddress, plainKey, webhookSecret } from "../shared/header-config.ts";
 
 const SHOP = /^(?:https:\/\/)?([a-z0-9][a-z0-9-]*)(?:\.myshopify\.com\/?)?$/i;
 

@@ -1,4 +1,4 @@
-import type { Connector } from "../contract.ts";
+import type { Connector } from "../contract/connector.ts";
 import { testShop } from "./account.ts";
 import { createShopifyApi } from "./api.ts";
 import { type ShopifyConfig, shopAddress, shopifyConfig } from "./config.ts";

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import { valueAt } from "../../records/values.ts";
 import { plural } from "../../wording.ts";
-import { type Action, defineAction } from "../action.ts";
-import { chunks } from "../chunks.ts";
+import { type Action, defineAction } from "../contract/action.ts";
+import { chunks } from "../shared/chunks.ts";
 import { MAX_PAGE, type ShopifyApi } from "./api.ts";
 import { mutateEach } from "./mutate.ts";
 import { resources } from "./resources.ts";

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import type { ActionResult } from "../action.ts";
-import { chunks } from "../chunks.ts";
+import type { ActionResult } from "../contract/action.ts";
+import { chunks } from "../shared/chunks.ts";
 import type { ShopifyApi } from "./api.ts";
 
 /** A mutation costs 10 points, and one query 1,000 at most. */

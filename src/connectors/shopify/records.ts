@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { DataRecord } from "../../records/values.ts";
-import { flatten } from "../columns.ts";
-import { parseReply } from "../reply.ts";
+import { flatten } from "../shared/columns.ts";
+import { parseReply } from "../shared/reply.ts";
 import type { ShopifyApi } from "./api.ts";
 import {
   gidOf,

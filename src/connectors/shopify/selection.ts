@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { type DataRecord, type FieldType, valueAt } from "../../records/values.ts";
-import { type Column, flatten } from "../columns.ts";
+import { type Column, flatten } from "../shared/columns.ts";
 
 export const node = z.looseObject({ id: z.string() });
 export type Node = z.infer<typeof node>;

@@ -1,8 +1,8 @@
 import { z } from "zod";
 import type { DataRecord } from "../../records/values.ts";
-import { pickColumns } from "../columns.ts";
-import type { Selection, Source } from "../source.ts";
-import { requireOwnKeys, scanWindow, WINDOW_START, type Window, type WindowPage } from "../window-cursor.ts";
+import type { Selection, Source } from "../contract/source.ts";
+import { pickColumns } from "../shared/columns.ts";
+import { requireOwnKeys, scanWindow, WINDOW_START, type Window, type WindowPage } from "../shared/window-cursor.ts";
 import { grantedScopes, OLD_ORDERS_WARNING } from "./account.ts";
 import type { ShopifyApi } from "./api.ts";
 import { fetchRecords, listRecords } from "./records.ts";

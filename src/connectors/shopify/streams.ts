@@ -1,5 +1,5 @@
-import { fieldsOf, pickColumns } from "../columns.ts";
-import type { Stream } from "../contract.ts";
+import type { Stream } from "../contract/connector.ts";
+import { fieldsOf, pickColumns } from "../shared/columns.ts";
 import type { ShopifyApi } from "./api.ts";
 import { fetchRecords, listRecords } from "./records.ts";
 import { searchTerms } from "./search.ts";

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { plural } from "../../wording.ts";
-import { type Action, defineAction } from "../action.ts";
-import { pickColumns } from "../columns.ts";
+import { type Action, defineAction } from "../contract/action.ts";
+import { pickColumns } from "../shared/columns.ts";
 import { MAX_PAGE, type ShopifyApi } from "./api.ts";
 import { mutateEach } from "./mutate.ts";
 import { resources } from "./resources.ts";

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { OperationError } from "../../errors.ts";
 import type { DataRecord } from "../../records/values.ts";
-import { pickColumns } from "../columns.ts";
+import { pickColumns } from "../shared/columns.ts";
 import type { ShopifyApi } from "./api.ts";
 import { fetchRecords } from "./records.ts";
 import type { NodeColumns, Resource } from "./selection.ts";

@@ -1,6 +1,6 @@
 import { createHmac } from "node:crypto";
 import { sameSecret } from "../../access/secrets.ts";
-import type { Delivery } from "../webhook.ts";
+import type { Delivery } from "../contract/webhook.ts";
 import type { ShopifyConfig } from "./config.ts";
 
 /** A topic is named like `orders/updated` or `customers_email_marketing_consent/update`. */

@@ -1,6 +1,6 @@
 import type Stripe from "stripe";
-import type { TestResult } from "../contract.ts";
-import { isFault, type ProviderError } from "../provider-error.ts";
+import type { TestResult } from "../contract/connector.ts";
+import { isFault, type ProviderError } from "../contract/provider-error.ts";
 import type { StripeApi } from "./api.ts";
 import type { StripeConfig } from "./config.ts";
 import { resources } from "./streams.ts";

@@ -1,9 +1,9 @@
 import type Stripe from "stripe";
 import { z } from "zod";
-import type { Host } from "../contract.ts";
-import type { HttpRequest, Reply } from "../http-client.ts";
-import { isFault, type ProviderFault } from "../provider-error.ts";
-import { parseReply } from "../reply.ts";
+import type { Host } from "../contract/connector.ts";
+import { isFault, type ProviderFault } from "../contract/provider-error.ts";
+import type { HttpRequest, Reply } from "../shared/http-client.ts";
+import { parseReply } from "../shared/reply.ts";
 import { type StripeConfig, stripeAddress } from "./config.ts";
 
 const API_VERSION: Stripe.LatestApiVersion = "2026-12-16.endive";

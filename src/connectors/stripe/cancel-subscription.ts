@@ -1,8 +1,8 @@
 import type Stripe from "stripe";
 import { z } from "zod";
 import { OperationError } from "../../errors.ts";
-import { type Action, defineAction } from "../action.ts";
-import { isFault } from "../provider-error.ts";
+import { type Action, defineAction } from "../contract/action.ts";
+import { isFault } from "../contract/provider-error.ts";
 import type { StripeApi } from "./api.ts";
 import { createReader } from "./reader.ts";
 import { subscriptions } from "./subscriptions.ts";

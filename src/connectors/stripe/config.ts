@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { otherAddress, plainKey, webhookSecret } from "../header-config.ts";
+import { otherAddress, plainKey, webhookSecret } from "../shared/header-config.ts";
 
 export const stripeConfig = z.strictObject({
   apiKey: plainKey

@@ -1,4 +1,4 @@
-import type { Connector } from "../contract.ts";
+import type { Connector } from "../contract/connector.ts";
 import { testAccount } from "./account.ts";
 import { createStripeApi } from "./api.ts";
 import { cancelSubscription } from "./cancel-subscription.ts";

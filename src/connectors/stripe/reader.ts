@@ -1,6 +1,6 @@
 import type { DataRecord } from "../../records/values.ts";
-import { chunks } from "../chunks.ts";
-import { flatten, pickColumns } from "../columns.ts";
+import { chunks } from "../shared/chunks.ts";
+import { flatten, pickColumns } from "../shared/columns.ts";
 import { isMissing, MAX_PAGE, type Query, type StripeApi } from "./api.ts";
 import type { Resource, StripeObject } from "./resource.ts";
 

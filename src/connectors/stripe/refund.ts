@@ -1,7 +1,7 @@
 import type Stripe from "stripe";
 import { z } from "zod";
 import { OperationError } from "../../errors.ts";
-import { type Action, defineAction } from "../action.ts";
+import { type Action, defineAction } from "../contract/action.ts";
 import type { StripeApi } from "./api.ts";
 import { moneyText } from "./money.ts";
 import { charges } from "./sales.ts";

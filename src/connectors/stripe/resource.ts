@@ -1,6 +1,6 @@
 import type Stripe from "stripe";
 import type { FieldType } from "../../records/values.ts";
-import type { Column } from "../columns.ts";
+import type { Column } from "../shared/columns.ts";
 import type { Query } from "./api.ts";
 import { majorUnits } from "./money.ts";
 

@@ -1,8 +1,8 @@
 import type Stripe from "stripe";
 import { type DataRecord, valueAt } from "../../records/values.ts";
 import { DAY_MS } from "../../time.ts";
-import type { Source } from "../source.ts";
-import { requireOwnKeys, scanWindow, WINDOW_START, type Window, type WindowPage } from "../window-cursor.ts";
+import type { Source } from "../contract/source.ts";
+import { requireOwnKeys, scanWindow, WINDOW_START, type Window, type WindowPage } from "../shared/window-cursor.ts";
 import { MAX_PAGE, type StripeApi } from "./api.ts";
 import { newer, older } from "./paging.ts";
 import { createReader, type Reader } from "./reader.ts";

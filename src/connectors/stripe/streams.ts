@@ -1,8 +1,8 @@
 import type { Condition } from "../../records/where.ts";
 import { equalTo } from "../../records/where.ts";
-import { fieldsOf } from "../columns.ts";
-import type { ReadPage, ReadRequest, Stream } from "../contract.ts";
-import { isFault } from "../provider-error.ts";
+import type { ReadPage, ReadRequest, Stream } from "../contract/connector.ts";
+import { isFault } from "../contract/provider-error.ts";
+import { fieldsOf } from "../shared/columns.ts";
 import { MAX_PAGE, type Query, type StripeApi } from "./api.ts";
 import { customers } from "./customers.ts";
 import { createReader, type Reader } from "./reader.ts";

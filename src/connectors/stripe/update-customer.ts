@@ -1,7 +1,7 @@
 import type Stripe from "stripe";
 import { z } from "zod";
-import { type Action, defineAction } from "../action.ts";
-import { flatten, pickColumns } from "../columns.ts";
+import { type Action, defineAction } from "../contract/action.ts";
+import { flatten, pickColumns } from "../shared/columns.ts";
 import type { StripeApi } from "./api.ts";
 import { customers } from "./customers.ts";
 import { idWith, requireObject, WHILE_KEY_LASTS } from "./writes.ts";

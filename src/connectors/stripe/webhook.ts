@@ -2,7 +2,7 @@ import { createHmac } from "node:crypto";
 import { z } from "zod";
 import { sameSecret } from "../../access/secrets.ts";
 import { parseJson } from "../../records/json.ts";
-import type { Delivery } from "../webhook.ts";
+import type { Delivery } from "../contract/webhook.ts";
 import type { StripeConfig } from "./config.ts";
 import { resources } from "./streams.ts";
 

@@ -1,6 +1,6 @@
-import type { Destination, Target } from "../../connectors/destination.ts";
-import { type OpenConnection, openConnection } from "../../connectors/open.ts";
-import type { Selection, Source } from "../../connectors/source.ts";
+import { type OpenConnection, openConnection } from "../../connections/open.ts";
+import type { Destination, Target } from "../../connectors/contract/destination.ts";
+import type { Selection, Source } from "../../connectors/contract/source.ts";
 import { OperationError, parseInput } from "../../errors.ts";
 import { hasField } from "../../records/names.ts";
 import type { Field } from "../../records/values.ts";

@@ -1,4 +1,4 @@
-import type { WriteRecord } from "../../connectors/destination.ts";
+import type { WriteRecord } from "../../connectors/contract/destination.ts";
 import { digestOf } from "../../records/digest.ts";
 import { type DataRecord, foldMatch, valueAt } from "../../records/values.ts";
 import type { Pipeline } from "../definition/pipeline.ts";

@@ -1,5 +1,5 @@
-import type { Existing } from "../../connectors/destination.ts";
-import { ProviderError } from "../../connectors/provider-error.ts";
+import type { Existing } from "../../connectors/contract/destination.ts";
+import { ProviderError } from "../../connectors/contract/provider-error.ts";
 import type { Pipeline } from "../definition/pipeline.ts";
 
 export type Found = Map<string, Existing | null>;

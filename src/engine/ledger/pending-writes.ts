@@ -1,4 +1,4 @@
-import type { Outcome } from "../../connectors/destination.ts";
+import type { Outcome } from "../../connectors/contract/destination.ts";
 import { foldMatch } from "../../records/values.ts";
 import type { RunCounts } from "../../state/counts.ts";
 import type { Store, SyncState } from "../object/store.ts";

@@ -1,4 +1,4 @@
-import type { Selection } from "../../connectors/source.ts";
+import type { Selection } from "../../connectors/contract/source.ts";
 import type { Plan } from "../../state/plans.ts";
 import { type Entry, mapRecords } from "../diff/diff.ts";
 import type { Reading } from "../diff/snapshot.ts";

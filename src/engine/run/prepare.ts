@@ -1,4 +1,4 @@
-import type { OptOuts } from "../../connectors/contract.ts";
+import type { OptOuts } from "../../connectors/contract/connector.ts";
 import { type Entry, formerMatches, modeSkips } from "../diff/diff.ts";
 import { type Found, findAll } from "../diff/existing.ts";
 import type { Row } from "../ledger/ledger.ts";

@@ -1,5 +1,5 @@
-import type { Outcome } from "../../connectors/destination.ts";
-import { isFault, ProviderError } from "../../connectors/provider-error.ts";
+import type { Outcome } from "../../connectors/contract/destination.ts";
+import { isFault, ProviderError } from "../../connectors/contract/provider-error.ts";
 import type { Pipeline } from "../definition/pipeline.ts";
 import { TRIES_ALONE } from "./delivery/poison.ts";
 import type { Slice } from "./slice.ts";

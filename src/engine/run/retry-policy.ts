@@ -1,4 +1,4 @@
-import { isFault, ProviderError } from "../../connectors/provider-error.ts";
+import { isFault, ProviderError } from "../../connectors/contract/provider-error.ts";
 import { OperationError, type PublicError, publicError } from "../../errors.ts";
 import { HOUR_MS } from "../../time.ts";
 import type { ActiveRun } from "../object/store.ts";

@@ -1,4 +1,4 @@
-import type { Selection } from "../../connectors/source.ts";
+import type { Selection } from "../../connectors/contract/source.ts";
 import { OperationError } from "../../errors.ts";
 import { entriesOf } from "../../state/plans.ts";
 import { revisionById } from "../../state/syncs.ts";

@@ -1,4 +1,4 @@
-import type { Selection, SourcePage } from "../../connectors/source.ts";
+import type { Selection, SourcePage } from "../../connectors/contract/source.ts";
 import { OperationError } from "../../errors.ts";
 import { type DataRecord, valueAt } from "../../records/values.ts";
 import { compileWhere } from "../../records/where.ts";

@@ -7,7 +7,7 @@ import {
   streamView,
 } from "../../connections/description.ts";
 import { namedLists } from "../../connections/named-lists.ts";
-import { actionOf, withConnection } from "../../connectors/open.ts";
+import { actionOf, withConnection } from "../../connections/open.ts";
 import { instantiate, recipeNamed, recipeView } from "../../recipes/instantiate.ts";
 import { offersFor } from "../../recipes/offers.ts";
 import { listConnections, requireConnection } from "../../state/connections.ts";

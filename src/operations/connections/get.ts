@@ -1,7 +1,7 @@
 import { z } from "zod";
+import { openConfig, secretFields, withConnection } from "../../connections/open.ts";
 import { configInput } from "../../connections/test.ts";
-import { riskLevel } from "../../connectors/action.ts";
-import { openConfig, secretFields, withConnection } from "../../connectors/open.ts";
+import { riskLevel } from "../../connectors/contract/action.ts";
 import { requireConnection } from "../../state/connections.ts";
 import { defineOperation, readsState } from "../operation.ts";
 

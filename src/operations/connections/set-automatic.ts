@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { actionOf, withConnection } from "../../connectors/open.ts";
+import { actionOf, withConnection } from "../../connections/open.ts";
 import { voidAutomaticOn } from "../../proposals/voiding.ts";
 import { auditEntry } from "../../state/audit.ts";
 import { changeConnection, requireConnection } from "../../state/connections.ts";

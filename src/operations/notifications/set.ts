@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { requireSafeUrl } from "../../connectors/address.ts";
+import { requireSafeUrl } from "../../connectors/shared/address.ts";
 import { OperationError } from "../../errors.ts";
 import { post, webhookChange } from "../../notifications.ts";
 import { auditEntry } from "../../state/audit.ts";

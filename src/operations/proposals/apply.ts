@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Connector } from "../../connectors/contract.ts";
+import type { Connector } from "../../connectors/contract/connector.ts";
 import { applyOn } from "../../proposals/apply.ts";
 import { applyView } from "../../proposals/views.ts";
 import { requireConnection } from "../../state/connections.ts";

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { parseJsonInput } from "../../access/json-input.ts";
-import type { Connector } from "../../connectors/contract.ts";
+import type { Connector } from "../../connectors/contract/connector.ts";
 import { propose } from "../../proposals/propose.ts";
 import { viewOf } from "../../proposals/reading.ts";
 import { proposalView } from "../../proposals/views.ts";

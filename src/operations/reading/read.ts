@@ -1,6 +1,6 @@
 import { z } from "zod";
-import type { Connector, ReadPage, Stream } from "../../connectors/contract.ts";
-import { withConnection } from "../../connectors/open.ts";
+import { withConnection } from "../../connections/open.ts";
+import type { Connector, ReadPage, Stream } from "../../connectors/contract/connector.ts";
 import { OperationError } from "../../errors.ts";
 import { boundRecords, cutView, MAX_RESULT_CHARACTERS } from "../../records/bounded.ts";
 import { checkField, checkWhere } from "../../records/names.ts";

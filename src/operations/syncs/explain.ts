@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { chunks } from "../../connectors/chunks.ts";
+import { chunks } from "../../connectors/shared/chunks.ts";
 import { callSyncObject } from "../../engine/object/client.ts";
 import { type Explanation, explanation } from "../../engine/status/views.ts";
 import { OperationError, publicError } from "../../errors.ts";

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import type { Connector } from "../../connectors/contract.ts";
-import { secretFields } from "../../connectors/open.ts";
+import { secretFields } from "../../connections/open.ts";
+import type { Connector } from "../../connectors/contract/connector.ts";
 import { Choice, Field, Select, TextArea } from "../design/forms.tsx";
 import { type PostedForm, typedJson } from "../page-context.ts";
 import { spelledOut } from "../words.ts";

@@ -1,4 +1,4 @@
-import type { Connector } from "../../connectors/contract.ts";
+import type { Connector } from "../../connectors/contract/connector.ts";
 import type { connectionsGet } from "../../operations/connections/get.ts";
 import type { connectionsList } from "../../operations/connections/list.ts";
 import { riskLevels } from "../approval/parts.tsx";

@@ -1,6 +1,6 @@
 import { Hono } from "hono";
 import { requirePermission } from "../../access/caller.ts";
-import { connectorOf } from "../../connectors/open.ts";
+import { connectorOf } from "../../connections/open.ts";
 import { connectionsCreate } from "../../operations/connections/create.ts";
 import { connectionsDelete } from "../../operations/connections/delete.ts";
 import { connectionsGet } from "../../operations/connections/get.ts";

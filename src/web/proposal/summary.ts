@@ -1,4 +1,4 @@
-import type { Hazard } from "../../connectors/action.ts";
+import type { Hazard } from "../../connectors/contract/action.ts";
 import type { ProposalReview, ProposalView } from "../../proposals/views.ts";
 import type { Risk } from "../approval/parts.tsx";
 import type { Tone } from "../design/parts.tsx";

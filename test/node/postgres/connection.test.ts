@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { ProviderError } from "../../../src/connectors/contract/provider-error.ts";
 import { config, endpointOf } from "../../../src/connectors/postgres/config.ts";
 import { postgres } from "../../../src/connectors/postgres/connector.ts";
 import { openDatabase } from "../../../src/connectors/postgres/database.ts";
-import { ProviderError } from "../../../src/connectors/provider-error.ts";
 import { usePostgres } from "./support.ts";
 
 const db = usePostgres();

@@ -1,7 +1,7 @@
 import { env } from "cloudflare:workers";
 import { expect, test } from "vitest";
 import { reseal, sealedColumns } from "../../../src/access/rotation.ts";
-import { openConfig } from "../../../src/connectors/open.ts";
+import { openConfig } from "../../../src/connections/open.ts";
 import { sealingRotate } from "../../../src/operations/access/sealing-rotate.ts";
 import { invoke } from "../../../src/operations/operation.ts";
 import { proposalsReview } from "../../../src/operations/proposals/review.ts";

@@ -1,5 +1,5 @@
 import { describe, expect, test, vi } from "vitest";
-import { withConnection } from "../../../src/connectors/open.ts";
+import { withConnection } from "../../../src/connections/open.ts";
 import { connectors } from "../../../src/connectors/registry.ts";
 import { requireConnection } from "../../../src/state/connections.ts";
 import { owner } from "../../support/callers.ts";

@@ -1,7 +1,7 @@
 import type { Brevo } from "@getbrevo/brevo";
 import { z } from "zod";
 import { OperationError } from "../../../errors.ts";
-import { type Action, defineAction } from "../../action.ts";
+import { type Action, defineAction } from "../../contract/action.ts";
 import type { Api } from "../api.ts";
 import { attributesOf } from "../attributes.ts";
 

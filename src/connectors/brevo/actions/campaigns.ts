@@ -1,8 +1,8 @@
 import type { Brevo } from "@getbrevo/brevo";
 import { z } from "zod";
 import { OperationError } from "../../../errors.ts";
-import { type Action, defineAction } from "../../action.ts";
-import { preconditionOf, requirePrecondition } from "../../precondition.ts";
+import { type Action, defineAction } from "../../contract/action.ts";
+import { preconditionOf, requirePrecondition } from "../../shared/precondition.ts";
 import type { Api, Route } from "../api.ts";
 import { listIdsOf, type Reference, reference } from "../lists.ts";
 import { address, describeList, label } from "./inputs.ts";

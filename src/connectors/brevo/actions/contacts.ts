@@ -2,7 +2,7 @@ import type { Brevo } from "@getbrevo/brevo";
 import { z } from "zod";
 import { OperationError, suggest } from "../../../errors.ts";
 import type { DataRecord } from "../../../records/values.ts";
-import { type Action, defineAction } from "../../action.ts";
+import { type Action, defineAction } from "../../contract/action.ts";
 import type { Api } from "../api.ts";
 import { attributesOf, fitValue } from "../attributes.ts";
 import { contactPath, optOutsOf, recordOf } from "../contacts/contact.ts";

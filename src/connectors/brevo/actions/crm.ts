@@ -3,7 +3,7 @@ import { z } from "zod";
 import { OperationError, suggest } from "../../../errors.ts";
 import type { DataRecord } from "../../../records/values.ts";
 import { HOUR_MS } from "../../../time.ts";
-import { type Action, defineAction } from "../../action.ts";
+import { type Action, defineAction } from "../../contract/action.ts";
 import type { Api } from "../api.ts";
 import { findContacts } from "../contacts/finding.ts";
 import { anyRecord, CRM_ID, flatCrmRecord } from "../resources.ts";

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { type Action, type ActionResult, defineAction, type Preview } from "../../action.ts";
-import { preconditionOf, requirePrecondition } from "../../precondition.ts";
+import { type Action, type ActionResult, defineAction, type Preview } from "../../contract/action.ts";
+import { preconditionOf, requirePrecondition } from "../../shared/precondition.ts";
 import type { Api } from "../api.ts";
 import { optOutsOf } from "../contacts/contact.ts";
 import { findContacts } from "../contacts/finding.ts";

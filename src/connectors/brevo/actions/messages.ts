@@ -1,10 +1,10 @@
 import type { Brevo } from "@getbrevo/brevo";
 import { z } from "zod";
 import { OperationError } from "../../../errors.ts";
-import { type Action, defineAction } from "../../action.ts";
-import { faultOf } from "../../http-faults.ts";
-import { preconditionOf, requirePrecondition } from "../../precondition.ts";
-import type { ProviderFault } from "../../provider-error.ts";
+import { type Action, defineAction } from "../../contract/action.ts";
+import type { ProviderFault } from "../../contract/provider-error.ts";
+import { faultOf } from "../../shared/http-faults.ts";
+import { preconditionOf, requirePrecondition } from "../../shared/precondition.ts";
 import { type Api, errorOf } from "../api.ts";
 import { findContact, findContacts } from "../contacts/finding.ts";
 import { address, label, people, SHOWN, values } from "./inputs.ts";

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { DataRecord, Field } from "../../../records/values.ts";
-import type { Destination, Existing, Outcome } from "../../destination.ts";
+import type { Destination, Existing, Outcome } from "../../contract/destination.ts";
 import type { Api } from "../api.ts";
 import { type Attributes, attributesOf, fieldOf } from "../attributes.ts";
 import { resolveLists } from "../lists.ts";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Outcome } from "../../destination.ts";
+import type { Outcome } from "../../contract/destination.ts";
 
 /** A boolean attribute that the contact at `position` lacked before the import. */
 const probe = z.object({ position: z.number(), attribute: z.string() });

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Destination, Existing, Outcome } from "../../destination.ts";
+import type { Destination, Existing, Outcome } from "../../contract/destination.ts";
 import type { Api } from "../api.ts";
 import { moveMembers, resolve } from "../lists.ts";
 import { optOutsOf } from "./contact.ts";

@@ -1,5 +1,5 @@
 import type { DataRecord } from "../../../records/values.ts";
-import type { WriteRecord } from "../../destination.ts";
+import type { WriteRecord } from "../../contract/destination.ts";
 import { type Attributes, fitValue } from "../attributes.ts";
 
 /** `false` would lift a block, so the type has no room for it. */

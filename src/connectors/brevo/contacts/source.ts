@@ -1,8 +1,8 @@
 import { OperationError } from "../../../errors.ts";
 import type { Condition } from "../../../records/where.ts";
-import { chunks } from "../../chunks.ts";
-import type { Selection, Source } from "../../source.ts";
-import { scanWindow, WINDOW_START } from "../../window-cursor.ts";
+import type { Selection, Source } from "../../contract/source.ts";
+import { chunks } from "../../shared/chunks.ts";
+import { scanWindow, WINDOW_START } from "../../shared/window-cursor.ts";
 import type { Api } from "../api.ts";
 import { type Contact, recordOf } from "./contact.ts";
 import { contactPage, findContacts, positionAfter, stepFrom } from "./finding.ts";

@@ -1,6 +1,6 @@
 // Brevo forgets an opt-out when the contact is deleted, so the connection keeps its own record of those that it has
 // seen or written. While a contact exists, Brevo's word counts, and the record follows it.
-import type { OptOuts } from "../../contract.ts";
+import type { OptOuts } from "../../contract/connector.ts";
 import type { Api } from "../api.ts";
 import { type Contact, emailOf, listOptOut, optOutsOf } from "./contact.ts";
 import type { Row } from "./row.ts";

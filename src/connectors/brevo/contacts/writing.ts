@@ -1,8 +1,8 @@
 import type { Brevo } from "@getbrevo/brevo";
 import { z } from "zod";
-import type { Outcome, WriteRecord } from "../../destination.ts";
-import { isFault, ProviderError } from "../../provider-error.ts";
-import { parseReply } from "../../reply.ts";
+import type { Outcome, WriteRecord } from "../../contract/destination.ts";
+import { isFault, ProviderError } from "../../contract/provider-error.ts";
+import { parseReply } from "../../shared/reply.ts";
 import type { Api } from "../api.ts";
 import { type Attributes, attributesOf } from "../attributes.ts";
 import { holdingListId, requireListsRemain } from "../lists.ts";

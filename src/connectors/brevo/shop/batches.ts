@@ -1,6 +1,6 @@
 import type { z } from "zod";
 import type { DataRecord } from "../../../records/values.ts";
-import type { Outcome, WriteRecord } from "../../destination.ts";
+import type { Outcome, WriteRecord } from "../../contract/destination.ts";
 
 /** Leaves out nulls at any depth, since the shop routes have no documented way to clear a value. */
 function withoutNulls(json: string): unknown {

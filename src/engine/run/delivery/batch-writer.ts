@@ -1,5 +1,5 @@
-import type { Outcome } from "../../../connectors/destination.ts";
-import { isFault } from "../../../connectors/provider-error.ts";
+import type { Outcome } from "../../../connectors/contract/destination.ts";
+import { isFault } from "../../../connectors/contract/provider-error.ts";
 import { createMutex } from "../../../mutex.ts";
 import { type Entry, formerMatches } from "../../diff/diff.ts";
 import type { PendingWrite } from "../../ledger/pending-writes.ts";

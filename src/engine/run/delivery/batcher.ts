@@ -1,4 +1,4 @@
-import type { SourcePage } from "../../../connectors/source.ts";
+import type { SourcePage } from "../../../connectors/contract/source.ts";
 import { diff, mapRecords } from "../../diff/diff.ts";
 import type { Checkpoint } from "../../object/store.ts";
 import type { Slice } from "../slice.ts";

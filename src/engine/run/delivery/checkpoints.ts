@@ -1,4 +1,4 @@
-import type { Selection } from "../../../connectors/source.ts";
+import type { Selection } from "../../../connectors/contract/source.ts";
 import { type Cursor, moveCursor } from "../../../state/cursors.ts";
 import { LeaseLost } from "../../object/lease.ts";
 import type { Checkpoint } from "../../object/store.ts";

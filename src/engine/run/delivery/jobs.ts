@@ -1,4 +1,4 @@
-import type { Outcome } from "../../../connectors/destination.ts";
+import type { Outcome } from "../../../connectors/contract/destination.ts";
 import { HOUR_MS } from "../../../time.ts";
 import type { Slice } from "../slice.ts";
 import { reach } from "./checkpoints.ts";

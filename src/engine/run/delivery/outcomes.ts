@@ -1,5 +1,5 @@
-import type { Outcome } from "../../../connectors/destination.ts";
-import { ProviderError } from "../../../connectors/provider-error.ts";
+import type { Outcome } from "../../../connectors/contract/destination.ts";
+import { ProviderError } from "../../../connectors/contract/provider-error.ts";
 import { OperationError } from "../../../errors.ts";
 import type { Entry } from "../../diff/diff.ts";
 import type { Item, PendingWrite, WriteResult } from "../../ledger/pending-writes.ts";

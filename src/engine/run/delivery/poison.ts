@@ -1,4 +1,4 @@
-import type { ProviderError } from "../../../connectors/provider-error.ts";
+import type { ProviderError } from "../../../connectors/contract/provider-error.ts";
 import type { Entry } from "../../diff/diff.ts";
 
 /** A record that fails this often alone, while others go through, is rejected. */

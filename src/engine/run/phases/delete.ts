@@ -1,5 +1,5 @@
-import { chunks } from "../../../connectors/chunks.ts";
-import type { Outcome } from "../../../connectors/destination.ts";
+import type { Outcome } from "../../../connectors/contract/destination.ts";
+import { chunks } from "../../../connectors/shared/chunks.ts";
 import { HOUR_MS } from "../../../time.ts";
 import type { Pipeline } from "../../definition/pipeline.ts";
 import { type Found, findAll } from "../../diff/existing.ts";

@@ -1,5 +1,5 @@
 // A source that cannot be asked for a key is read to its end instead, which can take many slices.
-import type { Selection } from "../../../connectors/source.ts";
+import type { Selection } from "../../../connectors/contract/source.ts";
 import type { DataRecord } from "../../../records/values.ts";
 import { type Row, State } from "../../ledger/ledger.ts";
 import type { ActiveRun, SearchPlace } from "../../object/store.ts";

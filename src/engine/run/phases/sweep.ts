@@ -1,4 +1,4 @@
-import { chunks } from "../../../connectors/chunks.ts";
+import { chunks } from "../../../connectors/shared/chunks.ts";
 import { HOUR_MS } from "../../../time.ts";
 import { type Row, State } from "../../ledger/ledger.ts";
 import { Seen } from "../../ledger/seen.ts";

@@ -1,4 +1,4 @@
-import { OperationError } from "../errors.ts";
+import { OperationError } from "../../errors.ts";
 
 /**
  * - `account`: the key, its permissions or the account's state (401, 402, 403). Nothing was done; a person must act.

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { DataRecord } from "../records/values.ts";
+import type { DataRecord } from "../../records/values.ts";
 
 /** What an input would do that needs a person even where the action is automatic. */
 export const hazard = z.enum(["deletes", "merges", "sends_message", "lifts_opt_out", "moves_money"]);

@@ -1,8 +1,8 @@
-import { OperationError } from "../errors.ts";
-import type { DataRecord } from "../records/values.ts";
-import { DAY_MS } from "../time.ts";
-import type { Host } from "./contract.ts";
-import type { Selection, SourcePage } from "./source.ts";
+import { OperationError } from "../../errors.ts";
+import type { DataRecord } from "../../records/values.ts";
+import { DAY_MS } from "../../time.ts";
+import type { Host } from "../contract/connector.ts";
+import type { Selection, SourcePage } from "../contract/source.ts";
 
 /**
  * The cursor of a provider that is asked "what changed since then?". At rest it is the watermark: the instant at which

@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import type { Host } from "./contract.ts";
+import type { Host } from "../contract/connector.ts";
 
 /** A reply of another shape, such as a proxy's page or a cut-off body, is a fault and never an empty result. */
 export function parseReply<T>(host: Host, schema: z.ZodType<T>, value: unknown): T {

@@ -1,13 +1,13 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
+import type { Action } from "../connectors/contract/action.ts";
+import type { Client, Connector, Host, Stream } from "../connectors/contract/connector.ts";
+import { ProviderError } from "../connectors/contract/provider-error.ts";
+import { createHttp } from "../connectors/shared/http-client.ts";
+import { sparing } from "../connectors/shared/rate-limiter.ts";
 import { OperationError, suggest } from "../errors.ts";
 import type { Services } from "../services.ts";
 import type { Connection } from "../state/connections.ts";
-import type { Action } from "./action.ts";
-import type { Client, Connector, Host, Stream } from "./contract.ts";
-import { createHttp } from "./http-client.ts";
-import { ProviderError } from "./provider-error.ts";
-import { sparing } from "./rate-limiter.ts";
 
 /** A connection, ready for use during one request or slice. */
 export interface OpenConnection {

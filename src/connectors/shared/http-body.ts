@@ -1,4 +1,4 @@
-import { parseJson } from "../records/json.ts";
+import { parseJson } from "../../records/json.ts";
 import type { Reply } from "./http-client.ts";
 
 const MAX_REPLY_BYTES = 24 * 1024 * 1024;

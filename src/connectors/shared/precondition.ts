@@ -1,6 +1,6 @@
 // Some inputs only name what they act on, such as a draft. A precondition makes the approval cover that thing as well.
 import { createHash } from "node:crypto";
-import { OperationError } from "../errors.ts";
+import { OperationError } from "../../errors.ts";
 
 export function preconditionOf(value: unknown): string {
   return createHash("sha256").update(JSON.stringify(value)).digest("hex");

@@ -1,5 +1,5 @@
 import ipaddr from "ipaddr.js";
-import { OperationError } from "../errors.ts";
+import { OperationError } from "../../errors.ts";
 
 const PRIVATE_NAME = /(^|\.)(localhost|local|internal|localdomain|home\.arpa)$/;
 

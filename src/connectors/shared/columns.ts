@@ -1,4 +1,4 @@
-import type { DataRecord, Field } from "../records/values.ts";
+import type { DataRecord, Field } from "../../records/values.ts";
 
 /** One field of a flat record, and how it is found in the provider's own object. */
 export interface Column<Raw> extends Omit<Field, "name"> {

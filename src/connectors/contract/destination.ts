@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import type { DataRecord, Field } from "../records/values.ts";
+import type { DataRecord, Field } from "../../records/values.ts";
 
 /** The destination half of a sync, with `options` already parsed. */
 export interface Target<Options = unknown> {

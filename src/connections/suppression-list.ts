@@ -1,4 +1,4 @@
-import type { OptOuts } from "../connectors/contract.ts";
+import type { OptOuts } from "../connectors/contract/connector.ts";
 import { digestOf } from "../records/digest.ts";
 
 const SEED = "opt-out seed";

@@ -1,7 +1,7 @@
+import { ProviderError, type ProviderFault } from "../contract/provider-error.ts";
 import { requireSafeUrl } from "./address.ts";
 import { readReply } from "./http-body.ts";
 import { BAD_REDIRECT, faultOf, retryAfterMs, TOO_LARGE } from "./http-faults.ts";
-import { ProviderError, type ProviderFault } from "./provider-error.ts";
 import type { RateLimit, RateLimiter } from "./rate-limiter.ts";
 
 /** What is particular to one provider's API. */

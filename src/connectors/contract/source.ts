@@ -1,5 +1,5 @@
-import type { DataRecord } from "../records/values.ts";
-import type { Condition } from "../records/where.ts";
+import type { DataRecord } from "../../records/values.ts";
+import type { Condition } from "../../records/where.ts";
 
 /** The part of a stream that one scope of a sync reads. */
 export interface Selection {

@@ -1,11 +1,9 @@
-import type { SyncObject } from "./engine/object/sync-object.ts";
-import type { ConnectionObject } from "./proposals/connection-object.ts";
-
 export interface Env {
   DB: D1Database;
   OAUTH_KV: KVNamespace;
-  SYNC: DurableObjectNamespace<SyncObject>;
-  CONNECTION: DurableObjectNamespace<ConnectionObject>;
+  /** The two namespaces are untyped, because their classes belong to higher layers. Each has a typed client there. */
+  SYNC: DurableObjectNamespace;
+  CONNECTION: DurableObjectNamespace;
   /** `SEALING_KEY`, and after a rotation `SEALING_KEY_2` and so on. Use them through `Services.sealer`. */
   [sealingKey: `SEALING_KEY${string}`]: string | undefined;
   /** Each value makes one owner: at first run, and again to recover from a lock-out. */

@@ -35,6 +35,25 @@ export async function notify(services: Services, notice: Notice): Promise<boolea
   }
 }
 
+/** A stored flag that says whether the webhook has been told of something. */
+interface NoticeFlag<Marked> {
+  /** Sets the flag in one guarded write, so that only one of several concurrent callers changes it. */
+  mark(): Promise<Marked>;
+  /** The notice for what `mark` changed, or undefined if there is nothing to tell. */
+  notice(marked: Marked): Notice | undefined;
+  unmark(marked: Marked): Promise<unknown>;
+}
+
+/**
+ * Sends a notice once, however many callers try. The flag is set before sending, and cleared if the webhook does not
+ * take the notice, so that the next tick sends it again.
+ */
+export async function notifyOnce<Marked>(services: Services, flag: NoticeFlag<Marked>): Promise<void> {
+  const marked = await flag.mark();
+  const notice = flag.notice(marked);
+  if (notice && !(await notify(services, notice))) await flag.unmark(marked);
+}
+
 /** Gives what went wrong, if anything. The body is Slack's: https://docs.slack.dev/messaging/sending-messages-using-incoming-webhooks */
 export async function post(services: Services, webhook: Webhook, { text, path }: Notice): Promise<string | undefined> {
   requireSafeUrl(new URL(webhook.url), services.local);

@@ -1,10 +1,10 @@
 import { type DrizzleD1Database, drizzle } from "drizzle-orm/d1";
-import { createSealer, type Sealer } from "./access/sealing.ts";
-import { sealingKeys } from "./access/secrets.ts";
 import type { Connector } from "./connectors/contract/connector.ts";
 import { connectors } from "./connectors/registry.ts";
 import type { Env } from "./env.ts";
 import { type LogLine, writeLog } from "./log.ts";
+import { createSealer, type Sealer } from "./security/sealing.ts";
+import { sealingKeys } from "./security/secrets.ts";
 
 export type IdPrefix = "cur" | "prp" | "lse" | "pln" | "run" | "syn" | "rev" | "con" | "tok" | "inv" | "per";
 

@@ -1,15 +1,15 @@
 import { Hono } from "hono";
-import { secretFault } from "./access/secrets.ts";
 import { admit, checkOrigin, limitBody } from "./api/guards.ts";
 import { errorResponse, provideServices, type TransportContext, type TransportEnv } from "./api/request.ts";
 import type { Env } from "./env.ts";
 import { OperationError } from "./errors.ts";
 import { errorFacts, writeLog } from "./log.ts";
+import { secretFault } from "./security/secrets.ts";
 import { createServices } from "./services.ts";
 import { migrate } from "./state/migrate.ts";
 
 export { SyncObject } from "./engine/object/sync-object.ts";
-export { ConnectionObject } from "./proposals/connection-object.ts";
+export { ApplyingConnectionObject as ConnectionObject } from "./proposals/applying-object.ts";
 
 /** A transport is loaded by the first request that needs it, so it adds nothing to start-up or to another transport. */
 function transport(load: () => Promise<(c: TransportContext) => Response | Promise<Response>>) {

@@ -3,13 +3,13 @@
 // `/bare` has no protocol at all, only the token check and the operation, and so shows the best ratio there can be.
 import { createMcpHandler, McpServer } from "@modelcontextprotocol/server";
 import { z } from "zod";
-import { hashSecret } from "../../src/access/secrets.ts";
 import { findBearer } from "../../src/access/tokens.ts";
 import { bearerToken } from "../../src/api/bearer.ts";
 import type { Env } from "../../src/env.ts";
 import { toolResult } from "../../src/mcp/result.ts";
 import { findTool, listTools, type ToolEntry } from "../../src/mcp/tools.ts";
 import { invoke } from "../../src/operations/operation.ts";
+import { hashSecret } from "../../src/security/secrets.ts";
 import { createServices } from "../../src/services.ts";
 
 export { ConnectionObject, SyncObject } from "../../src/worker.ts";

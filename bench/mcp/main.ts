@@ -6,10 +6,10 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { convertV4MiniflareOptions, Miniflare } from "miniflare";
 import { build } from "../../scripts/build.ts";
-import { newSecret } from "../../src/access/secrets.ts";
 import { workerModules } from "../../src/cli/local/workerd.ts";
 import { packageRoot, workerDirectory, workerOptionsFile } from "../../src/cli/paths.ts";
 import { quietWrangler, wranglerScript } from "../../src/cli/wrangler.ts";
+import { newSecret } from "../../src/security/secrets.ts";
 import { median } from "../figures.ts";
 import { type Exchange, requestsPerSecond } from "./load.ts";
 

@@ -1,8 +1,8 @@
 import { eq, lte, sql } from "drizzle-orm";
+import { hashSecret } from "../security/secrets.ts";
 import type { Services } from "../services.ts";
 import { attempts } from "../state/schema/access.ts";
 import { RateLimited } from "./limits.ts";
-import { hashSecret } from "./secrets.ts";
 
 const WINDOW_MS = 15 * 60_000;
 

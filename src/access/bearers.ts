@@ -1,11 +1,11 @@
 import { and, desc, eq, gt, isNotNull, isNull, sql } from "drizzle-orm";
 import { OperationError, suggest } from "../errors.ts";
+import { type Caller, may, type TokenScope } from "../security/caller.ts";
 import type { Services } from "../services.ts";
 import { auditEntry } from "../state/audit.ts";
 import { listConnections } from "../state/connections.ts";
 import { people, tokens } from "../state/schema/access.ts";
 import { DAY_MS, iso, isoIf } from "../time.ts";
-import { type Caller, may, type TokenScope } from "./caller.ts";
 import { cappedScope } from "./tokens.ts";
 
 /** How long a token or grant that has ended is still listed. */

@@ -6,11 +6,11 @@ import {
   type ConsentDescription,
 } from "@cloudflare/workers-oauth-provider";
 import { OperationError } from "../errors.ts";
+import type { TokenScope } from "../security/caller.ts";
 import type { Services } from "../services.ts";
 import { auditEntry } from "../state/audit.ts";
 import { tokens } from "../state/schema/access.ts";
 import { describeReach, requireConnectionNames } from "./bearers.ts";
-import type { TokenScope } from "./caller.ts";
 import { canonicalResource, createOAuth, type GrantProps } from "./oauth.ts";
 import type { Person } from "./passwords.ts";
 import { clientLabel, scopesOfRole, scopesUpTo } from "./tokens.ts";

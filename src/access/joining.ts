@@ -1,14 +1,14 @@
 import { and, eq, gt } from "drizzle-orm";
 import type { BatchItem } from "drizzle-orm/batch";
 import { OperationError } from "../errors.ts";
+import type { Caller, Role } from "../security/caller.ts";
+import { hashSecret, isSetupKey, newSecret } from "../security/secrets.ts";
 import type { Services } from "../services.ts";
 import { auditEntry } from "../state/audit.ts";
 import { invitations, passkeys, people, spentKeys } from "../state/schema/access.ts";
 import { DAY_MS, iso } from "../time.ts";
 import { clearAttempts } from "./attempts.ts";
-import type { Caller, Role } from "./caller.ts";
 import { enrolment, findPerson, type Person, passwordChange, personOf } from "./passwords.ts";
-import { hashSecret, isSetupKey, newSecret } from "./secrets.ts";
 
 const INVITATION_MS = 7 * DAY_MS;
 const RESET_MS = DAY_MS;

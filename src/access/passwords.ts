@@ -1,8 +1,8 @@
 import { eq } from "drizzle-orm";
 import { z } from "zod";
+import type { Caller, Role } from "../security/caller.ts";
 import type { Services } from "../services.ts";
 import { credentials, people, sessions } from "../state/schema/access.ts";
-import type { Caller, Role } from "./caller.ts";
 
 export const SHORTEST_PASSWORD = 12;
 export const LONGEST_PASSWORD = 128;

@@ -1,6 +1,6 @@
+import { keyLabel } from "../security/sealing.ts";
+import { sealingKeys } from "../security/secrets.ts";
 import type { Services } from "../services.ts";
-import { keyLabel } from "./sealing.ts";
-import { sealingKeys } from "./secrets.ts";
 
 /**
  * Every sealed column, with its context as SQL. What a connection's object remembers is not here: it is a cache, and

@@ -4,14 +4,14 @@ import { APIError, isAPIError } from "better-auth/api";
 import { betterAuth } from "better-auth/minimal";
 import { lt } from "drizzle-orm";
 import { OperationError } from "../errors.ts";
+import type { Role } from "../security/caller.ts";
+import { hashSecret, sealingKeys } from "../security/secrets.ts";
 import type { Services } from "../services.ts";
 import { auditEntry } from "../state/audit.ts";
 import { challenges, credentials, invitations, passkeys, people, sessions } from "../state/schema/access.ts";
 import { clearAttempts, countAttempt, refundAttempt } from "./attempts.ts";
-import type { Role } from "./caller.ts";
 import { addressOf } from "./limits.ts";
 import { isPasswordOf, type Person, passwordChange, personOf } from "./passwords.ts";
-import { hashSecret, sealingKeys } from "./secrets.ts";
 
 const SESSION_SECONDS = 14 * 86_400;
 

@@ -1,8 +1,8 @@
 import { and, eq, gt, isNull, or } from "drizzle-orm";
+import type { Caller, Role, TokenScope } from "../security/caller.ts";
+import { hashSecret, newSecret } from "../security/secrets.ts";
 import type { Services } from "../services.ts";
 import { tokens } from "../state/schema/access.ts";
-import type { Caller, Role, TokenScope } from "./caller.ts";
-import { hashSecret, newSecret } from "./secrets.ts";
 
 export const TOKEN_PREFIX = "cs_";
 export const tokenScopes = ["read", "write", "admin"] as const satisfies TokenScope[];

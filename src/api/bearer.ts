@@ -1,7 +1,7 @@
-import type { TokenScope } from "../access/caller.ts";
-import { hashSecret } from "../access/secrets.ts";
 import { type Bearer, findBearer, scopesUpTo, TOKEN_PREFIX } from "../access/tokens.ts";
 import { OperationError } from "../errors.ts";
+import type { TokenScope } from "../security/caller.ts";
+import { hashSecret } from "../security/secrets.ts";
 import { errorResponse, type TransportContext } from "./request.ts";
 
 /** The two transports that take a bearer token. Each is an OAuth resource of its own. */

@@ -2,8 +2,8 @@ import type { MiddlewareHandler } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { cors } from "hono/cors";
 import { admitRequest, MAX_BODY_BYTES } from "../access/limits.ts";
-import { secretFault } from "../access/secrets.ts";
 import { OperationError } from "../errors.ts";
+import { secretFault } from "../security/secrets.ts";
 import { migrate } from "../state/migrate.ts";
 import type { TransportContext, TransportEnv } from "./request.ts";
 

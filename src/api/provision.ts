@@ -1,11 +1,11 @@
 import { z } from "zod";
 import { describeReach } from "../access/bearers.ts";
-import type { TokenScope } from "../access/caller.ts";
 import { parseJsonInput } from "../access/json-input.ts";
 import { enrolment, findPerson, isPasswordOf, passwordChange, personOf } from "../access/passwords.ts";
-import { hashSecret, isSetupKey, newSecret } from "../access/secrets.ts";
 import { findBearer, newToken } from "../access/tokens.ts";
 import { OperationError, parseInput } from "../errors.ts";
+import type { TokenScope } from "../security/caller.ts";
+import { hashSecret, isSetupKey, newSecret } from "../security/secrets.ts";
 import { auditEntry } from "../state/audit.ts";
 import { bearerToken } from "./bearer.ts";
 import type { TransportContext } from "./request.ts";

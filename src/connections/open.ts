@@ -8,6 +8,7 @@ import { sparing } from "../connectors/shared/rate-limiter.ts";
 import { OperationError, suggest } from "../errors.ts";
 import type { Services } from "../services.ts";
 import type { Connection } from "../state/connections.ts";
+import { connectionObject } from "./client.ts";
 
 /** A connection, ready for use during one request or slice. */
 export interface OpenConnection {
@@ -92,7 +93,7 @@ export function openWithConfig(
   let objectCalls = 0;
   const object = () => {
     objectCalls++;
-    return services.env.CONNECTION.getByName(connection.id);
+    return connectionObject(services, connection.id);
   };
   const limiter = sparing(
     { take: (bucket, limit) => object().take(bucket, limit), block: (bucket, ms) => object().block(bucket, ms) },

@@ -1,8 +1,9 @@
 import { ProtocolError, ProtocolErrorCode, ResourceNotFoundError, Server } from "@modelcontextprotocol/server";
 import { version } from "../../package.json";
 import type { Bearer } from "../access/tokens.ts";
+import type { Context } from "../context.ts";
 import { publicError, suggest } from "../errors.ts";
-import { type Context, invoke } from "../operations/operation.ts";
+import { invoke } from "../operations/operation.ts";
 import { toolResult } from "./result.ts";
 import { findTool, listTools, readArguments } from "./tools.ts";
 

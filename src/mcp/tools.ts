@@ -1,11 +1,11 @@
 import type { Tool } from "@modelcontextprotocol/server";
-import { may } from "../access/caller.ts";
 import { parseJsonInput } from "../access/json-input.ts";
 import type { Bearer } from "../access/tokens.ts";
 import type { Env } from "../env.ts";
 import { exists, reachesTokens } from "../operations/catalogue.ts";
 import type { Operation } from "../operations/operation.ts";
 import { operations } from "../operations/registry.ts";
+import { may } from "../security/caller.ts";
 import { type ToolSchema, toolSchema } from "./schema.ts";
 
 export interface ToolEntry {

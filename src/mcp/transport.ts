@@ -6,12 +6,12 @@ import {
   type Server,
   WebStandardStreamableHTTPServerTransport,
 } from "@modelcontextprotocol/server";
-import { may, type TokenScope } from "../access/caller.ts";
 import { parseJsonInput } from "../access/json-input.ts";
 import { type Bearer, clientLabel, scopesOfRole, TOKEN_PREFIX } from "../access/tokens.ts";
 import { authenticate, bearerToken, challenge } from "../api/bearer.ts";
 import { errorResponse, type TransportContext } from "../api/request.ts";
 import { errorStatus, OperationError, publicError } from "../errors.ts";
+import { may, type TokenScope } from "../security/caller.ts";
 import { createServer } from "./server.ts";
 import { findTool } from "./tools.ts";
 

@@ -1,17 +1,10 @@
 import type { z } from "zod";
-import { type Caller, type Permission, requirePermission } from "../access/caller.ts";
 import { requireExactNumbers } from "../access/json-input.ts";
+import type { Context } from "../context.ts";
 import type { Env } from "../env.ts";
 import { OperationError, parseInput, suggest } from "../errors.ts";
 import { errorFacts } from "../log.ts";
-import type { Services } from "../services.ts";
-
-export interface Context {
-  services: Services;
-  caller: Caller;
-  /** The origin of this installation's pages, for links. */
-  origin: string;
-}
+import { type Permission, requirePermission } from "../security/caller.ts";
 
 /** Declared once, and served through every transport. */
 export interface Operation<Input extends z.ZodObject = z.ZodObject, Output extends z.ZodObject = z.ZodObject> {

@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { connectionLimit } from "../access/caller.ts";
 import { addErasure } from "../engine/diff/erasures.ts";
 import { callSyncObject } from "../engine/object/client.ts";
 import { OperationError } from "../errors.ts";
 import { eraseFromProposals } from "../proposals/erase.ts";
 import { foldMatch } from "../records/values.ts";
+import { connectionLimit } from "../security/caller.ts";
 import { auditEntry } from "../state/audit.ts";
 import { listSyncs, newestRevision } from "../state/syncs.ts";
 import { defineOperation } from "./operation.ts";

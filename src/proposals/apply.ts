@@ -1,6 +1,8 @@
+import { connectionObject } from "../connections/client.ts";
+import type { Context } from "../context.ts";
 import { OperationError, unwrap } from "../errors.ts";
 import type { Connection } from "../state/connections.ts";
-import type { Context } from "./reading.ts";
+import type { ApplyingConnectionObject } from "./applying-object.ts";
 import type { ApplyView } from "./views.ts";
 
 /** Has the connection's object apply the queue: applies then take turns, and outlive a caller who hangs up. */
@@ -9,7 +11,7 @@ export async function applyOn(
   { id, name, connector }: Connection,
   upToId?: string,
 ): Promise<ApplyView> {
-  const reply = await services.env.CONNECTION.getByName(id)
+  const reply = await connectionObject<ApplyingConnectionObject>(services, id)
     .apply({ caller, origin, connectionId: id, connection: name, upToId })
     .catch(() => {
       const next = `Call ${connector}.apply again, which cannot make a write land twice.`;

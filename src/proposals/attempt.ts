@@ -1,17 +1,18 @@
 // One proposal's way to its provider: check the approval, store the intent, send, store the outcome.
 import { and, eq, gt, isNotNull, sql } from "drizzle-orm";
-import { actorOf } from "../access/caller.ts";
 import { actionOf, type OpenConnection } from "../connections/open.ts";
 import type { Action, ActionResult } from "../connectors/contract/action.ts";
 import { isFault, ProviderError } from "../connectors/contract/provider-error.ts";
+import type { Context } from "../context.ts";
 import { OperationError, parseInput, publicError } from "../errors.ts";
 import { errorFacts } from "../log.ts";
+import { actorOf } from "../security/caller.ts";
 import type { Services } from "../services.ts";
 import type { Connection } from "../state/connections.ts";
 import { type ProposalStatus, proposalEvents, proposals } from "../state/schema/proposals.ts";
 import { DAY_MS } from "../time.ts";
 import { alteredError, decisionDigest, openContent } from "./content.ts";
-import { type Context, outcomeOf } from "./reading.ts";
+import { outcomeOf } from "./reading.ts";
 import { advance, type Facts, sameAccount, unchanged } from "./states.ts";
 import type { Proposal } from "./store.ts";
 import type { ResultView } from "./views.ts";

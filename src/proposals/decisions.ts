@@ -1,10 +1,11 @@
 // What people and agents can do to a proposal, short of applying it.
 import { and, eq, gt, isNotNull, type SQL, sql } from "drizzle-orm";
-import { actorOf } from "../access/caller.ts";
+import type { Context } from "../context.ts";
 import { OperationError } from "../errors.ts";
+import { actorOf } from "../security/caller.ts";
 import { type ProposalStatus, proposals } from "../state/schema/proposals.ts";
 import { alteredError, decisionDigest, openAnnotations, openContent, sealAnnotations } from "./content.ts";
-import { type Context, nextStep } from "./reading.ts";
+import { nextStep } from "./reading.ts";
 import { advance, type Facts, sameAccount, unchanged } from "./states.ts";
 import { connectionOf, type Proposal, requireProposal } from "./store.ts";
 

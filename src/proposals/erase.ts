@@ -21,16 +21,12 @@ export interface ProposalErasure {
 
 /**
  * Erases the whole input of each proposal that names `match`, since an input with a person cut out is not the one
- * that was approved. `connections` limits it to those, as for a limited token.
+ * that was approved.
  */
-export async function eraseFromProposals(
-  services: Services,
-  match: string,
-  connections: string[] | null = null,
-): Promise<ProposalErasure> {
+export async function eraseFromProposals(services: Services, match: string): Promise<ProposalErasure> {
   const names = finder(match);
   const result: ProposalErasure = { erased: 0, withdrawn: [], sentTo: [] };
-  for await (const page of sealedPages(services, connections)) {
+  for await (const page of sealedPages(services)) {
     const ids: string[] = [];
     for (const row of page) {
       // What does not open cannot be searched, and cannot be read by anyone either.
@@ -68,9 +64,9 @@ function finder(match: string): (value: unknown) => boolean {
 }
 
 /** Pages are bounded by bytes, since one input may be over a megabyte. */
-async function* sealedPages({ db }: Services, connections: string[] | null) {
+async function* sealedPages({ db }: Services) {
   const { position, id, connection, status, sealedInput, sealedAnnotations } = proposals;
-  const sealed = and(isNotNull(sealedInput), connections ? inList(connection, connections) : undefined);
+  const sealed = isNotNull(sealedInput);
   for (let after = 0; ; ) {
     const sizes = await db
       .select({ position, bytes: sql<number>`length(${sealedInput})` })

@@ -1,12 +1,13 @@
 import { and } from "drizzle-orm";
-import { connectionLimit } from "../access/caller.ts";
+import type { Context } from "../context.ts";
 import { answer, OperationError } from "../errors.ts";
+import { connectionLimit } from "../security/caller.ts";
 import { listConnections } from "../state/connections.ts";
 import { inList } from "../state/in-list.ts";
 import { proposals } from "../state/schema/proposals.ts";
 import { decisionDigest } from "./content.ts";
 import { decide } from "./decisions.ts";
-import { type Context, viewOf } from "./reading.ts";
+import { viewOf } from "./reading.ts";
 import { type Proposal, queued, selectProposals } from "./store.ts";
 
 export const INBOX_SIZE = 100;

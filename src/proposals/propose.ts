@@ -1,9 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
 import { eq, sql } from "drizzle-orm";
-import { actorOf } from "../access/caller.ts";
 import { actionOf, withConnection } from "../connections/open.ts";
 import type { Action } from "../connectors/contract/action.ts";
+import type { Context } from "../context.ts";
 import { OperationError, parseInput } from "../errors.ts";
+import { actorOf } from "../security/caller.ts";
 import type { Services } from "../services.ts";
 import type { Connection } from "../state/connections.ts";
 import { connections } from "../state/schema/connections.ts";
@@ -12,7 +13,6 @@ import { DAY_MS } from "../time.ts";
 import { announceWaiting } from "./announce.ts";
 import { decisionDigest, openContent, sealAnnotations, sealContent, sha256 } from "./content.ts";
 import { storedInput } from "./input.ts";
-import type { Context } from "./reading.ts";
 import { advance, sameAccount } from "./states.ts";
 import { type Proposal, queuedOn, requireProposal, selectProposals } from "./store.ts";
 

@@ -1,5 +1,6 @@
 import { and, eq, gt, lte } from "drizzle-orm";
 import { withConnection } from "../connections/open.ts";
+import type { Context } from "../context.ts";
 import { OperationError } from "../errors.ts";
 import type { Services } from "../services.ts";
 import { requireConnection } from "../state/connections.ts";
@@ -7,7 +8,7 @@ import { proposals } from "../state/schema/proposals.ts";
 import { announceWaiting } from "./announce.ts";
 import { attempt } from "./attempt.ts";
 import { openAnnotations } from "./content.ts";
-import { approvalUrl, type Context, nextStep, outcomeOf } from "./reading.ts";
+import { approvalUrl, nextStep, outcomeOf } from "./reading.ts";
 import { advance, eventValue, OPEN } from "./states.ts";
 import { type Proposal, queuedOn, requireProposal, selectProposals } from "./store.ts";
 import type { ApplyView, ResultView } from "./views.ts";

@@ -1,7 +1,7 @@
 import { and, desc, eq, inArray } from "drizzle-orm";
-import { type Caller, connectionLimit, presentActor } from "../access/caller.ts";
+import type { Context } from "../context.ts";
 import { parseInput } from "../errors.ts";
-import type { Services } from "../services.ts";
+import { connectionLimit, presentActor } from "../security/caller.ts";
 import { inList } from "../state/in-list.ts";
 import { type ProposalStatus, proposals } from "../state/schema/proposals.ts";
 import { iso } from "../time.ts";
@@ -9,13 +9,6 @@ import { openAnnotations, openContent } from "./content.ts";
 import { UNSENT } from "./states.ts";
 import { type Proposal, type ProposalEvent, requireProposal, selectProposals, statusAt } from "./store.ts";
 import { type OutcomeView, type ProposalView, proposalStatus } from "./views.ts";
-
-/** Who asks, and the origin of the pages that they are sent to. */
-export interface Context {
-  services: Services;
-  caller: Caller;
-  origin: string;
-}
 
 const SHOWN_POSITIONS = 200;
 const SHOWN_INPUT_CHARACTERS = 8_000;

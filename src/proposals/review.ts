@@ -1,11 +1,12 @@
 import { and, desc, eq, lt } from "drizzle-orm";
 import { actionOf, withConnection } from "../connections/open.ts";
+import type { Context } from "../context.ts";
 import { parseInput, publicError } from "../errors.ts";
 import type { Services } from "../services.ts";
 import type { Connection } from "../state/connections.ts";
 import { proposalEvents, proposals } from "../state/schema/proposals.ts";
 import { type Content, decisionDigest, openContent } from "./content.ts";
-import { type Context, outcomeOf, stampOf, viewOf } from "./reading.ts";
+import { outcomeOf, stampOf, viewOf } from "./reading.ts";
 import { OPEN } from "./states.ts";
 import { connectionOf, type Proposal, queuedOn, requireProposal, selectProposals } from "./store.ts";
 import type { ProposalReview } from "./views.ts";

@@ -1,7 +1,7 @@
 import { and, eq, getTableColumns, inArray, type SQL, sql } from "drizzle-orm";
 import { alias } from "drizzle-orm/sqlite-core";
-import { type Caller, sees } from "../access/caller.ts";
 import { OperationError } from "../errors.ts";
+import { type Caller, sees } from "../security/caller.ts";
 import type { Services } from "../services.ts";
 import type { Connection } from "../state/connections.ts";
 import { connections } from "../state/schema/connections.ts";

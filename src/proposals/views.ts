@@ -1,9 +1,9 @@
 // What callers see of a proposal. Times are ISO 8601 strings.
 
 import { z } from "zod";
-import { actorView } from "../access/caller.ts";
 import { hazard, riskLevel } from "../connectors/contract/action.ts";
 import { errorView } from "../errors.ts";
+import { actorView } from "../security/caller.ts";
 import { proposalStatuses } from "../state/schema/proposals.ts";
 
 const values = z.record(z.string(), z.unknown());

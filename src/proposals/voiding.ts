@@ -1,6 +1,6 @@
 // Statements for the batch that changes a connection.
 import { eq, isNull, not } from "drizzle-orm";
-import { actorOf, type Caller } from "../access/caller.ts";
+import { actorOf, type Caller } from "../security/caller.ts";
 import type { Services } from "../services.ts";
 import type { Connection } from "../state/connections.ts";
 import { inList } from "../state/in-list.ts";

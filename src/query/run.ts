@@ -1,7 +1,7 @@
-import type { Caller } from "../access/caller.ts";
 import { type OpenConnection, openConnection } from "../connections/open.ts";
 import { boundRecords, type Cut, MAX_RESULT_CHARACTERS } from "../records/bounded.ts";
 import type { DataRecord } from "../records/values.ts";
+import type { Caller } from "../security/caller.ts";
 import type { Services } from "../services.ts";
 import { requireConnection } from "../state/connections.ts";
 import { Bounds } from "./bounds.ts";

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import type { Caller } from "../access/caller.ts";
 import { firstLists } from "../connections/named-lists.ts";
 import { type OpenConnection, withConnection } from "../connections/open.ts";
 import { OperationError, suggest } from "../errors.ts";
+import type { Caller } from "../security/caller.ts";
 import type { Services } from "../services.ts";
 import { type Connection, listConnections, requireConnection } from "../state/connections.ts";
 import { definition } from "../state/definition.ts";

@@ -1,4 +1,4 @@
-import { actorOf, type Caller } from "../access/caller.ts";
+import { actorOf, type Caller } from "../security/caller.ts";
 import type { Services } from "../services.ts";
 import { audit } from "./schema/audit.ts";
 

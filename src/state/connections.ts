@@ -1,7 +1,7 @@
 import { eq, sql } from "drizzle-orm";
 import type { BatchItem } from "drizzle-orm/batch";
-import { type Caller, sees } from "../access/caller.ts";
 import { OperationError, suggest } from "../errors.ts";
+import { type Caller, sees } from "../security/caller.ts";
 import type { Services } from "../services.ts";
 import { connections } from "./schema/connections.ts";
 

@@ -1,6 +1,6 @@
 import { and, desc, eq, getTableColumns, isNull, ne, sql } from "drizzle-orm";
-import type { Caller } from "../access/caller.ts";
 import { OperationError } from "../errors.ts";
+import type { Caller } from "../security/caller.ts";
 import type { Services } from "../services.ts";
 import { type Cursor, cursorsOf } from "./cursors.ts";
 import { cursors, type PlanDecision, plans, syncs } from "./schema/syncs.ts";

@@ -1,6 +1,6 @@
 import { and, eq, type SQL, sql } from "drizzle-orm";
-import { type Caller, sees } from "../access/caller.ts";
 import { OperationError, suggest } from "../errors.ts";
+import { type Caller, sees } from "../security/caller.ts";
 import type { Services } from "../services.ts";
 import { type Revision, syncs } from "./schema/syncs.ts";
 

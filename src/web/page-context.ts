@@ -1,10 +1,11 @@
 import type { Context as HonoContext } from "hono";
 import { createContext, useContext } from "hono/jsx";
 import { z } from "zod";
-import { may, type Permission } from "../access/caller.ts";
+import type { Context } from "../context.ts";
 import { OperationError, parseInput } from "../errors.ts";
-import { type Context, invoke, type Operation } from "../operations/operation.ts";
-import { readForm } from "./access/forms.tsx";
+import { invoke, type Operation } from "../operations/operation.ts";
+import { may, type Permission } from "../security/caller.ts";
+import { readForm } from "./read-form.ts";
 
 /** What the sign-in middleware leaves for a page: the context of the person who is signed in. */
 export interface PageEnv {

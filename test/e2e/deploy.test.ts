@@ -3,9 +3,9 @@ import { join } from "node:path";
 import { parseEnv } from "node:util";
 import { describe, expect, onTestFinished, test } from "vitest";
 import manifest from "../../package.json";
-import { secretFault } from "../../src/access/secrets.ts";
 import { packageRoot, workerDirectory } from "../../src/cli/paths.ts";
 import { quietWrangler, wranglerScript } from "../../src/cli/wrangler.ts";
+import { secretFault } from "../../src/security/secrets.ts";
 import { commandIn, isolatedEnv, runProgram } from "../support/command.ts";
 import { temporaryDirectory } from "../support/local.ts";
 

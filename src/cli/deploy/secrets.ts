@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { isSealingKeyName, newSecret } from "../../access/secrets.ts";
+import { isSealingKeyName, newSecret } from "../../security/secrets.ts";
 import { Failure } from "../failure.ts";
 import { configFile } from "../paths.ts";
 import { writePrivate } from "../private-file.ts";

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { newSecret } from "../../access/secrets.ts";
+import { newSecret } from "../../security/secrets.ts";
 import { Failure } from "../failure.ts";
 import { readPrivate, writePrivate } from "../private-file.ts";
 

@@ -1,8 +1,8 @@
 import type { z } from "zod";
 import { HOUR_MS } from "../../time.ts";
 import type { Host } from "../contract/connector.ts";
+import type { HttpProfile, HttpRequest, Reply } from "../contract/http.ts";
 import type { ProviderFault } from "../contract/provider-error.ts";
-import type { HttpProfile, HttpRequest, Reply } from "../shared/http-client.ts";
 import { memoise } from "../shared/memoise.ts";
 import { parseReply } from "../shared/reply.ts";
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { sameSecret } from "../../access/secrets.ts";
+import { sameSecret } from "../../security/secrets.ts";
 import type { Action } from "../contract/action.ts";
 import type { Connector, TestResult } from "../contract/connector.ts";
 import { plainKey, webhookSecret } from "../shared/header-config.ts";

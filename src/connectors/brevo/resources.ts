@@ -6,7 +6,7 @@ import { fieldList } from "../../records/values.ts";
 import type { Condition } from "../../records/where.ts";
 import { equalTo } from "../../records/where.ts";
 import type { ReadPage, ReadRequest, Stream } from "../contract/connector.ts";
-import type { HttpRequest } from "../shared/http-client.ts";
+import type { HttpRequest } from "../contract/http.ts";
 import { parseReply } from "../shared/reply.ts";
 import type { Api } from "./api.ts";
 import { nextPageOf, offsetOf, sinceIn } from "./paging.ts";

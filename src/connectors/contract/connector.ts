@@ -1,9 +1,9 @@
 import type { z } from "zod";
 import type { DataRecord, Field } from "../../records/values.ts";
 import type { Condition } from "../../records/where.ts";
-import type { Http, HttpProfile } from "../shared/http-client.ts";
 import type { Action } from "./action.ts";
 import type { Destination } from "./destination.ts";
+import type { Http, HttpProfile } from "./http.ts";
 import type { ProviderError, ProviderFault } from "./provider-error.ts";
 import type { Source } from "./source.ts";
 import type { Delivery } from "./webhook.ts";

@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { DataRecord, FieldType } from "../../records/values.ts";
 import { HOUR_MS } from "../../time.ts";
 import { type Action, defineAction } from "../contract/action.ts";
-import type { HttpRequest } from "../shared/http-client.ts";
+import type { HttpRequest } from "../contract/http.ts";
 import { type Api, isWebPage, WEB_PAGE } from "./api.ts";
 import type { ActionConfig, Parameter } from "./config.ts";
 import { fillPath, fitsPath, placeholders } from "./paths.ts";

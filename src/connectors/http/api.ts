@@ -1,6 +1,6 @@
 import type { Host } from "../contract/connector.ts";
+import type { HttpRequest, Reply } from "../contract/http.ts";
 import { misconfigured } from "../contract/provider-error.ts";
-import type { HttpRequest, Reply } from "../shared/http-client.ts";
 import type { HttpConfig } from "./config.ts";
 
 export interface Api {

@@ -2,8 +2,8 @@ import LinkHeader from "http-link-header";
 import { isObject } from "../../records/json.ts";
 import { type DataRecord, valueAt } from "../../records/values.ts";
 import type { Condition } from "../../records/where.ts";
+import type { HttpRequest, Reply } from "../contract/http.ts";
 import { misconfigured } from "../contract/provider-error.ts";
-import type { HttpRequest, Reply } from "../shared/http-client.ts";
 import { type Api, isWebPage, WEB_PAGE } from "./api.ts";
 import type { ReadConfig } from "./config.ts";
 

@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { HOUR_MS } from "../../time.ts";
 import type { Host } from "../contract/connector.ts";
+import type { HttpRequest, Reply } from "../contract/http.ts";
 import type { ProviderFault } from "../contract/provider-error.ts";
 import { otherAddress, plainKey } from "../shared/header-config.ts";
-import type { HttpRequest, Reply } from "../shared/http-client.ts";
 import { parseReply } from "../shared/reply.ts";
 import { hubspotError, refusalReason } from "./refusals.ts";
 

@@ -3,8 +3,8 @@ import type { Selection } from "../contract/source.ts";
 import { columnsFor, type Relation, requireColumn } from "./catalog.ts";
 import { type Column, reference } from "./columns.ts";
 import { filterOf } from "./conditions.ts";
+import { lookbacks } from "./lookback.ts";
 import { isOrderable } from "./pages.ts";
-import { lookbacks } from "./snapshot.ts";
 import { allOf, type Bind } from "./statement.ts";
 
 /** A selection in the terms of its relation. */

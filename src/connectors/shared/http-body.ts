@@ -1,5 +1,5 @@
 import { parseJson } from "../../records/json.ts";
-import type { Reply } from "./http-client.ts";
+import type { Reply } from "../contract/http.ts";
 
 const MAX_REPLY_BYTES = 24 * 1024 * 1024;
 

@@ -1,6 +1,6 @@
 import { DAY_MS } from "../../time.ts";
+import type { Reply } from "../contract/http.ts";
 import type { ProviderFault } from "../contract/provider-error.ts";
-import type { Reply } from "./http-client.ts";
 
 type Meaning = Pick<ProviderFault, "kind" | "reason" | "next"> & { says: string };
 

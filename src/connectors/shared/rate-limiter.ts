@@ -1,8 +1,4 @@
-/** A provider's limit for one class of requests. */
-export interface RateLimit {
-  requests: number;
-  perMs: number;
-}
+import type { RateLimit } from "../contract/http.ts";
 
 /** One connection's rate limiter, shared by all its syncs, reads and proposals. */
 export interface RateLimiter {

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Host } from "../contract/connector.ts";
+import type { Reply } from "../contract/http.ts";
 import { isFault } from "../contract/provider-error.ts";
-import type { Reply } from "../shared/http-client.ts";
 import { parseReply } from "../shared/reply.ts";
 import { type ShopifyConfig, shopAddress } from "./config.ts";
 import { costOf, grantFault, graphqlFault } from "./faults.ts";

@@ -1,6 +1,6 @@
 import { z } from "zod";
+import type { Reply } from "../contract/http.ts";
 import type { ProviderFault } from "../contract/provider-error.ts";
-import type { Reply } from "../shared/http-client.ts";
 
 const graphqlErrors = z.object({
   errors: z.array(z.object({ message: z.string(), extensions: z.object({ code: z.string() }).partial().optional() })),

@@ -1,5 +1,5 @@
 import { createHmac } from "node:crypto";
-import { sameSecret } from "../../access/secrets.ts";
+import { sameSecret } from "../../security/secrets.ts";
 import type { Delivery } from "../contract/webhook.ts";
 import type { ShopifyConfig } from "./config.ts";
 

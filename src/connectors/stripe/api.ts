@@ -1,8 +1,8 @@
 import type Stripe from "stripe";
 import { z } from "zod";
 import type { Host } from "../contract/connector.ts";
+import type { HttpRequest, Reply } from "../contract/http.ts";
 import { isFault, type ProviderFault } from "../contract/provider-error.ts";
-import type { HttpRequest, Reply } from "../shared/http-client.ts";
 import { parseReply } from "../shared/reply.ts";
 import { type StripeConfig, stripeAddress } from "./config.ts";
 

@@ -1,7 +1,7 @@
 import { createHmac } from "node:crypto";
 import { z } from "zod";
-import { sameSecret } from "../../access/secrets.ts";
 import { parseJson } from "../../records/json.ts";
+import { sameSecret } from "../../security/secrets.ts";
 import type { Delivery } from "../contract/webhook.ts";
 import type { StripeConfig } from "./config.ts";
 import { resources } from "./streams.ts";

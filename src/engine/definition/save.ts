@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { eq } from "drizzle-orm";
-import type { Caller } from "../../access/caller.ts";
 import { OperationError, suggest } from "../../errors.ts";
+import type { Caller } from "../../security/caller.ts";
 import type { Services } from "../../services.ts";
 import { listConnections } from "../../state/connections.ts";
 import type { Definition } from "../../state/definition.ts";

@@ -1,5 +1,5 @@
-import type { Actor } from "../../access/caller.ts";
 import { answer } from "../../errors.ts";
+import type { Actor } from "../../security/caller.ts";
 import type { Services } from "../../services.ts";
 import type { Plan } from "../../state/plans.ts";
 import type { Revision } from "../../state/schema/syncs.ts";

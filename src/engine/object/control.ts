@@ -1,6 +1,6 @@
 import { and, eq, isNull, lt, or, sql } from "drizzle-orm";
-import type { Actor } from "../../access/caller.ts";
 import { OperationError } from "../../errors.ts";
+import type { Actor } from "../../security/caller.ts";
 import { resetCursors } from "../../state/cursors.ts";
 import { cursors, plans, runs, syncs } from "../../state/schema/syncs.ts";
 import { runnableRevision, stillOwner, syncById } from "../../state/syncs.ts";

@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import type { Actor } from "../../access/caller.ts";
+import type { Actor } from "../../security/caller.ts";
 import type { RunCounts } from "../../state/counts.ts";
 import type { Lease } from "./lease.ts";
 

@@ -1,5 +1,5 @@
-import type { Actor } from "../../access/caller.ts";
 import { OperationError, suggest } from "../../errors.ts";
+import type { Actor } from "../../security/caller.ts";
 import type { Services } from "../../services.ts";
 import { noCounts } from "../../state/counts.ts";
 import type { Plan, StoredPlan } from "../../state/plans.ts";

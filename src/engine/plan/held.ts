@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import type { Actor } from "../../access/caller.ts";
+import type { Actor } from "../../security/caller.ts";
 import type { Services } from "../../services.ts";
 import { noCounts } from "../../state/counts.ts";
 import { gatedPlans, insertHeldPlan, type Plan, type StoredPlan } from "../../state/plans.ts";

@@ -1,7 +1,7 @@
-import type { Actor } from "../../access/caller.ts";
 import { OperationError } from "../../errors.ts";
 import { errorFacts } from "../../log.ts";
 import { createMutex } from "../../mutex.ts";
+import type { Actor } from "../../security/caller.ts";
 import type { Services } from "../../services.ts";
 import { noCounts } from "../../state/counts.ts";
 import { claimRun } from "../../state/runs.ts";

@@ -1,5 +1,5 @@
-import type { Actor } from "../../access/caller.ts";
 import { OperationError } from "../../errors.ts";
+import type { Actor } from "../../security/caller.ts";
 import { gatedPlans, requirePlan } from "../../state/plans.ts";
 import type { Revision } from "../../state/schema/syncs.ts";
 import { revisionById, runnableRevision, type Sync, syncById } from "../../state/syncs.ts";

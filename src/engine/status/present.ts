@@ -1,5 +1,5 @@
 // Stored state as callers see it, each with the step that follows.
-import { presentActor } from "../../access/caller.ts";
+import { presentActor } from "../../security/caller.ts";
 import type { Cursor } from "../../state/cursors.ts";
 import type { PlanState } from "../../state/plans.ts";
 import type { Run } from "../../state/runs.ts";

@@ -1,8 +1,8 @@
 // What callers see of a sync's state. Times are ISO 8601 strings.
 
 import { z } from "zod";
-import { actorView } from "../../access/caller.ts";
 import { errorView } from "../../errors.ts";
+import { actorView } from "../../security/caller.ts";
 import { planCounts, runCounts, runStatus } from "../../state/counts.ts";
 import { definition } from "../../state/definition.ts";
 

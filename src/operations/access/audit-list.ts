@@ -1,6 +1,6 @@
 import { desc } from "drizzle-orm";
 import { z } from "zod";
-import { actorView } from "../../access/caller.ts";
+import { actorView } from "../../security/caller.ts";
 import { audit } from "../../state/schema/audit.ts";
 import { iso } from "../../time.ts";
 import { defineOperation, readsState } from "../operation.ts";

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { connectionLimit } from "../../access/caller.ts";
 import { reseal } from "../../access/rotation.ts";
-import { sealingKeyNames } from "../../access/secrets.ts";
 import { OperationError } from "../../errors.ts";
+import { connectionLimit } from "../../security/caller.ts";
+import { sealingKeyNames } from "../../security/secrets.ts";
 import { auditEntry } from "../../state/audit.ts";
 import { defineOperation } from "../operation.ts";
 

@@ -1,7 +1,8 @@
 import { z } from "zod";
-import { sees } from "../../access/caller.ts";
+import { connectionObject } from "../../connections/client.ts";
 import { configInput, testConfig, testView } from "../../connections/test.ts";
 import { OperationError } from "../../errors.ts";
+import { sees } from "../../security/caller.ts";
 import { auditEntry } from "../../state/audit.ts";
 import { listConnections } from "../../state/connections.ts";
 import { connections } from "../../state/schema/connections.ts";
@@ -35,7 +36,7 @@ export const connectionsCreate = defineOperation({
     const id = services.newId("con");
     const { account, accountId, warnings } = await testConfig(services, { id, name, connector }, config).catch(
       async (error) => {
-        await services.env.CONNECTION.getByName(id).forget();
+        await connectionObject(services, id).forget();
         throw error;
       },
     );

@@ -1,5 +1,6 @@
 import { eq } from "drizzle-orm";
 import { z } from "zod";
+import { connectionObject } from "../../connections/client.ts";
 import { OperationError } from "../../errors.ts";
 import { withdrawProposalsOn } from "../../proposals/voiding.ts";
 import { auditEntry } from "../../state/audit.ts";
@@ -32,7 +33,7 @@ export const connectionsDelete = defineOperation({
       withdrawProposalsOn(services, caller, connection),
       auditEntry(services, caller, "connections.delete", name, connector),
     ]);
-    await services.env.CONNECTION.getByName(id).forget();
+    await connectionObject(services, id).forget();
     return { name };
   },
 });

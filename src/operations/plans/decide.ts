@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { actorOf } from "../../access/caller.ts";
 import { nextRunAt } from "../../engine/definition/schedule.ts";
 import { refusalOf, statusOf } from "../../engine/plan/status.ts";
 import { presentPlan } from "../../engine/status/present.ts";
 import { planView } from "../../engine/status/views.ts";
 import { OperationError } from "../../errors.ts";
+import { actorOf } from "../../security/caller.ts";
 import { decidePlan, requirePlan } from "../../state/plans.ts";
 import { defineOperation } from "../operation.ts";
 import { stateId } from "../syncs/inputs.ts";

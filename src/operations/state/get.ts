@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Context } from "../../context.ts";
 import { followRun } from "../../engine/object/follow.ts";
 import { presentPlan } from "../../engine/status/present.ts";
 import { OperationError } from "../../errors.ts";
@@ -6,7 +7,7 @@ import { getProposal } from "../../proposals/reading.ts";
 import { requirePlan } from "../../state/plans.ts";
 import { runById } from "../../state/runs.ts";
 import { listSyncs, seesSync, syncById } from "../../state/syncs.ts";
-import { type Context, defineOperation, readsState } from "../operation.ts";
+import { defineOperation, readsState } from "../operation.ts";
 import { stateId, waitSeconds } from "../syncs/inputs.ts";
 import { cursorItems, kinds, leaseItem } from "./items.ts";
 

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Context } from "../../context.ts";
 import { presentPlan, presentRun } from "../../engine/status/present.ts";
 import { isOpenPlan, planView } from "../../engine/status/views.ts";
 import { parseInput } from "../../errors.ts";
@@ -6,7 +7,7 @@ import { listProposals } from "../../proposals/reading.ts";
 import { runStatus } from "../../state/counts.ts";
 import { listPlans, listRuns, type Span } from "../../state/history.ts";
 import { listSyncs, newestRevision, requireSync, type Sync } from "../../state/syncs.ts";
-import { type Context, defineOperation, readsState } from "../operation.ts";
+import { defineOperation, readsState } from "../operation.ts";
 import { syncName } from "../syncs/inputs.ts";
 import { cursorItems, kinds, leaseItem, namesOf } from "./items.ts";
 

@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { actorOf } from "../../access/caller.ts";
 import { callSyncObject } from "../../engine/object/client.ts";
 import { followRun } from "../../engine/object/follow.ts";
 import { presentPlan } from "../../engine/status/present.ts";
 import { startView } from "../../engine/status/views.ts";
+import { actorOf } from "../../security/caller.ts";
 import { requirePlan } from "../../state/plans.ts";
 import { defineOperation } from "../operation.ts";
 import { DEFAULT_WAIT_SECONDS, stateId, waitSeconds } from "./inputs.ts";

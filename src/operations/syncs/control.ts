@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { actorOf, may } from "../../access/caller.ts";
 import { callSyncObject } from "../../engine/object/client.ts";
 import { controlActions } from "../../engine/object/control.ts";
 import { summarise } from "../../engine/status/health.ts";
 import { syncStatus } from "../../engine/status/views.ts";
 import { OperationError } from "../../errors.ts";
+import { actorOf, may } from "../../security/caller.ts";
 import { openGatedPlans } from "../../state/history.ts";
 import { requireSync, syncById } from "../../state/syncs.ts";
 import { defineOperation } from "../operation.ts";

@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { actorOf } from "../../access/caller.ts";
 import { callSyncObject } from "../../engine/object/client.ts";
 import { statusOf } from "../../engine/plan/status.ts";
 import { presentPlan } from "../../engine/status/present.ts";
 import { changeView, planView } from "../../engine/status/views.ts";
 import { notify } from "../../notifications.ts";
+import { actorOf } from "../../security/caller.ts";
 import { openGatedPlans } from "../../state/history.ts";
 import { requireSync } from "../../state/syncs.ts";
 import { defineOperation } from "../operation.ts";

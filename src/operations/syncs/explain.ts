@@ -1,11 +1,12 @@
 import { z } from "zod";
 import { chunks } from "../../connectors/shared/chunks.ts";
+import type { Context } from "../../context.ts";
 import { callSyncObject } from "../../engine/object/client.ts";
 import { type Explanation, explanation } from "../../engine/status/views.ts";
 import { OperationError, publicError } from "../../errors.ts";
 import { boundRecords, MAX_RESULT_CHARACTERS } from "../../records/bounded.ts";
 import { listSyncs, requireSync, type Sync } from "../../state/syncs.ts";
-import { type Context, defineOperation, readsProvider } from "../operation.ts";
+import { defineOperation, readsProvider } from "../operation.ts";
 import { shortened } from "./bounded.ts";
 import { syncName } from "./inputs.ts";
 

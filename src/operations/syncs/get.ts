@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { presentActor } from "../../access/caller.ts";
 import { callSyncObject } from "../../engine/object/client.ts";
 import { summarise } from "../../engine/status/health.ts";
 import { presentCursor, presentRun } from "../../engine/status/present.ts";
 import { syncView } from "../../engine/status/views.ts";
+import { presentActor } from "../../security/caller.ts";
 import { cursorsOf } from "../../state/cursors.ts";
 import { openGatedPlans } from "../../state/history.ts";
 import { gatedPlans } from "../../state/plans.ts";

@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { actorOf } from "../../access/caller.ts";
 import { callSyncObject } from "../../engine/object/client.ts";
 import { followRun } from "../../engine/object/follow.ts";
 import { summarise } from "../../engine/status/health.ts";
 import { startView } from "../../engine/status/views.ts";
+import { actorOf } from "../../security/caller.ts";
 import { openGatedPlans } from "../../state/history.ts";
 import { requireSync } from "../../state/syncs.ts";
 import { defineOperation, invoke } from "../operation.ts";

@@ -1,5 +1,5 @@
 import { index, integer, sqliteTable, text } from "drizzle-orm/sqlite-core";
-import type { Role, TokenScope } from "../../access/caller.ts";
+import type { Role, TokenScope } from "../../security/caller.ts";
 
 // `people`, `sessions`, `credentials`, `challenges` and `passkeys` have the fields that better-auth expects.
 const date = (name: string) => integer(name, { mode: "timestamp_ms" });

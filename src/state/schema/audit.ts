@@ -1,5 +1,5 @@
 import { integer, sqliteTable, text } from "drizzle-orm/sqlite-core";
-import type { Actor } from "../../access/caller.ts";
+import type { Actor } from "../../security/caller.ts";
 
 /** Who changed access, connections and policy. */
 export const audit = sqliteTable("audit", {

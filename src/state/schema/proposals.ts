@@ -1,7 +1,7 @@
 import { sql } from "drizzle-orm";
 import { index, integer, primaryKey, sqliteTable, text, uniqueIndex } from "drizzle-orm/sqlite-core";
-import type { Actor } from "../../access/caller.ts";
 import type { Action, Hazard } from "../../connectors/contract/action.ts";
+import type { Actor } from "../../security/caller.ts";
 
 export const proposalStatuses = [
   "pending",

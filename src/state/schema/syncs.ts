@@ -1,7 +1,7 @@
 import { sql } from "drizzle-orm";
 import { index, integer, sqliteTable, text, uniqueIndex } from "drizzle-orm/sqlite-core";
-import type { Actor } from "../../access/caller.ts";
 import type { PublicError } from "../../errors.ts";
+import type { Actor } from "../../security/caller.ts";
 import type { PlanCounts, RunCounts, RunStatus } from "../counts.ts";
 import type { Definition } from "../definition.ts";
 

@@ -9,7 +9,8 @@ import { passkeys } from "../../state/schema/access.ts";
 import { Button, Field, Form } from "../design/forms.tsx";
 import { Heading, Layout } from "../design/layout.tsx";
 import { Card, Copyable, ErrorNotice, Notice, Table } from "../design/parts.tsx";
-import { type AccountEnv, NewPassword, readForm, redirectWithCookies, refuse } from "./forms.tsx";
+import { readForm } from "../read-form.ts";
+import { type AccountEnv, NewPassword, redirectWithCookies, refuse } from "./forms.tsx";
 import { PasskeyButton, passkeyScript } from "./passkeys.tsx";
 
 function RemoveButton({ action, id, children }: { action: string; id: string; children: string }) {

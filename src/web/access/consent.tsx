@@ -1,17 +1,18 @@
 import type { ConsentDescription } from "@cloudflare/workers-oauth-provider";
 import { Hono, type Context as HonoContext } from "hono";
 import { z } from "zod";
-import type { TokenScope } from "../../access/caller.ts";
 import { BadAuthorization, readConsent } from "../../access/consent.ts";
 import type { Person } from "../../access/passwords.ts";
 import { cappedScope, highestOf, scopesOfRole, tokenScopes } from "../../access/tokens.ts";
 import { OperationError, parseInput } from "../../errors.ts";
+import type { TokenScope } from "../../security/caller.ts";
 import { listConnections } from "../../state/connections.ts";
 import { Button, Choice, Form, LinkButton } from "../design/forms.tsx";
 import { SoloLayout } from "../design/layout.tsx";
 import { ErrorNotice, Facts, Notice } from "../design/parts.tsx";
 import { contentPolicy } from "../headers.ts";
-import { type AccountEnv, readForm, refuse } from "./forms.tsx";
+import { readForm } from "../read-form.ts";
+import { type AccountEnv, refuse } from "./forms.tsx";
 
 const scopeWords: Record<TokenScope, { label: string; hint: string }> = {
   read: { label: "Read", hint: "Read your data, and see syncs and proposals." },

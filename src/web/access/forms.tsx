@@ -10,13 +10,6 @@ import type { PageEnv } from "../page-context.ts";
 /** For pages behind the sign-in gate that also need the request's bindings. */
 export type AccountEnv = TransportEnv & PageEnv & { Variables: { person: Person } };
 
-/** A form's text fields. One that is absent, or is a file, reads as empty. */
-export async function readForm(c: HonoContext) {
-  const form = await c.req.formData().catch(() => new FormData());
-  const all = (name: string) => form.getAll(name).filter((value) => typeof value === "string");
-  return { all, text: (name: string) => all(name)[0] ?? "" };
-}
-
 /** Shows a refusal on `page`, under the status of its code. A fault is not ours to show. */
 export function refuse(c: HonoContext, error: unknown, page: (error: OperationError) => JSX.Element) {
   if (!(error instanceof OperationError)) throw error;

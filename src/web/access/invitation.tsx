@@ -1,14 +1,15 @@
 import { Hono } from "hono";
-import type { Role } from "../../access/caller.ts";
 import { acceptInvitation, requireInvitation } from "../../access/joining.ts";
 import { newPassword } from "../../access/passwords.ts";
 import { signIn } from "../../access/sign-in.ts";
 import type { TransportEnv } from "../../api/request.ts";
 import { type OperationError, parseInput } from "../../errors.ts";
+import type { Role } from "../../security/caller.ts";
 import { Button, Field, Form } from "../design/forms.tsx";
 import { SoloLayout } from "../design/layout.tsx";
 import { ErrorNotice } from "../design/parts.tsx";
-import { NewPassword, readForm, redirectWithCookies, refuse } from "./forms.tsx";
+import { readForm } from "../read-form.ts";
+import { NewPassword, redirectWithCookies, refuse } from "./forms.tsx";
 
 const invitedAs: Record<Role, string> = {
   viewer: "You are invited as a viewer: you can see syncs, plans and proposals.",

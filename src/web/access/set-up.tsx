@@ -9,7 +9,8 @@ import { type OperationError, parseInput } from "../../errors.ts";
 import { Button, Field, Form } from "../design/forms.tsx";
 import { SoloLayout } from "../design/layout.tsx";
 import { ErrorNotice } from "../design/parts.tsx";
-import { NewPassword, readForm, redirectWithCookies, refuse } from "./forms.tsx";
+import { readForm } from "../read-form.ts";
+import { NewPassword, redirectWithCookies, refuse } from "./forms.tsx";
 
 const firstRun = {
   title: "Set up Countersign",

@@ -6,7 +6,8 @@ import type { OperationError } from "../../errors.ts";
 import { Button, Field, Form } from "../design/forms.tsx";
 import { SoloLayout } from "../design/layout.tsx";
 import { ErrorNotice } from "../design/parts.tsx";
-import { readForm, redirectWithCookies, refuse } from "./forms.tsx";
+import { readForm } from "../read-form.ts";
+import { redirectWithCookies, refuse } from "./forms.tsx";
 import { localPath } from "./gate.ts";
 import { PasskeyButton, passkeyScript } from "./passkeys.tsx";
 

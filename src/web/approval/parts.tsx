@@ -1,5 +1,5 @@
-import type { ActorView } from "../../access/caller.ts";
 import type { Action } from "../../connectors/contract/action.ts";
+import type { ActorView } from "../../security/caller.ts";
 import type { Fault } from "../design/fault.tsx";
 import { Icon } from "../design/icon.tsx";
 import { Card, ErrorNotice, type Tone } from "../design/parts.tsx";

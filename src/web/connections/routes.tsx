@@ -1,5 +1,4 @@
 import { Hono } from "hono";
-import { requirePermission } from "../../access/caller.ts";
 import { connectorOf } from "../../connections/open.ts";
 import { connectionsCreate } from "../../operations/connections/create.ts";
 import { connectionsDelete } from "../../operations/connections/delete.ts";
@@ -8,6 +7,7 @@ import { connectionsList } from "../../operations/connections/list.ts";
 import { connectionsSetAutomatic } from "../../operations/connections/set-automatic.ts";
 import { connectionsTest } from "../../operations/connections/test.ts";
 import { connectionsUpdate } from "../../operations/connections/update.ts";
+import { requirePermission } from "../../security/caller.ts";
 import { Notice } from "../design/parts.tsx";
 import { Text } from "../design/value.tsx";
 import { call, type PageContext, type PageEnv, type PostedForm, postedForm } from "../page-context.ts";

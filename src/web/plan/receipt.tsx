@@ -1,5 +1,5 @@
-import type { ActorView } from "../../access/caller.ts";
 import type { PlanView, RunView } from "../../engine/status/views.ts";
+import type { ActorView } from "../../security/caller.ts";
 import { number } from "../../wording.ts";
 import { OpSymbol, opNames, ops } from "../approval/counts.tsx";
 import { Quote, Who } from "../approval/parts.tsx";

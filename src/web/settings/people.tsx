@@ -1,10 +1,10 @@
-import type { Role } from "../../access/caller.ts";
 import { peopleCancelInvitation } from "../../operations/access/people-cancel-invitation.ts";
 import { peopleInvite } from "../../operations/access/people-invite.ts";
 import { peopleList } from "../../operations/access/people-list.ts";
 import { peopleRemove } from "../../operations/access/people-remove.ts";
 import { peopleResetPassword } from "../../operations/access/people-reset-password.ts";
 import { peopleSetRole } from "../../operations/access/people-set-role.ts";
+import type { Role } from "../../security/caller.ts";
 import { plural } from "../../wording.ts";
 import { ActionButton, Button, Field, Form, Radios, Select } from "../design/forms.tsx";
 import { Badge, Card, Table } from "../design/parts.tsx";

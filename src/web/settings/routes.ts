@@ -1,5 +1,5 @@
 import { Hono } from "hono";
-import { may } from "../../access/caller.ts";
+import { may } from "../../security/caller.ts";
 import type { PageEnv } from "../page-context.ts";
 import { auditTab } from "./audit.tsx";
 import { peopleTab } from "./people.tsx";

@@ -1,10 +1,10 @@
-import type { TokenScope } from "../../access/caller.ts";
 import { clientsList } from "../../operations/access/clients-list.ts";
 import { clientsRevoke } from "../../operations/access/clients-revoke.ts";
 import { tokensCreate } from "../../operations/access/tokens-create.ts";
 import { tokensList } from "../../operations/access/tokens-list.ts";
 import { tokensRevoke } from "../../operations/access/tokens-revoke.ts";
 import { connectionsList } from "../../operations/connections/list.ts";
+import type { TokenScope } from "../../security/caller.ts";
 import { ActionButton, Button, Choice, Field, Form, Radios, Select } from "../design/forms.tsx";
 import { Badge, Card, Empty, Table } from "../design/parts.tsx";
 import { Time } from "../design/time.tsx";

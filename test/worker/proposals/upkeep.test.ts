@@ -112,7 +112,6 @@ test("erasing a person takes every proposal that names them, and no other", asyn
     await account.pending(upsert("erased@example.test.example")),
   ];
 
-  expect(await eraseFromProposals(services, "erased@example.test", ["another"])).toMatchObject({ erased: 0 });
   const result = await eraseFromProposals(services, " ERASED@example.test");
   expect(result).toEqual({
     erased: 3,

@@ -1,8 +1,8 @@
 // The routes that answer at once: one contact at a time, and batch updates.
 import type { Brevo } from "@getbrevo/brevo";
 import type { Outcome } from "../../contract/destination.ts";
+import type { Reply } from "../../contract/http.ts";
 import { chunks } from "../../shared/chunks.ts";
-import type { Reply } from "../../shared/http-client.ts";
 import { type Api, errorOf } from "../api.ts";
 import { PHONES } from "../attributes.ts";
 import { requireListsRemain } from "../lists.ts";

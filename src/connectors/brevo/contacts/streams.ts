@@ -4,7 +4,7 @@ import type { Condition } from "../../../records/where.ts";
 import { equalTo } from "../../../records/where.ts";
 import { DAY_MS } from "../../../time.ts";
 import type { ReadPage, ReadRequest, Stream } from "../../contract/connector.ts";
-import type { HttpRequest } from "../../shared/http-client.ts";
+import type { HttpRequest } from "../../contract/http.ts";
 import type { Api } from "../api.ts";
 import { attributesOf, fieldOf } from "../attributes.ts";
 import { nextPageOf, offsetOf, sinceIn } from "../paging.ts";

@@ -31,6 +31,11 @@ export interface Source {
   minIntervalMinutes?: number;
   /** Whether a pass from a cursor at rest reads only what changed. If not, every pass starts from `start`. */
   incremental(selection: Selection): boolean;
+  /**
+   * Whether the provider guarantees that no two records share a key. It makes no request that a scan would not make.
+   * Either way, `scan` and `lookup` leave out no record for having no key or another record's.
+   */
+  uniqueKeys?(selection: Selection): Promise<boolean>;
   /** Runs when a sync is saved. Throws `invalid_input` if the selection cannot work; may return warnings. */
   check?(selection: Selection): Promise<string[]>;
   /** The cursor from which a pass gives every selected record. No I/O and no clock: always the same string. */
@@ -38,7 +43,7 @@ export interface Source {
   /** The next records, oldest change first where the provider can. `limit` is a wish: a page may differ in size. */
   scan(selection: Selection, cursor: string, limit: number): Promise<SourcePage>;
   /**
-   * The current records for up to 1,000 keys, in any order. A key that is left out counts as deleted or no longer
+   * All current records of up to 1,000 keys, in any order. A key that is left out counts as deleted or no longer
    * selected, so throw when in doubt, or list it in `unknown` if the doubt will last: such a key is neither delivered
    * nor deleted. Without this the engine scans again.
    */

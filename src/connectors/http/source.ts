@@ -74,7 +74,9 @@ async function scan(listing: Listing, selection: Selection, { mark, pass }: Curs
     return floor === undefined || changed >= floor;
   });
 
-  const checksumOf = (records: DataRecord[]) => crc32(records.map((each) => valueAt(each, selection.key)).join("\n"));
+  // Pages of records that have no key must not look like one page given again.
+  const checksumOf = (records: DataRecord[]) =>
+    crc32(records.map((each) => valueAt(each, selection.key) ?? JSON.stringify(each)).join("\n"));
   const [count = 0, checksum] = pass?.taken ?? [];
   const skipped = checksumOf(selected.slice(0, count)) === checksum ? count : 0;
   const given = {

@@ -33,6 +33,7 @@ export function hubspotSource(api: HubspotApi, type: ObjectType): Source {
   return {
     defaults: { key: "id", cursorField: modified },
     incremental: () => true,
+    uniqueKeys: async ({ key }) => key === "id",
     start: () => WINDOW_START,
     async check(selection) {
       requireOwnKeys(selection, modified);

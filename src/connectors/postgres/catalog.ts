@@ -21,6 +21,8 @@ export interface Relation extends Listing {
   columns: Column[];
   /** The columns of each unique index that covers all rows. One on `lower(column)` makes that column unique too. */
   uniqueKeys: string[][];
+  /** Other tables inherit from it. It gives their rows too, which its indexes do not cover. */
+  hasChildren: boolean;
   /** The columns that have an index on `lower(column)`. */
   lowerIndexed: string[];
   /** Each row's `xmin` is readable, and names a transaction of this server. */
@@ -90,6 +92,7 @@ const columnsOf = (attributes: string) => `(select coalesce(json_agg(json_build_
 
 /** Children of other kinds, and Citus's shards, hold rows whose `xmin` is missing or another server's. */
 const describeTable = (oid: string) => `select c.reltuples::float8 as "estimatedRows",
+    c.relkind = 'r' and c.relhassubclass as "hasChildren",
     ${columnsOf(`select * from pg_attribute where attrelid = c.oid and attnum > 0 and not attisdropped
       and has_column_privilege(c.oid, attnum, 'select')`)} as columns,
     (select coalesce(json_agg(json_build_object('columns', ${INDEX_COLUMNS}, 'unique', i.indisunique,
@@ -106,6 +109,7 @@ type Attribute = Omit<Column, "kind"> & { typname: string; composite: boolean };
 interface Described {
   columns: Attribute[];
   indexes?: { columns: string[]; unique: boolean; expression: string | null }[];
+  hasChildren?: boolean;
   versioned?: boolean;
   estimatedRows?: number;
 }
@@ -128,6 +132,7 @@ export async function describe(database: Database, listing: Listing): Promise<Re
     columns,
     uniqueKeys: indexes.filter(({ unique }) => unique).map((index) => index.columns),
     lowerIndexed: indexes.filter(({ expression }) => expression).flatMap((index) => index.columns),
+    hasChildren: !!found?.hasChildren,
     versioned: !!found?.versioned,
     estimatedRows: found?.estimatedRows ?? 0,
   };

@@ -17,11 +17,19 @@ const watermark = z.object({
 });
 export type Watermark = z.infer<typeof watermark>;
 
+const position = z.object({
+  /** The last record read: its key while among null cursor values, else its cursor value and key. */
+  after: z.array(z.string()).optional(),
+  /** How many rows with those values have been read. Absent if all have. */
+  ties: z.int().min(1).optional(),
+});
+export type Position = z.infer<typeof position>;
+
 const cursor = watermark.extend({
-  pass: z
-    .object({
-      /** The last record read: its key while among null cursor values, else its cursor value and key. */
-      after: z.array(z.string()).optional(),
+  pass: position
+    .extend({
+      /** The pass is still among the rows that have no key. */
+      keyless: z.boolean().optional(),
       /** The rows with a null cursor value are behind. */
       pastNulls: z.boolean().optional(),
       /** Where the pass will rest, decided before its first row was read. */

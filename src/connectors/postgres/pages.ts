@@ -17,10 +17,14 @@ export interface PageRequest extends ReadOptions {
   /** From FROM up to LIMIT, with the relation called `t`. */
   clauses(bind: Bind): string;
   limit: number;
+  /** An integer expression that numbers the rows which tie in the page's order. */
+  tieNumber?: string;
 }
 
 export interface Page {
   records: DataRecord[];
+  /** The `tieNumber` of each record. Empty if none was asked for. */
+  tieNumbers: number[];
   bytes: number;
   more: boolean;
 }
@@ -35,21 +39,22 @@ export type ReadPages = (request: PageRequest) => Promise<Page>;
 export function pageReader(database: Database): ReadPages {
   let rowBytes: number | undefined;
 
-  return async ({ columns, clauses, limit: wished, ...options }) => {
+  return async ({ columns, clauses, limit: wished, tieNumber, ...options }) => {
     const fitting = Math.ceil(PAGE_BYTES / (rowBytes ?? 1));
     const limit = Math.min(wished, fitting * 2);
     const counted = (rowBytes === undefined || fitting < wished) && columns.some(isUnbounded);
+    const cells = [...columns.map((column) => output(column)), ...(tieNumber ? [tieNumber] : [])];
     const asked = statement((bind) => {
-      const list = columns.map((column, index) => `${output(column)} as c${index}`).join(", ");
+      const list = cells.map((cell, index) => `${cell} as c${index}`).join(", ");
       const rows = `select ${list} ${clauses(bind)} limit ${limit + 1}`;
-      return counted ? withinBytes(rows, columns) : rows;
+      return counted ? withinBytes(rows, columns, cells) : rows;
     });
 
     const names = columns.map(({ name }) => name);
     const decoders = columns.map(decoderOf);
     // Copies of one object share its layout, and a column named __proto__ stays a plain field.
     const blank: DataRecord = Object.fromEntries(names.map((name) => [name, null]));
-    const page: Page = { records: [], bytes: 0, more: false };
+    const page: Page = { records: [], tieNumbers: [], bytes: 0, more: false };
     let oversized = false;
     const take = (row: unknown[]) => {
       if (page.records.length === limit || page.bytes >= PAGE_BYTES) {
@@ -68,9 +73,10 @@ export function pageReader(database: Database): ReadPages {
         record[names[index] as string] = value;
       }
       page.records.push(record);
+      if (tieNumber) page.tieNumbers.push(row[names.length] as number);
       page.bytes += bytes;
-      if (counted && row[names.length]) page.more = true;
-      if (bytes > ROW_BYTES || (counted && row[names.length + 1])) oversized = true;
+      if (counted && row[cells.length]) page.more = true;
+      if (bytes > ROW_BYTES || (counted && row[cells.length + 1])) oversized = true;
     };
     await database.stream(asked, take, options);
 
@@ -83,11 +89,11 @@ export function pageReader(database: Database): ReadPages {
   };
 }
 
-/** After its columns each row says whether it fills the page, and whether it is too large to be sent. */
-function withinBytes(rows: string, columns: Column[]): string {
+/** After its cells each row says whether it fills the page, and whether it is too large to be sent. */
+function withinBytes(rows: string, columns: Column[], cells: string[]): string {
   const sizes = columns.flatMap((each, index) => (isUnbounded(each) ? [`coalesce(octet_length(c${index}), 0)`] : []));
   const size = `0::int8 + ${sizes.join(" + ")}`;
-  const list = columns.map((_, index) => `case when size <= ${ROW_BYTES} then c${index} end`).join(", ");
+  const list = cells.map((_, index) => `case when size <= ${ROW_BYTES} then c${index} end`).join(", ");
   return `select ${list}, total >= ${PAGE_BYTES}, size > ${ROW_BYTES}
     from (select *, ${size} as size, sum(${size}) over (rows unbounded preceding) as total from (${rows}) page) sized
     where total - size < ${PAGE_BYTES}`;
@@ -98,9 +104,9 @@ export function orderBy(order: Column[]): string {
 }
 
 /** The rows that follow `position` in `order`. As one comparison of rows, so that an index serves it. */
-export function after(order: Column[], position: string[], bind: Bind): string {
+export function after(order: Column[], position: string[], bind: Bind, operator: ">" | ">=" = ">"): string {
   const values = order.map((column, index) => bind(position[index] ?? "", column.type));
-  return `(${order.map((column) => reference(column)).join(", ")}) > (${values.join(", ")})`;
+  return `(${order.map((column) => reference(column)).join(", ")}) ${operator} (${values.join(", ")})`;
 }
 
 export function positionOf(order: Column[], record: DataRecord | undefined): string[] {

@@ -1,15 +1,19 @@
 import type { SourcePage } from "../contract/source.ts";
-import { reference } from "./columns.ts";
+import { type Column, reference } from "./columns.ts";
 import { type Cursor, nextWatermark, parseCursor } from "./cursor.ts";
 import type { Database } from "./database.ts";
-import { after, orderBy, positionOf, type ReadPages } from "./pages.ts";
+import { readAfter } from "./keyset.ts";
+import type { ReadPages } from "./pages.ts";
 import type { Selected } from "./selected.ts";
 import { fromFloor, observe, stillValid, unsettled } from "./snapshot.ts";
 import { allOf, type Bind } from "./statement.ts";
 
 type InPass = Required<Pick<Cursor, "pass">> & Cursor;
 
-/** One page of a pass: first the rows with a null cursor value by key, then the others by cursor value and key. */
+/**
+ * One page of a pass: first the rows with no key, then those with a null cursor value by key, then the others by cursor
+ * value and key.
+ */
 export async function scan(
   database: Database,
   readPage: ReadPages,
@@ -19,7 +23,8 @@ export async function scan(
 ): Promise<SourcePage> {
   const { pass, ...from } = parseCursor(given);
   if (pass) return readOn(readPage, selected, { ...from, pass }, limit);
-  if (!selected.cursor) return readOn(readPage, selected, { pass: { next: {} } }, limit);
+  const keyless = !selected.key.notNull || undefined;
+  if (!selected.cursor) return readOn(readPage, selected, { pass: { next: {}, keyless } }, limit);
 
   const snapshot = await observe(database, selected, selected.cursor);
   const next = nextWatermark(from, snapshot);
@@ -27,42 +32,51 @@ export async function scan(
   if (from.digest && from.digest === next.digest && from.floor === next.floor) return unchanged;
 
   const settled = stillValid(from.settled, snapshot) ? from.settled : undefined;
-  const page = await readOn(readPage, selected, { floor: from.floor, settled, pass: { next } }, limit);
+  const page = await readOn(readPage, selected, { floor: from.floor, settled, pass: { next, keyless } }, limit);
   // Transaction ids rise all the time, and the older one stays true.
   const sameRest = settled && JSON.stringify([from.floor, from.hold]) === JSON.stringify([next.floor, next.hold]);
   return page.records.length === 0 && sameRest ? unchanged : page;
 }
 
+/** The part of a pass that a cursor is in. */
+interface Stage {
+  order: Column[];
+  unique: boolean;
+  range(bind: Bind): string;
+  /** Where the pass goes on after it. Absent for the last stage. */
+  following?: InPass["pass"];
+}
+
+function stageOf({ key, cursor, unique }: Selected, { floor, pass }: InPass): Stage {
+  const { next } = pass;
+  const changed = (column: Column, bind: Bind) =>
+    floor === undefined ? `${reference(column)} is not null` : fromFloor(column, bind(floor, column.type));
+  if (pass.keyless) {
+    const range = (bind: Bind) =>
+      allOf([`${reference(key)} is null`, cursor && `${reference(cursor)} is null or ${changed(cursor, bind)}`]);
+    return { order: [], unique: false, range, following: { next } };
+  }
+  const hasKey = !key.notNull && `${reference(key)} is not null`;
+  if (cursor && !cursor.notNull && !pass.pastNulls) {
+    const range = () => allOf([hasKey, `${reference(cursor)} is null`]);
+    return { order: [key], unique, range, following: { next, pastNulls: true } };
+  }
+  const order = cursor && cursor !== key ? [cursor, key] : [key];
+  return { order, unique, range: (bind) => allOf([hasKey, cursor && !pass.after && changed(cursor, bind)]) };
+}
+
 async function readOn(readPage: ReadPages, selected: Selected, at: InPass, limit: number): Promise<SourcePage> {
-  const { relation, key, cursor, columns, filtered } = selected;
-  const { floor, settled, pass } = at;
-  const amongNulls = !!cursor && !cursor.notNull && !pass.pastNulls;
-  const order = cursor && !amongNulls && cursor !== key ? [cursor, key] : [key];
+  const { relation, columns, filtered } = selected;
+  const { settled, pass } = at;
+  const { order, unique, range, following } = stageOf(selected, at);
+  const where = (bind: Bind) => allOf([selected.conditions(bind), range(bind), settled && unsettled(settled, bind)]);
+  // After a bulk update the statistics say that few rows follow, and the planner would sort them all for each page.
+  const settings = relation.kind === "table" && !following ? ["enable_sort = off"] : [];
+  const request = { relation, columns, where, order, unique, limit, settings };
+  const { records, more, positionAfter } = await readAfter(readPage, request, pass);
 
-  const range = (bind: Bind) => {
-    if (amongNulls) return `${reference(cursor)} is null`;
-    if (!cursor || pass.after) return undefined;
-    if (floor === undefined) return `${reference(cursor)} is not null`;
-    return fromFloor(cursor, bind(floor, cursor.type));
-  };
-  const { records, more } = await readPage({
-    columns,
-    limit,
-    clauses: (bind) =>
-      `from ${relation.from} t where ${allOf([
-        selected.conditions(bind),
-        range(bind),
-        pass.after && after(order, pass.after, bind),
-        settled && unsettled(settled, bind),
-      ])} ${orderBy(order)}`,
-    // After a bulk update the statistics say that few rows follow, and the planner would sort them all for each page.
-    settings: relation.kind === "table" && !amongNulls ? ["enable_sort = off"] : [],
-  });
-
-  const pastNulls: InPass = { ...at, pass: { next: pass.next, pastNulls: true } };
-  if (amongNulls && records.length === 0) return readOn(readPage, selected, pastNulls, limit);
-  const end = more ? undefined : JSON.stringify(amongNulls ? pastNulls : pass.next);
-  const cursorAfter = (index: number) =>
-    JSON.stringify({ ...at, pass: { ...pass, after: positionOf(order, records[index]) } });
-  return { records, cursor: end ?? cursorAfter(records.length - 1), done: !more && !amongNulls, filtered, cursorAfter };
+  if (following && records.length === 0) return readOn(readPage, selected, { ...at, pass: following }, limit);
+  const end = more ? undefined : JSON.stringify(following ? { ...at, pass: following } : pass.next);
+  const cursorAfter = (index: number) => JSON.stringify({ ...at, pass: { ...pass, ...positionAfter(index) } });
+  return { records, cursor: end ?? cursorAfter(records.length - 1), done: !more && !following, filtered, cursorAfter };
 }

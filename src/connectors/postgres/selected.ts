@@ -1,6 +1,6 @@
 import { OperationError } from "../../errors.ts";
 import type { Selection } from "../contract/source.ts";
-import { columnsFor, type Relation, requireColumn } from "./catalog.ts";
+import { columnsFor, isUnique, type Relation, requireColumn } from "./catalog.ts";
 import { type Column, reference } from "./columns.ts";
 import { filterOf } from "./conditions.ts";
 import { lookbacks } from "./lookback.ts";
@@ -11,9 +11,11 @@ import { allOf, type Bind } from "./statement.ts";
 export interface Selected {
   relation: Relation;
   key: Column;
+  /** A constraint keeps any two rows from sharing a key. */
+  unique: boolean;
   cursor?: Column;
   columns: Column[];
-  /** `where` and `since`. A row without a key is no record. */
+  /** `where` and `since`. */
   conditions(bind: Bind): string;
   filtered: boolean;
 }
@@ -36,14 +38,10 @@ export function select(relation: Relation, selection: Selection): Selected {
   return {
     relation,
     key,
+    unique: isUnique(relation, [key.name]) && !relation.hasChildren,
     cursor,
     columns: columnsFor(relation, fields, "source"),
-    conditions: (bind) =>
-      allOf([
-        filter.sql(bind),
-        !key.notNull && `${reference(key)} is not null`,
-        cursor && since && changedSince(cursor, since, timezone, bind),
-      ]),
+    conditions: (bind) => allOf([filter.sql(bind), cursor && since && changedSince(cursor, since, timezone, bind)]),
     filtered: filter.filtered,
   };
 }

@@ -3,17 +3,20 @@ import { checkWhere } from "../../records/names.ts";
 import type { DataRecord } from "../../records/values.ts";
 import { isFault } from "../contract/provider-error.ts";
 import type { Selection, Source } from "../contract/source.ts";
-import { isUnique, type Listing, type Relation } from "./catalog.ts";
+import type { Listing, Relation } from "./catalog.ts";
 import { fieldOf, fits, reference } from "./columns.ts";
-import { START } from "./cursor.ts";
+import { type Position, START } from "./cursor.ts";
 import type { Database } from "./database.ts";
-import { after, LOOKUP_BYTES, orderBy, pageReader, positionOf } from "./pages.ts";
+import { readAfter } from "./keyset.ts";
+import { LOOKUP_BYTES, orderBy, pageReader } from "./pages.ts";
 import { scan } from "./scan.ts";
 import { type Selected, select } from "./selected.ts";
-import { allOf, arrayOf, statement } from "./statement.ts";
+import { arrayOf, type Bind, statement } from "./statement.ts";
 
 /** A larger table's size is taken from the planner. */
 const COUNTED_ROWS = 200_000;
+/** How many rows beyond one for each key a lookup asks for at once, where keys can repeat. */
+const LOOKUP_REPEATS = 1000;
 
 export function createSource(database: Database, listing: Listing, relation: () => Promise<Relation>): Source {
   const readPage = pageReader(database);
@@ -21,6 +24,7 @@ export function createSource(database: Database, listing: Listing, relation: () 
   return {
     defaults: { key: listing.primaryKey.length === 1 ? listing.primaryKey[0] : undefined },
     incremental: (selection) => selection.cursorField !== undefined,
+    uniqueKeys: async (selection) => (await selectedBy(selection)).unique,
     start: () => START,
     scan: async (selection, cursor, limit) => scan(database, readPage, await selectedBy(selection), cursor, limit),
 
@@ -38,24 +42,21 @@ export function createSource(database: Database, listing: Listing, relation: () 
     },
 
     async lookup(selection, keys) {
-      const { relation, key, columns, conditions, filtered } = await selectedBy(selection);
+      const { relation, key, unique, columns, conditions, filtered } = await selectedBy(selection);
       const list = arrayOf(keys.filter((each) => fits(key, each)));
+      const where = (bind: Bind) => `${reference(key)} = any(${bind(list, `${key.type}[]`)}) and ${conditions(bind)}`;
+      const limit = unique ? keys.length : keys.length + LOOKUP_REPEATS;
       const records: DataRecord[] = [];
+      let position: Position = {};
       for (let bytes = 0; bytes < LOOKUP_BYTES; ) {
-        const page = await readPage({
-          columns,
-          limit: keys.length,
-          clauses: (bind) =>
-            `from ${relation.from} t where ${allOf([
-              `${reference(key)} = any(${bind(list, `${key.type}[]`)})`,
-              conditions(bind),
-              records.length > 0 && after([key], positionOf([key], records.at(-1)), bind),
-            ])} ${orderBy([key])}`,
-        });
+        const page = await readAfter(readPage, { relation, columns, where, order: [key], unique, limit }, position);
         records.push(...page.records);
         if (!page.more) return { records, filtered };
+        position = page.positionAfter(page.records.length - 1);
         bytes += page.bytes;
       }
+      // The last key may have more rows, and is given whole or not at all.
+      if (position.ties) records.splice(-position.ties);
       const found = new Set(records.map((record) => String(record[key.name])));
       return { records, filtered, unknown: keys.filter((each) => !found.has(each)) };
     },
@@ -81,13 +82,13 @@ async function unlessSlow<T>(work: Promise<T>): Promise<T | undefined> {
 }
 
 /** Where no constraint vouches for the key, today's rows must. */
-async function checkKey(database: Database, { relation, key, conditions }: Selected): Promise<string | undefined> {
-  const unique = isUnique(relation, [key.name]);
+async function checkKey(database: Database, selected: Selected): Promise<string | undefined> {
+  const { relation, key, unique, conditions } = selected;
   if (unique && key.notNull) return undefined;
   const value = reference(key);
   const asked = statement(
-    (bind) => `select exists (select from ${relation.from} t where ${value} is null) as nulls,
-      exists (select from ${relation.from} t where ${conditions(bind)} group by ${value} having count(*) > 1) as repeats`,
+    (bind) => `select exists (select from ${relation.from} t where ${conditions(bind)} and ${value} is null) as nulls,
+      exists (select from ${relation.from} t where ${conditions(bind)} group by ${value} having count(${value}) > 1) as repeats`,
   );
   const [found] =
     (await unlessSlow(database.read<{ nulls: boolean; repeats: boolean }>(asked, { timeoutMs: 10_000 }))) ?? [];
@@ -97,7 +98,9 @@ async function checkKey(database: Database, { relation, key, conditions }: Selec
     throw new OperationError("invalid_input", `source.key: "${key.name}" ${fault} of "${relation.name}".`, next);
   }
   if (found && relation.kind !== "table") return undefined;
-  return `No constraint keeps "${key.name}" unique and not null. Rows that share it count as one, and a row without it is not read.`;
+  const lacking = [!unique && "unique", !key.notNull && "from being null"].filter(Boolean).join(", or ");
+  const risks = [!unique && "repeated", !key.notNull && "null"].filter(Boolean).join(" or ");
+  return `No constraint keeps "${key.name}" ${lacking}. Rows whose key is ${risks} are counted as rejected.`;
 }
 
 /** With sorting forbidden, the planner still sorts only if no index gives the order. */

@@ -60,6 +60,7 @@ export function shopifySource(api: ShopifyApi, resource: Resource): Source {
   return {
     defaults: { key: "id", cursorField: "updated_at" },
     incremental: () => true,
+    uniqueKeys: async ({ key }) => key === "id",
     start: () => WINDOW_START,
     async check(selection) {
       requireOwnKeys(selection, "updated_at");

@@ -43,6 +43,7 @@ export function stripeSource(api: StripeApi, resource: Resource): Source {
     fullPassHours: 7 * 24,
     minIntervalMinutes: resource.minIntervalMinutes,
     incremental: () => true,
+    uniqueKeys: async ({ key }) => key === "id",
     start: () => WINDOW_START,
     async check(selection) {
       requireOwnKeys(selection, resource.columns.updated_at && "updated_at");

@@ -32,6 +32,15 @@ describe.concurrent.each(ids)("%s", (id) => {
     expect(Object.values(streams).some((stream) => stream.destination)).toBe(destinations.includes(id));
   });
 
+  test("says that its keys are unique only if the provider guarantees it", async () => {
+    const { connection, subject } = await pair(id, "source", 1);
+    const unique = await opened(connection, async (opened) => {
+      const { source } = await opened.stream(subject.source.stream, "source");
+      return source.uniqueKeys?.({ key: source.defaults?.key, where: [], fields: [] });
+    });
+    expect(unique).toBe(["csv", "http"].includes(id) ? undefined : true);
+  });
+
   test("a new client that starts from any cursor of a pass gives every record after it", async () => {
     const { connection, subject } = await pair(id, "source", 5);
     const { stream, nameField: _, ...chosen } = subject.source;

@@ -36,6 +36,7 @@ export function contactSource(api: Api): Source {
   return {
     defaults: { key: "id", cursorField: "modifiedAt" },
     incremental: () => true,
+    uniqueKeys: async ({ key }) => key === "id" || key === "email",
     start: () => WINDOW_START,
 
     async check({ key, cursorField = "modifiedAt", where }) {

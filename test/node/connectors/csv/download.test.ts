@@ -86,3 +86,8 @@ test("the address tells two files apart without showing what guards them", () =>
   expect(a).not.toBe(b);
   expect(a).not.toContain("hidden");
 });
+
+test("rows with no key or a repeated key are all given, across pages", async () => {
+  const { source } = await hosting(fileOf(["1", "", "", "1", "1", "2"])).open();
+  expect(ids(await scanPass(source, selection, undefined, 2))).toEqual(["1", null, null, "1", "1", "2"]);
+});

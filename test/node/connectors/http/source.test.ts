@@ -166,3 +166,9 @@ test("the test names a stream that the key may not read", async () => {
   api.intercept = () => new Response("", { status: 403 });
   await expect(opened.client.test()).rejects.toMatchObject({ fault: { reason: "not_permitted" } });
 });
+
+test("records with no key or a repeated key are all given, even whole pages of them", async () => {
+  const { api, source } = await streamOf(styles.offset, 250);
+  for (const id of [251, 252]) api.put({ id, code: "same" });
+  expect(ids(await scanPass(source, { ...selection, key: "code" }))).toEqual(upTo(252));
+});

@@ -1,6 +1,5 @@
 import { OperationError } from "../../errors.ts";
 import type { Destination, Outcome, Target } from "../contract/destination.ts";
-import { isFault } from "../contract/provider-error.ts";
 import { isUnique, type Relation, requireColumn } from "./catalog.ts";
 import { type Column, fieldOf, reference } from "./columns.ts";
 import type { Database, Run } from "./database.ts";
@@ -13,20 +12,9 @@ import { upsert } from "./upsert.ts";
 /** From this size on, a scan for each batch is worth a warning. */
 const LARGE_TABLE_ROWS = 50_000;
 
+/** One bad row rolls back its whole transaction. The write then throws `refused`, and the engine bisects the batch. */
 export function createDestination(database: Database, relation: () => Promise<Relation>): Destination {
   const readPage = pageReader(database);
-
-  /** One row's fault undoes its whole transaction, so a refused batch is halved until the row stands alone. */
-  async function eachOf<T>(items: T[], write: (run: Run, items: T[]) => Promise<Outcome[]>): Promise<Outcome[]> {
-    try {
-      return await database.write((run) => write(run, items));
-    } catch (error) {
-      if (!isFault(error, "refused")) throw error;
-      if (items.length <= 1) return [{ status: "rejected", reason: error.fault.reason }];
-      const half = Math.ceil(items.length / 2);
-      return [...(await eachOf(items.slice(0, half), write)), ...(await eachOf(items.slice(half), write))];
-    }
-  }
 
   return {
     batch: { records: 1000, bytes: 2_000_000 },
@@ -38,12 +26,12 @@ export function createDestination(database: Database, relation: () => Promise<Re
       findExisting(readPage, await relation(), target, matches, maxRequests),
     async write(target, records) {
       const table = await relation();
-      return eachOf(records, (run, some) => upsert(run, table, target, some));
+      return database.write((run) => upsert(run, table, target, records));
     },
     async remove(target, matches) {
       const table = await relation();
       const key = requireColumn(table, target.matchOn, "destination.matchOn");
-      return eachOf(matches, (run, some) => remove(run, table, key, some));
+      return database.write((run) => remove(run, table, key, matches));
     },
   };
 }

@@ -48,32 +48,24 @@ test("a missing value leaves a column alone or to its default, null clears it, a
   ]);
 });
 
-test("each bad record gets its own reason, which holds no value, and the others arrive", async () => {
+test("a bad record refuses its whole batch, with a reason that holds no value", async () => {
   const t = await table(
     "id int primary key, code varchar(3) unique, n int check (n > 0), parent int",
     ["id", "code", "n", "parent"],
     { setUp: "alter table % add foreign key (parent) references % deferrable initially deferred" },
   );
-  const outcomes = await t.write(
-    { id: 1, code: "a" },
-    { id: 2, code: "too long" },
-    { id: 3, n: -1 },
-    { id: 4, code: "a" },
-    { id: 5, parent: 99 },
-    { id: 6, code: "\0" },
-    { id: "seven" },
-    { id: 8, parent: 1 },
-  );
-  expect(outcomes.map(({ reason }) => reason)).toEqual([
-    undefined,
-    "invalid_value",
-    "constraint",
-    "duplicate",
-    "foreign_key",
-    "invalid_value",
-    "invalid_value",
-    undefined,
-  ]);
+  await t.write({ id: 1, code: "a" });
+  for (const [bad, reason] of [
+    [{ id: 2, code: "too long" }, "invalid_value"],
+    [{ id: 3, n: -1 }, "constraint"],
+    [{ id: 4, code: "a" }, "duplicate"],
+    [{ id: 5, parent: 99 }, "foreign_key"],
+    [{ id: 6, code: "\0" }, "invalid_value"],
+    [{ id: "seven" }, "invalid_value"],
+  ]) {
+    await expect(t.write({ id: 8, parent: 1 }, bad)).rejects.toMatchObject({ fault: { kind: "refused", reason } });
+  }
+  expect(await t.write({ id: 8, parent: 1 })).toEqual([created]);
   expect(await t.rows("id")).toEqual([[1], [8]]);
 });
 
@@ -82,10 +74,10 @@ test("an update does not trip a NOT NULL column that is not mapped; an insert na
     setUp: "insert into % values (1, 'kept')",
   });
   expect(await t.check()).toEqual([expect.stringContaining("Nothing maps to name")]);
-  expect(await t.write({ id: 1, n: 5 }, { id: 2, n: 5 })).toEqual([
-    updated,
-    { status: "rejected", reason: "missing_value:name" },
-  ]);
+  expect(await t.write({ id: 1, n: 5 })).toEqual([updated]);
+  await expect(t.write({ id: 2, n: 5 })).rejects.toMatchObject({
+    fault: { kind: "refused", reason: "missing_value:name" },
+  });
   expect(await t.rows()).toEqual([[1, "kept", 5]]);
 });
 

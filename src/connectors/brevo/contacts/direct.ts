@@ -1,7 +1,9 @@
 // The routes that answer at once: one contact at a time, and batch updates.
+
 import type { Brevo } from "@getbrevo/brevo";
 import type { Outcome } from "../../contract/destination.ts";
 import type { Reply } from "../../contract/http.ts";
+import { bisect } from "../../shared/bisect.ts";
 import { chunks } from "../../shared/chunks.ts";
 import { type Api, errorOf } from "../api.ts";
 import { PHONES } from "../attributes.ts";
@@ -56,7 +58,8 @@ async function update(api: Api, rows: Row[], report: Report, gone?: Row[]): Prom
       return update(api, present, report, gone);
     }
     if (rows.length > SMALLEST_SPLIT) {
-      for (const half of chunks(rows, Math.ceil(rows.length / 2))) await update(api, half, report, gone);
+      // Throwing `refused` instead would make the engine resend the rows that earlier requests have delivered.
+      await bisect(rows, (half) => update(api, half, report, gone));
       return;
     }
   }

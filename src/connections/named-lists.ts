@@ -1,21 +1,23 @@
-import { HOLDING_LIST } from "../connectors/brevo/lists.ts";
 import type { OpenConnection } from "./open.ts";
 
 const LISTS_NAMED = 30;
 const NAME_CHARACTERS = 60;
 
-/** People name a Brevo list, while filters and syncs take its id. Giving both saves an agent a call in most tasks. */
-export async function namedLists(opened: OpenConnection): Promise<Record<string, string> | undefined> {
-  if (opened.connector.id !== "brevo") return undefined;
-  const { lists, more } = await firstLists(opened, LISTS_NAMED);
+/** People name a list, while filters and syncs take its id. Giving both saves an agent a call in most tasks. */
+export async function namedLists(connection: OpenConnection): Promise<Record<string, string> | undefined> {
+  const stream = connection.connector.lists?.stream;
+  if (!stream) return undefined;
+  const { lists, more } = await firstLists(connection, LISTS_NAMED);
   return {
     ...Object.fromEntries(lists.map(({ id, name }) => [id, String(name).slice(0, NAME_CHARACTERS).toWellFormed()])),
-    ...(more && { more: 'Read the stream "lists".' }),
+    ...(more && { more: `Read the stream "${stream}".` }),
   };
 }
 
-/** The first of a Brevo account's lists, without the one that imports pass through. */
-export async function firstLists(opened: OpenConnection, limit: number) {
-  const page = await (await opened.stream("lists")).read?.({ where: [], limit });
-  return { lists: (page?.records ?? []).filter(({ name }) => name !== HOLDING_LIST), more: Boolean(page?.nextPage) };
+/** The first page of an account's lists, without those that the connector hides. */
+export async function firstLists(connection: OpenConnection, limit: number) {
+  const { stream, hidden = [] } = connection.connector.lists ?? {};
+  const page = stream ? await (await connection.stream(stream)).read?.({ where: [], limit }) : undefined;
+  const lists = (page?.records ?? []).filter(({ name }) => !hidden.includes(String(name)));
+  return { lists, more: Boolean(page?.nextPage) };
 }

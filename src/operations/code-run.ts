@@ -26,7 +26,7 @@ export function codeRunOperation(all: () => Operation[]) {
     id: "code.run",
     title: "Run read-only code",
     description:
-      'Runs the body of an async JavaScript function. Read with `await call("postgres.read", {...})`, and return a ' +
+      'Runs the body of an async JavaScript function. Read with `await call("data.query", {...})`, and return a ' +
       "value. No writes, no network, nothing kept, 2 s of work.",
     needs: "admin",
     enabled: (env) => env.CODE_RUNNER_ENABLED === "true" && env.CODE_RUNNER_ALLOW_PRODUCTION === "true",

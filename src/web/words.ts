@@ -10,7 +10,9 @@ export const capitalised = (text: string) => text.charAt(0).toUpperCase() + text
 export const spelledOut = (name: string) =>
   capitalised(name.replace(/(?<=[a-z])[A-Z](?![A-Z])/g, (letter) => ` ${letter.toLowerCase()}`).replaceAll("_", " "));
 
-export const connectorTitle = (id: string) => connectors.find((each) => each.id === id)?.title ?? id;
+export const findConnector = (id: string | undefined) => connectors.find((each) => each.id === id);
+
+export const connectorTitle = (id: string) => findConnector(id)?.title ?? id;
 
 export const accountName = ({ connector, account }: { connector: string; account: string }) =>
   `${connectorTitle(connector)} (${account})`;

@@ -19,7 +19,7 @@ export function addLocalCommand(program: Command): void {
     .description("Run Countersign on this machine")
     .option("--port <number>", "loopback port; 0 takes a free one", parsePort, 8787)
     .option("--state <directory>", "where everything is kept", defaultStateDirectory)
-    .option("--empty", "leave out the sample shop and the Brevo simulator")
+    .option("--empty", "leave out the sample shop and the simulator that it syncs to")
     .option("--var <NAME=VALUE>", "set a variable of the Worker; may be repeated", addVariable)
     .action(async (options: LocalOptions) => (await import("./start.ts")).startLocal(options));
 }

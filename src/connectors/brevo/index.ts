@@ -11,6 +11,7 @@ import { listActions } from "./actions/lists.ts";
 import { sendEmail, trackEvent } from "./actions/messages.ts";
 import { type Api, openApi } from "./api.ts";
 import { contactFieldsOf, contactStreams } from "./contacts/streams.ts";
+import { HOLDING_LIST } from "./lists.ts";
 import { resources, streamOf } from "./resources.ts";
 import { catalogStreams } from "./shop/catalog.ts";
 import { orderStream } from "./shop/orders.ts";
@@ -45,6 +46,7 @@ export const brevo: Connector<z.infer<typeof config>> = {
     "Open Security, Authorised IPs, and deactivate blocking. A Worker has no fixed address, and Brevo turns blocking on by itself after 30 days.",
   ],
   hasActions: true,
+  lists: { stream: "lists", options: { listIds: "Joins the lists", listId: "List" }, hidden: [HOLDING_LIST] },
   address: ({ baseUrl = BASE_URL }) => baseUrl,
   // Brevo signs nothing, so its webhooks carry the secret itself.
   verifyWebhook: ({ webhookSecret }, { headers }) =>

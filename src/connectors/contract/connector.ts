@@ -18,6 +18,7 @@ export interface Connector<Config = unknown> {
   setup: string[];
   /** Whether it has any action to propose. */
   hasActions: boolean;
+  lists?: NamedLists;
   /** Where the credentials are sent, free of secrets. A change needs the secret again and voids approvals. */
   address(config: Config): string;
   /** Whether a stream or action that `before` declares is gone, or means something else. That voids approvals too. */
@@ -26,6 +27,16 @@ export interface Connector<Config = unknown> {
   open(config: Config, host: Host): Client;
   /** Undefined unless the provider sent it. Otherwise the streams that may have changed; all, if none are named. */
   verifyWebhook?(config: Config, delivery: Delivery): { streams?: string[] } | undefined;
+}
+
+/** For a provider with lists that people know by name, while filters and syncs refer to them by a numeric id. */
+export interface NamedLists {
+  /** A readable stream whose records have an `id` and a `name`. */
+  stream: string;
+  /** The destination options that hold list ids, each with the label that pages give it. */
+  options: Record<string, string>;
+  /** The names of lists that the connector creates for its own use. They are never offered to anyone. */
+  hidden?: string[];
 }
 
 /** What a client may use of the world. */

@@ -48,21 +48,19 @@ const modes = {
   mirror: "Adds, updates and deletes",
 };
 
-/** By id. */
-export type ListNames = Record<number, string>;
+/** What a page knows about the destination's lists. */
+export interface ListNames {
+  /** The label of each option that holds list ids, as the connector declares it. */
+  options?: Record<string, string>;
+  /** The names of the lists, by id. */
+  names?: Record<number, string>;
+}
 
-const LIST_OPTIONS: Record<string, string> = { listIds: "Joins the lists", listId: "List" };
-
-export const listsOf = ({ destination }: Definition): number[] =>
-  Object.keys(LIST_OPTIONS).flatMap((name) =>
-    [destination.options?.[name]].flat().filter((id) => typeof id === "number"),
-  );
-
-function optionFact([name, value]: [string, unknown], lists: ListNames): [string, string] {
+function optionFact([name, value]: [string, unknown], { options = {}, names = {} }: ListNames): [string, string] {
   const values = [value].flat();
-  const label = Object.hasOwn(LIST_OPTIONS, name) && LIST_OPTIONS[name];
+  const label = Object.hasOwn(options, name) && options[name];
   if (!label) return [`Option: ${spelledOut(name)}`, values.map(quoted).join(", ") || "None"];
-  const named = (id: number) => (lists[id] === undefined ? `#${id}` : `${quoted(lists[id])} (#${id})`);
+  const named = (id: number) => (names[id] === undefined ? `#${id}` : `${quoted(names[id])} (#${id})`);
   return [label, values.map(Number).map(named).join(", ") || "None"];
 }
 

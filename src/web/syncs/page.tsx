@@ -9,6 +9,7 @@ import { Time } from "../design/time.tsx";
 import { Text, Value } from "../design/value.tsx";
 import { Control, Controls, isLive, Repairs } from "./controls.tsx";
 import { DefinitionCards, Differences } from "./definition.tsx";
+import type { ListNames } from "./definition-text.ts";
 import { type Inquiry, WhyNotThere } from "./explanation.tsx";
 import { Health, Lag, NextRun, Route } from "./list.tsx";
 import { LiveProgress } from "./progress.tsx";
@@ -93,11 +94,13 @@ export function SyncPage({
   runs,
   inquiry,
   rejected,
+  lists,
 }: {
   sync: SyncView;
   runs: RunView[];
   inquiry?: Inquiry;
   rejected: Child;
+  lists: ListNames;
 }) {
   const figures = {
     Health: <Health sync={sync} />,
@@ -131,8 +134,8 @@ export function SyncPage({
       )}
       {rejected}
       {isLive(sync) && <WhyNotThere inquiry={inquiry} />}
-      {sync.live && <Differences live={sync.live} draft={sync.definition} />}
-      <DefinitionCards definition={sync.live ?? sync.definition} />
+      {sync.live && <Differences live={sync.live} draft={sync.definition} lists={lists} />}
+      <DefinitionCards definition={sync.live ?? sync.definition} lists={lists} />
       <div class="columns">
         <Internals sync={sync} />
         <Repairs sync={sync} />

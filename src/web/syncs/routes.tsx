@@ -1,4 +1,5 @@
 import { Hono } from "hono";
+import { connectionsList } from "../../operations/connections/list.ts";
 import { recipesList } from "../../operations/recipes/list.ts";
 import { syncsControl } from "../../operations/syncs/control.ts";
 import { syncsDelete } from "../../operations/syncs/delete.ts";
@@ -14,6 +15,7 @@ import { call, type PageContext, type PageEnv, pageNumber, postedForm } from "..
 import { RecipeList } from "../recipes/pages.tsx";
 import { attempt, type Outcome, showFragment, showPage, submit } from "../respond.tsx";
 import { listRuns, readRun } from "../state.ts";
+import { findConnector } from "../words.ts";
 import type { Inquiry } from "./explanation.tsx";
 import { SyncList } from "./list.tsx";
 import { SyncPage } from "./page.tsx";
@@ -39,15 +41,19 @@ async function inquire(c: PageContext, sync: string): Promise<Inquiry | undefine
 
 async function showSync(c: PageContext, name: string, outcome?: Outcome) {
   const sync = await call(c, syncsGet, { sync: name });
-  const [{ runs }, inquiry, rejected] = await Promise.all([
+  const [{ runs }, inquiry, rejected, { connections }] = await Promise.all([
     listRuns(c, name, CHART_RUNS),
     inquire(c, name),
     rejectedRecords(c, name, sync.rejected),
+    call(c, connectionsList),
   ]);
+  const { destination } = sync.live ?? sync.definition;
+  const connector = findConnector(connections.find((each) => each.name === destination.connection)?.connector);
+  const lists = { options: connector?.lists?.options };
   return showPage(
     c,
     { title: name, section, ...outcome },
-    <SyncPage sync={sync} runs={runs} inquiry={inquiry} rejected={rejected} />,
+    <SyncPage sync={sync} runs={runs} inquiry={inquiry} rejected={rejected} lists={lists} />,
   );
 }
 

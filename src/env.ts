@@ -6,7 +6,7 @@ export interface Env {
   CONNECTION: DurableObjectNamespace;
   /** `SEALING_KEY`, and after a rotation `SEALING_KEY_2` and so on. Use them through `Services.sealer`. */
   [sealingKey: `SEALING_KEY${string}`]: string | undefined;
-  /** Each value makes one owner: at first run, and again to recover from a lock-out. */
+  /** Each value of this key can create one owner: at first run, or to recover from a lock-out. */
   SETUP_KEY: string;
   /** Web origins, beyond the known MCP clients, whose pages may call the transports. Separated by commas. */
   ALLOWED_ORIGINS?: string;

@@ -51,7 +51,7 @@ export class OperationError extends Error {
   }
 }
 
-/** Any other error may quote customer data, so its text goes no further. */
+/** Converts an error for the caller. An unexpected error may quote customer data, so its message is dropped. */
 export function publicError(error: unknown): PublicError {
   if (error instanceof OperationError) return error.toJSON();
   return { code: "internal", message: "Countersign could not finish this request.", next: "Try again shortly." };
@@ -83,7 +83,7 @@ export function suggest(name: string, names: readonly string[]): string {
   const guess = `Did you mean "${names[folded.indexOf(nearest)]}"?`;
   if (names.length === 1 || names.length > 20) return guess;
   const choices = `The choices are ${names.join(", ")}.`;
-  // A model takes a guess at its word, and would map CITY to SMS.
+  // Only a close match is suggested, because a model follows any suggestion and would map CITY to SMS.
   const near = distance(given, nearest) <= Math.max(given.length, nearest.length) / 2 || given.includes(nearest);
   return near ? `${guess} ${choices}` : choices;
 }
@@ -102,7 +102,7 @@ export function parseInput<T extends z.ZodType>(schema: T, value: unknown, root?
   throw new OperationError("invalid_input", faults.join("; "), next);
 }
 
-/** Where zod's own words would not say what to send. A schema's own message comes first. */
+/** Replaces zod's message where it would not say what to send. A schema's own message takes precedence. */
 function plainWords({ code, input, inst }: z.core.$ZodRawIssue): string | undefined {
   if (code !== "invalid_type" && code !== "invalid_union") return undefined;
   const listed = inst instanceof z.ZodArray;

@@ -6,7 +6,7 @@ import { RateLimited } from "./limits.ts";
 
 const WINDOW_MS = 15 * 60_000;
 
-/** Attempts in one window. */
+/** The number of attempts that are allowed in one window. */
 const limits = {
   account: { most: 10, message: "There have been too many failed sign-ins to this account." },
   address: { most: 30, message: "There have been too many failed attempts from this address." },
@@ -18,7 +18,9 @@ type Limit = keyof typeof limits;
 
 const keyOf = (limit: Limit, subject: string) => hashSecret(`${limit} ${subject}`);
 
-/** Counts in D1 and before the attempt is made, so that neither many isolates nor many guesses at once get more. */
+/**
+ * Counts an attempt in D1 before it is made, so that neither many isolates nor concurrent guesses can exceed the limit.
+ */
 export async function countAttempt({ db, now }: Services, limit: Limit, subject: string): Promise<void> {
   const [, [row]] = await db.batch([
     db.delete(attempts).where(lte(attempts.until, now())),
@@ -31,7 +33,10 @@ export async function countAttempt({ db, now }: Services, limit: Limit, subject:
   if (row && row.count > limits[limit].most) throw new RateLimited(limits[limit].message, row.until - now());
 }
 
-/** A statement for after a success. It takes back that one attempt, so that a valid account buys no guesses at others. */
+/**
+ * A statement to run after a success. It refunds only that attempt, so signing in to one account does not reset the
+ * limit on guessing at others.
+ */
 export function refundAttempt({ db }: Services, limit: Limit, subject: string) {
   return db
     .update(attempts)

@@ -11,7 +11,7 @@ import { cappedScope } from "./tokens.ts";
 /** How long a token or grant that has ended is still listed. */
 const LISTED_MS = 30 * DAY_MS;
 
-/** A grant is a client's only once its code has been redeemed. */
+/** A grant is listed as a client only after its authorization code has been redeemed. */
 const kinds = { tokens: isNotNull(tokens.hash), clients: isNotNull(tokens.grantId) };
 type Kind = keyof typeof kinds;
 

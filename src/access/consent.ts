@@ -15,10 +15,13 @@ import { canonicalResource, createOAuth, type GrantProps } from "./oauth.ts";
 import type { Person } from "./passwords.ts";
 import { clientLabel, scopesOfRole, scopesUpTo } from "./tokens.ts";
 
-/** As long as the provider's authorization code lives. Redeeming the code extends it. */
+/** This equals the lifetime of an authorization code. Redeeming the code extends the grant. */
 const UNREDEEMED_MS = 10 * 60_000;
 
-/** `back` tells the client what was wrong. It is there only if the client and its redirect address are known. */
+/**
+ * `back` is the redirect that reports the error to the client. It is set only if the client and its redirect address
+ * are known.
+ */
 export class BadAuthorization extends OperationError {
   readonly back: string | undefined;
 
@@ -30,7 +33,7 @@ export class BadAuthorization extends OperationError {
 
 export interface Consent {
   client: ConsentDescription;
-  /** Each gives the address at which the client hears the answer. */
+  /** Each method returns the address that carries the answer back to the client. */
   deny(): string;
   allow(person: Person, scope: TokenScope, connections: string[] | null): Promise<string>;
 }

@@ -17,8 +17,11 @@ export async function hasPeople({ db }: Services): Promise<boolean> {
   return (await db.select({ id: people.id }).from(people).get()) !== undefined;
 }
 
-/** Makes `email` an admin, on the word of whoever can set the Worker's secrets: first run and recovery are one step. */
-export async function claim(services: Services, key: string, email: string, password: string): Promise<void> {
+/**
+ * Makes `email` an admin if the caller knows the set-up key. This serves both the first run and recovery from a
+ * lock-out.
+ */
+export async function redeemSetupKey(services: Services, key: string, email: string, password: string): Promise<void> {
   if (!isSetupKey(services.env, key)) {
     const next = "Use the link that the deploy printed, or the value of the Worker's secret SETUP_KEY.";
     throw new OperationError("unauthenticated", "This is not the set-up key.", next);
@@ -47,7 +50,7 @@ export async function issueLink(
   return { url: `${origin}/invitation?key=${key}`, expiresAt: iso(expiresAt) };
 }
 
-/** Links that still work: in time, and made by someone who is still an admin. */
+/** The links that still work: they have not expired, and their author is still an admin. */
 export function openInvitations({ db, now }: Services, key?: string) {
   const { id, email, role, expiresAt, hash, invitedBy } = invitations;
   return db
@@ -89,7 +92,10 @@ interface Admission {
   password: string;
 }
 
-/** Spends `key` in the batch that it pays for. Passkeys go too: whoever had taken the account could have added one. */
+/**
+ * Marks `key` as used in the same batch that sets the password. It also deletes the person's passkeys, since an
+ * intruder could have added one.
+ */
 async function admit(services: Services, { key, used, action, person, password }: Admission): Promise<void> {
   const { db } = services;
   const hash = hashSecret(key);

@@ -9,7 +9,10 @@ import { type Bearer, findBearer, highestOf, isLive, scopesUpTo, tokenScopes } f
 const IDLE_SECONDS = 30 * 86_400;
 const LONGEST_KV_KEY = 512;
 
-/** All that the provider keeps for us. KV lags, so what a grant may do, and whether it still may, is read from D1. */
+/**
+ * This is all that the OAuth provider stores for us. KV is eventually consistent, so a grant's scope and revocation are
+ * read from D1.
+ */
 export interface GrantProps {
   tokenId: string;
 }
@@ -34,7 +37,10 @@ export function createOAuth(services: Services, origin: string) {
   return { server, env: { ...services.env, OAUTH_KV: mirrorRevocations(services) } };
 }
 
-/** Only D1 can make a code work once, and refuse a refresh the moment that its grant is revoked. */
+/**
+ * This is checked in D1, because KV cannot guarantee that a code works once or that a revocation takes effect
+ * immediately.
+ */
 async function extendGrant({ db, now }: Services, { tokenId }: GrantProps, grantId: string, first: boolean) {
   const extended = await db
     .update(tokens)
@@ -47,7 +53,8 @@ async function extendGrant({ db, now }: Services, { tokenId }: GrantProps, grant
 
 /**
  * The provider revokes by deleting `grant:<person>:<grant>` or `token:<person>:<grant>:<token>` from KV: when a client
- * signs out or signs in again, and when a code is replayed. It has no hook for that, so the deletion is ours.
+ * signs out or signs in again, and when a code is replayed. It has no hook for that, so we intercept the deletion and
+ * repeat it in D1.
  */
 function mirrorRevocations({ env, db, now }: Services): KVNamespace {
   const kv = env.OAUTH_KV;

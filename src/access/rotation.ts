@@ -64,7 +64,9 @@ interface SealedRow {
   context: string;
 }
 
-/** Gives the number of rows that opened. A value that was changed or erased meanwhile is left as it now is. */
+/**
+ * Returns the number of rows that could be decrypted. A value that was changed or erased meanwhile is not overwritten.
+ */
 async function resealRows({ env, sealer }: Services, { table, column }: SealedColumn, rows: SealedRow[]) {
   const update = env.DB.prepare(`update ${table} set ${column} = ? where rowid = ? and substr(${column}, 1, 25) = ?`);
   const updates: D1PreparedStatement[] = [];

@@ -20,7 +20,8 @@ function createAuth({ db, env }: Services, origin: string) {
   return betterAuth({
     baseURL: origin,
     basePath: "/auth",
-    // Derived, so that there is one secret less to keep. A new sealing key signs everyone out.
+    // This is derived from the sealing key, so there is one secret less to manage. A new sealing key signs everyone
+    // out.
     secret: hashSecret(`sessions ${sealingKeys(env)[0]}`),
     database: drizzleAdapter(db, {
       provider: "sqlite",
@@ -43,7 +44,7 @@ function createAuth({ db, env }: Services, origin: string) {
         },
       }),
     ],
-    // Its own limit counts by address alone. Ours is in attempts.ts.
+    // The library's rate limit counts by address alone, so attempts.ts replaces it.
     rateLimit: { enabled: false },
     // Cookies ignore the port, and several local installations can share a host.
     advanced: { cookiePrefix: `countersign${port}`, ipAddress: { disableIpTracking: true } },
@@ -52,12 +53,12 @@ function createAuth({ db, env }: Services, origin: string) {
   });
 }
 
-let kept: { key: string; auth: ReturnType<typeof createAuth> } | undefined;
+let cached: { key: string; auth: ReturnType<typeof createAuth> } | undefined;
 
 export function authOf(services: Services, origin: string) {
   const key = `${origin} ${sealingKeys(services.env)[0]}`;
-  if (kept?.key !== key) kept = { key, auth: createAuth(services, origin) };
-  return kept.auth;
+  if (cached?.key !== key) cached = { key, auth: createAuth(services, origin) };
+  return cached.auth;
 }
 
 /** Read from D1 on every request, so a removal or a new role holds at once. */
@@ -78,7 +79,7 @@ export async function signIn(services: Services, request: Request, given: string
     await services.db.batch([
       refundAttempt(services, "address", address),
       clearAttempts(services, "account", email),
-      ...sweep(services),
+      ...deleteExpired(services),
     ]);
     return headers;
   } catch (error) {
@@ -88,8 +89,8 @@ export async function signIn(services: Services, request: Request, given: string
   }
 }
 
-/** These rows come only from people signing in, so that is also when the lapsed ones go. */
-function sweep({ db, now }: Services) {
+/** Only signing in creates these rows, so expired ones are deleted at sign-in too. */
+function deleteExpired({ db, now }: Services) {
   return [
     db.delete(sessions).where(lt(sessions.expiresAt, new Date(now()))),
     db.delete(challenges).where(lt(challenges.expiresAt, new Date(now()))),

@@ -9,7 +9,10 @@ export async function requirePersonRow({ db }: Services, id: string) {
   return row;
 }
 
-/** A trigger keeps the last admin, so that the rule also holds when two admins demote each other at once. */
+/**
+ * A database trigger refuses to remove the last admin, so the rule also holds when two admins demote each other at
+ * once.
+ */
 export async function keepingAnAdmin(change: Promise<unknown>): Promise<void> {
   try {
     await change;

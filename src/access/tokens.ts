@@ -7,7 +7,7 @@ import { tokens } from "../state/schema/access.ts";
 export const TOKEN_PREFIX = "cs_";
 export const tokenScopes = ["read", "write", "admin"] as const satisfies TokenScope[];
 
-/** Last use is kept this coarsely, so that a request is not a written row. */
+/** The time of last use is updated only this often, so that most requests write no row. */
 const LAST_USE_STEP_MS = 60 * 60_000;
 
 const highestScope: Record<Role, TokenScope> = { viewer: "read", approver: "write", admin: "admin" };
@@ -30,7 +30,7 @@ export function cappedScope(scope: TokenScope, role: Role): TokenScope {
   return scopesOfRole(role).includes(scope) ? scope : highestScope[role];
 }
 
-/** The secret, which is never stored, and the statement that makes it work. */
+/** Returns a new secret, which is never stored, and the statement that stores its hash. */
 export function newToken(
   { db, newId, now }: Services,
   fields: Pick<typeof tokens.$inferInsert, "personId" | "name" | "scope" | "connections" | "expiresAt">,

@@ -14,7 +14,7 @@ const CLIENT_ORIGINS = ["claude.ai", "claude.com", "chatgpt.com", "www.cursor.co
   (host) => `https://${host}`,
 );
 
-/** What every request passes first. */
+/** Every request passes through this middleware first. */
 export const admit: MiddlewareHandler<TransportEnv> = async (c, next) => {
   const fault = secretFault(c.env);
   if (fault) return c.text(`${fault}\n`, 503);

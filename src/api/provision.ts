@@ -13,18 +13,18 @@ import type { TransportContext } from "./request.ts";
 const ownerEmail = "owner@example.test";
 const previous = z.object({ ownerPassword: z.string(), agentToken: z.string(), adminToken: z.string() }).partial();
 
-/** Gives local mode its owner and two tokens. What it was given last time is kept, if that still works. */
+/** Creates local mode's owner and two tokens. The credentials from the previous start are reused if they still work. */
 export async function provision(c: TransportContext): Promise<Response> {
   const { services } = c.var;
   if (!services.local) throw new OperationError("not_found", "This route exists only in local mode.");
   if (!isSetupKey(c.env, bearerToken(c.req.raw) ?? "")) {
     throw new OperationError("unauthenticated", "This route takes SETUP_KEY as its bearer token.");
   }
-  const kept = parseInput(previous, parseJsonInput((await c.req.text()) || "{}"));
+  const earlier = parseInput(previous, parseJsonInput((await c.req.text()) || "{}"));
   const found = await findPerson(services, ownerEmail);
   const owner = personOf({ id: found?.id ?? services.newId("per"), email: ownerEmail, role: "admin" });
 
-  let { ownerPassword } = kept;
+  let { ownerPassword } = earlier;
   if (!ownerPassword || found?.role !== "admin" || !(await isPasswordOf(services, owner.id, ownerPassword))) {
     ownerPassword = newSecret().replace(/[-_]/g, "").slice(0, 20);
     const entry = auditEntry(services, owner, "people.setUp", ownerEmail, "by local mode");
@@ -41,7 +41,7 @@ export async function provision(c: TransportContext): Promise<Response> {
     await services.db.batch([made.insert, auditEntry(services, owner, "tokens.create", name, describeReach(scope))]);
     return made.token;
   };
-  const agentToken = await token("Local agent", "write", kept.agentToken);
-  const adminToken = await token("Local admin", "admin", kept.adminToken);
+  const agentToken = await token("Local agent", "write", earlier.agentToken);
+  const adminToken = await token("Local admin", "admin", earlier.adminToken);
   return Response.json({ ownerEmail, ownerPassword, agentToken, adminToken });
 }

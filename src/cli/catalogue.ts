@@ -46,7 +46,10 @@ export function readCatalogue(): Catalogue {
 /** `dryRun` is `dry-run` on the command line. */
 export const kebab = (name: string) => name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`);
 
-/** Advice is written for agents. This puts the command where it names an operation or a tool, unless in quotes. */
+/**
+ * Error advice is written for agents. This replaces each operation or tool name in it with the command, except inside
+ * quotes.
+ */
 export function withCommands(advice: string, operations = readCatalogue().operations): string {
   const folded = (name: string) => name.replace(/[._]/g, "").toLowerCase();
   return advice.replace(/(?<![\w"/.-])[a-z]+[._]\w+/g, (name) => {

@@ -4,7 +4,7 @@ import { exitCodeOf, exitCodes, Failure } from "./failure.ts";
 import { plain, plainJson, plainLines } from "./output/terminal.ts";
 import { createProgram } from "./program.ts";
 
-// A parent that holds a channel to this process owns it.
+// If a parent process started this one with an IPC channel, this one exits when the parent disconnects.
 process.on("disconnect", () => process.exit(exitCodes.failed)).channel?.unref();
 
 function failureOf(error: unknown): Failure {

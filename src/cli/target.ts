@@ -46,7 +46,7 @@ function localTarget(state: string | undefined): ChosenTarget {
   for (const directory of directories) {
     const access = directory && readPrivate<LocalAccess>(accessFile(directory));
     const url = access && URL.parse(access.url);
-    // A `.countersign` that came with someone's repository must not draw secrets to their server.
+    // A `.countersign` folder in a cloned repository must not be able to send secrets to someone else's server.
     if (!url || !isLoopback(url)) continue;
     return {
       url: url.origin,

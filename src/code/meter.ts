@@ -25,7 +25,8 @@ export class Meter {
   constructor(now: () => number) {
     this.#now = now;
     const grow = this.memory.grow.bind(this.memory);
-    // The allocator asks for a generous amount first and then for less, so only its last request tells.
+    // The allocator asks for a large amount first and then for less, so only its last request shows whether memory ran
+    // out.
     this.memory.grow = (delta) => {
       this.#memorySpent = true;
       const before = grow(delta);
@@ -58,7 +59,7 @@ export class Meter {
     return this.spend(ITEMS_A_TICK);
   }
 
-  /** Pays for a built-in's pass over so many items, and says whether the code may go on. */
+  /** Charges for a built-in's pass over this many items, and returns whether the code may continue. */
   spend(items: number): boolean {
     this.#ticks += items / ITEMS_A_TICK;
     return !this.#spent();

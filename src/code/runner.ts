@@ -14,12 +14,12 @@ const MAX_VALUE_CHARACTERS = 19_000;
 const MAX_LOG_CHARACTERS = 4_000;
 const STACK_BYTES = 128 * 1024;
 const JOBS_A_TURN = 1_000;
-/** What settling one promise costs, in the meter's items. */
+/** The cost of running one promise job, in the meter's items. */
 const ITEMS_A_JOB = 50;
 
 export interface Bindings {
   now(): number;
-  /** The code's only way out. `input` is JSON. */
+  /** This is the only way for the code to reach anything outside. `input` is JSON. */
   call(operation: string, input: string): Promise<Answer<unknown>>;
 }
 
@@ -126,9 +126,9 @@ function createLog() {
     add(read: () => string): void {
       if (room < 0) return;
       const line = read();
-      const kept = line.slice(0, room);
+      const shown = line.slice(0, room);
       room -= JSON.stringify(line).length + 1;
-      lines.push(room < 0 ? `${kept.toWellFormed()}… (the rest of the log is cut)` : line);
+      lines.push(room < 0 ? `${shown.toWellFormed()}… (the rest of the log is cut)` : line);
     },
   };
 }

@@ -1,4 +1,4 @@
-// What an agent learns of a connection, in as few tokens as still let it write a sync.
+// Describes a connection to an agent, in the fewest tokens that still let it write a sync.
 import { z } from "zod";
 import type { Action } from "../connectors/contract/action.ts";
 import type { Stream } from "../connectors/contract/connector.ts";
@@ -12,11 +12,11 @@ const STREAM_CHARACTERS = 10_000;
 
 export const streamView = z.object({
   name: z.string(),
-  /** Any of `read`, `source` and `destination`, apart by spaces. */
+  /** Any of `read`, `source` and `destination`, separated by spaces. */
   can: z.string(),
   description: z.string().optional(),
   idField: z.string().optional(),
-  /** What a sync uses where it names none. */
+  /** The default for a sync that does not name one. */
   key: z.string().optional(),
   cursorField: z.string().optional(),
   matchOn: z.array(z.string()).optional(),
@@ -42,7 +42,7 @@ export function jsonSchemaOf(schema: z.ZodType): object {
     io: "input",
     unrepresentable: "any",
     override({ jsonSchema }) {
-      // A format says in one word what its pattern says in a hundred.
+      // The format implies the pattern, and is far shorter.
       if (jsonSchema.format) delete jsonSchema.pattern;
       if (jsonSchema.maximum === Number.MAX_SAFE_INTEGER) delete jsonSchema.maximum;
       if (jsonSchema.minimum === Number.MIN_SAFE_INTEGER) delete jsonSchema.minimum;
@@ -110,7 +110,10 @@ function outline(name: string, stream: Stream): StreamView {
   return { name, can, description: stream.description };
 }
 
-/** `email:email required, plan:string(free|paid)`. Where they are too many, explanations go first, then fields. */
+/**
+ * Gives text such as `email:email required, plan:string(free|paid)`. If it is too long, explanations are dropped first,
+ * then fields.
+ */
 function fieldText(fields: Field[] | null, explained: boolean): string {
   if (!fields) return "any";
   const parts = fields.map(({ name, type, required, options, description }) => {

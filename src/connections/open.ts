@@ -4,7 +4,7 @@ import type { Action } from "../connectors/contract/action.ts";
 import type { Client, Connector, Host, Stream } from "../connectors/contract/connector.ts";
 import { ProviderError } from "../connectors/contract/provider-error.ts";
 import { createHttp } from "../connectors/shared/http-client.ts";
-import { sparing } from "../connectors/shared/rate-limiter.ts";
+import { skipRedundantTakes } from "../connectors/shared/rate-limiter.ts";
 import { OperationError, suggest } from "../errors.ts";
 import type { Services } from "../services.ts";
 import type { Connection } from "../state/connections.ts";
@@ -70,14 +70,14 @@ export async function openConnection(
 export async function withConnection<T>(
   services: Services,
   connection: Connection,
-  use: (opened: OpenConnection) => Promise<T>,
+  use: (provider: OpenConnection) => Promise<T>,
   options?: OpenOptions,
 ): Promise<T> {
-  const opened = await openConnection(services, connection, options);
+  const provider = await openConnection(services, connection, options);
   try {
-    return await use(opened);
+    return await use(provider);
   } finally {
-    await opened.close();
+    await provider.close();
   }
 }
 
@@ -95,7 +95,7 @@ export function openWithConfig(
     objectCalls++;
     return connectionObject(services, connection.id);
   };
-  const limiter = sparing(
+  const limiter = skipRedundantTakes(
     { take: (bucket, limit) => object().take(bucket, limit), block: (bucket, ms) => object().block(bucket, ms) },
     services.now,
   );
@@ -127,8 +127,8 @@ export function openWithConfig(
     noteOptOuts: async (optOuts, how) => (optOuts.size > 0 ? object().noteOptOuts(optOuts, how) : undefined),
     async remember(memory, load, renew) {
       const context = `${connection.id}:${memory}:${createHash("sha256").update(JSON.stringify(config)).digest("hex")}`;
-      const kept = renew ? undefined : await object().recall(memory);
-      const text = kept && (await services.sealer.open(kept, context).catch(() => undefined));
+      const sealed = renew ? undefined : await object().recall(memory);
+      const text = sealed && (await services.sealer.open(sealed, context).catch(() => undefined));
       if (text) return JSON.parse(text);
       const { value, ttlMs } = await load();
       await object().remember(memory, await services.sealer.seal(JSON.stringify(value), context), ttlMs);

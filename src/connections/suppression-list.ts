@@ -29,9 +29,9 @@ export function noteOptOuts(store: Store, optOuts: OptOuts, how: "add" | "replac
       store.put(SEED, seed);
     }
     const key = keyOf(address, seed);
-    const kept = store.get<string[]>(key) ?? [];
-    const channels = [...new Set(how === "add" ? [...kept, ...given] : given)].sort();
-    if (channels.join() === kept.join()) continue;
+    const stored = store.get<string[]>(key) ?? [];
+    const channels = [...new Set(how === "add" ? [...stored, ...given] : given)].sort();
+    if (channels.join() === stored.join()) continue;
     if (channels.length > 0) store.put(key, channels);
     else store.delete(key);
   }

@@ -16,8 +16,8 @@ export function toolResult(result: Result, isError = false): CallToolResult {
 }
 
 /**
- * Operations that page keep within the bound themselves, and this catches the rest. `nextPage` goes too, because
- * following it would skip what was cut.
+ * Operations that page stay within the size limit themselves, and this cuts all others. It drops `nextPage`, because
+ * following that would skip what was cut.
  */
 function cutToFit({ nextPage: _, ...result }: Result): Result {
   const cuts: string[] = [];
@@ -30,29 +30,29 @@ function shorten(value: unknown, room: number, path: string, cuts: string[]): un
   if (sizeOf(value) <= room) return value;
   const note = (count: number, unit: string) => cuts.push(`${count} ${unit} of ${path.slice(1, 100) || "the result"}`);
   if (typeof value === "string") {
-    let kept = value.slice(0, Math.max(0, room - 3));
-    while (kept && sizeOf(kept) + 1 > room) kept = kept.slice(0, kept.length * 0.9);
-    note(value.length - kept.length, "characters");
-    return `${kept.toWellFormed()}…`;
+    let shown = value.slice(0, Math.max(0, room - 3));
+    while (shown && sizeOf(shown) + 1 > room) shown = shown.slice(0, shown.length * 0.9);
+    note(value.length - shown.length, "characters");
+    return `${shown.toWellFormed()}…`;
   }
   if (Array.isArray(value)) {
     const firstOver = firstBeyond(value, room);
-    const kept = firstOver > 0 ? value.slice(0, firstOver) : [shorten(value[0], room - 2, `${path}.0`, cuts)];
-    if (kept.length < value.length) note(value.length - kept.length, "items");
-    return kept;
+    const shown = firstOver > 0 ? value.slice(0, firstOver) : [shorten(value[0], room - 2, `${path}.0`, cuts)];
+    if (shown.length < value.length) note(value.length - shown.length, "items");
+    return shown;
   }
   if (typeof value !== "object" || value === null) return value;
 
   // Small members, such as ids and addresses, are placed first and stay whole. Large ones share what is left.
   const members = Object.entries(value).sort(([, a], [, b]) => sizeOf(a) - sizeOf(b));
-  const kept = new Map<string, unknown>();
+  const shown = new Map<string, unknown>();
   let left = room - 2;
   for (const [index, [name, member]] of members.entries()) {
     const share = Math.min(left, Math.max(left / (members.length - index), 300)) - sizeOf(name) - 2;
     if (share < 40) break;
-    kept.set(name, shorten(member, Math.floor(share), `${path}.${name}`, cuts));
-    left -= sizeOf(name) + 2 + sizeOf(kept.get(name));
+    shown.set(name, shorten(member, Math.floor(share), `${path}.${name}`, cuts));
+    left -= sizeOf(name) + 2 + sizeOf(shown.get(name));
   }
-  if (kept.size < members.length) note(members.length - kept.size, "members");
-  return Object.fromEntries(Object.keys(value).flatMap((name) => (kept.has(name) ? [[name, kept.get(name)]] : [])));
+  if (shown.size < members.length) note(members.length - shown.size, "members");
+  return Object.fromEntries(Object.keys(value).flatMap((name) => (shown.has(name) ? [[name, shown.get(name)]] : [])));
 }

@@ -49,7 +49,7 @@ export async function serveMcp(c: TransportContext): Promise<Response> {
   const client = clientLabel(message?.params?._meta?.[CLIENT_INFO_META_KEY]?.name) ?? "MCP";
   const context = { services: c.var.services, origin: c.var.origin, caller: { ...bearer.caller, client } };
   const server = createServer(bearer, context);
-  // The handler classifies a request itself, so one that names the new revision is spared the first look.
+  // The handler classifies requests itself, so one that names the new revision skips our own check.
   if (c.req.header("mcp-protocol-version") !== MODERN && (await isLegacyRequest(c.req.raw, message))) {
     return serveLegacy(server, c.req.raw, message);
   }

@@ -11,7 +11,7 @@ export interface Operation<Input extends z.ZodObject = z.ZodObject, Output exten
   /** `syncs.dryRun` is the tool `syncs_dry_run`, the route `/api/syncs.dryRun` and the command `syncs dry-run`. */
   id: string;
   title: string;
-  /** Agents pay for every word of it on every turn. */
+  /** Keep this short, because it is in an agent's context on every turn. */
   description: string;
   /** Operations that need `decide` or `govern` are reached through pages alone. */
   needs: Permission;
@@ -37,7 +37,10 @@ export function defineOperation<Input extends z.ZodObject, Output extends z.ZodO
 export const readsState = { readOnly: true, destructive: false, idempotent: true, openWorld: false };
 export const readsProvider = { ...readsState, openWorld: true };
 
-/** The one way in: checks the caller, parses the input, runs the handler and logs one line. */
+/**
+ * Every transport calls operations through this. It checks the caller, parses the input, runs the handler and logs one
+ * line.
+ */
 export async function invoke<Input extends z.ZodObject, Output extends z.ZodObject>(
   operation: Operation<Input, Output>,
   input: unknown,

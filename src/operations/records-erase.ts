@@ -35,7 +35,8 @@ export const recordsErase = defineOperation({
       );
     }
     const match = foldMatch(input.match);
-    // First, so that no run can put them back. If a later step fails, a repeat finishes the work.
+    // This comes first, so that no run can deliver the person again. If a later step fails, repeating the call finishes
+    // the work.
     await addErasure(services, match);
     await auditEntry(services, caller, "records.erase", "a person");
     const delivered = [];

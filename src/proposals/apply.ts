@@ -5,7 +5,10 @@ import type { Connection } from "../state/connections.ts";
 import type { ApplyingConnectionObject } from "./applying-object.ts";
 import type { ApplyView } from "./views.ts";
 
-/** Has the connection's object apply the queue: applies then take turns, and outlive a caller who hangs up. */
+/**
+ * Asks the connection's object to apply the queue, so that applies run one at a time and continue if the caller
+ * disconnects.
+ */
 export async function applyOn(
   { services, caller, origin }: Context,
   { id, name, connector }: Connection,

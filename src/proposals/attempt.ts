@@ -1,4 +1,4 @@
-// One proposal's way to its provider: check the approval, store the intent, send, store the outcome.
+// Sends one proposal to its provider: checks the approval, stores the intent, sends, and stores the outcome.
 import { and, eq, gt, isNotNull, sql } from "drizzle-orm";
 import { actionOf, type OpenConnection } from "../connections/open.ts";
 import type { Action, ActionResult } from "../connectors/contract/action.ts";
@@ -17,11 +17,11 @@ import { advance, type Facts, sameAccount, unchanged } from "./states.ts";
 import type { Proposal } from "./store.ts";
 import type { ResultView } from "./views.ts";
 
-/** How long a sender that has gone silent counts as still at work. */
-const HOLD_MS = 15 * 60_000;
-/** A repeat must reach the provider before it forgets the key, not just leave here by then. */
+/** How long an attempt with no stored outcome counts as still in progress. */
+const ATTEMPT_TIMEOUT_MS = 15 * 60_000;
+/** A repeat must arrive before the provider forgets the idempotency key, so it has to be sent this much earlier. */
 const KEY_MARGIN_MS = 60_000;
-/** A write that is never answered goes to a person, or it would hold the queue with nobody told. */
+/** After this many unanswered tries a person is asked. Otherwise the write would block the queue with nobody told. */
 const MAX_TRIES = 5;
 const REPLY_CHARACTERS = 6_000;
 
@@ -32,18 +32,21 @@ interface Ending {
   error?: unknown;
 }
 
-/** Takes an `approved` proposal, or an `applying` one whose sender is done. Undefined if another caller got there first. */
+/**
+ * Sends an `approved` proposal, or an `applying` one whose last attempt has ended. Returns undefined if another caller
+ * took it first.
+ */
 export async function attempt(
   { services, caller }: Context,
   connection: Connection,
-  opened: OpenConnection,
+  provider: OpenConnection,
   proposal: Proposal,
 ): Promise<ResultView | undefined> {
   const { id } = proposal;
   const repeating = proposal.status === "applying";
 
   async function end(step: number, { status, facts, reply, error }: Ending): Promise<ResultView | undefined> {
-    // That it landed is worth recording even if the attempt has been given up for lost meanwhile.
+    // A success is recorded even if the attempt has meanwhile been abandoned.
     const mine = status === "applied" ? eq(proposals.id, id) : unchanged({ id, step });
     const record = () => advance(services, status, [mine], facts);
     // D1 retries no write itself. This one is guarded, and losing it would turn a known outcome into an unknown one.
@@ -74,7 +77,7 @@ export async function attempt(
   let action: Action;
   let input: unknown;
   try {
-    action = actionOf(opened, proposal.action);
+    action = actionOf(provider, proposal.action);
     input = parseInput(action.input, content.input, "input");
   } catch (error) {
     return refuse("action_changed", error);
@@ -85,18 +88,18 @@ export async function attempt(
   const live = repeating ? [] : [gt(proposals.expiresAt, now)];
   const [intent] = await advance(services, "applying", [unchanged(proposal), sameAccount(connection), ...live], {
     actor: actorOf(caller),
-    heldUntil: now + HOLD_MS,
+    heldUntil: now + ATTEMPT_TIMEOUT_MS,
     repeatUntil,
   });
   if (!intent) return undefined;
 
-  const writesBefore = opened.writes();
+  const writesBefore = provider.writes();
   let ending: Ending;
   try {
     ending = landed(await action.run(input, { idempotencyKey: content.nonce, precondition: content.pin }));
   } catch (error) {
     const repeatable = repeatUntil > services.now() && (await unansweredTries(services, id)) + 1 < MAX_TRIES;
-    ending = faulted(error, opened.writes() > writesBefore, repeating, repeatable ? repeatUntil : undefined);
+    ending = faulted(error, provider.writes() > writesBefore, repeating, repeatable ? repeatUntil : undefined);
   }
   return end(intent.step, ending);
 }
@@ -116,7 +119,7 @@ function landed({ reply, httpStatus, failedPositions }: ActionResult): Ending {
   return { status: "applied", facts, reply };
 }
 
-/** Once one answer is lost, no later refusal can show that nothing was done. */
+/** Once one response has been lost, a later refusal does not prove that nothing was written. */
 function faulted(error: unknown, wrote: boolean, lostBefore: boolean, repeatUntil: number | undefined): Ending {
   const facts =
     error instanceof ProviderError

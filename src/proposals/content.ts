@@ -11,13 +11,13 @@ export interface Content {
   /** A UUID. It is the idempotency key, and it keeps an erased input from being guessed through its digest. */
   nonce: string;
   input: unknown;
-  /** What the action pinned at propose. */
+  /** The precondition that the action computed at propose. `pin` is its stored name. */
   pin?: string;
 }
 
 export interface Annotations {
   summary?: string;
-  /** The agent's own. */
+  /** The reason that the agent gave. */
   reason?: string;
   /** What the person wrote with the latest decision. */
   note?: string;
@@ -29,7 +29,7 @@ export function sha256(...parts: (string | number)[]): string {
   return createHash("sha256").update(JSON.stringify(parts)).digest("hex");
 }
 
-/** What a decision names: this input, for the address and account that the connection has now. */
+/** The digest that a decision refers to. It covers this input and the connection's current address and account. */
 export function decisionDigest(proposal: Pick<Proposal, "digest">, connection: Connection | undefined): string {
   return sha256(proposal.digest, connection?.generation ?? 0);
 }
@@ -55,8 +55,8 @@ export function alteredError(id: string): OperationError {
   return new OperationError("conflict", message, "Propose it again, and find out who can write to the database.");
 }
 
-export function sealAnnotations({ sealer }: Services, id: string, words: Annotations): Promise<string> {
-  return sealer.seal(JSON.stringify(words), `${id}:words`);
+export function sealAnnotations({ sealer }: Services, id: string, annotations: Annotations): Promise<string> {
+  return sealer.seal(JSON.stringify(annotations), `${id}:words`);
 }
 
 export async function openAnnotations(

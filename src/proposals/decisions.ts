@@ -75,9 +75,9 @@ async function change(
       ...(await openAnnotations(services, proposal)),
       note: note || undefined,
     });
-    // `changes()` is that of the statement before: the note is kept only if its event was.
-    const kept = and(eq(proposals.id, id), isNotNull(proposals.sealedAnnotations), sql`changes() = 1`);
-    await db.batch([event, db.update(proposals).set({ sealedAnnotations }).where(kept)]);
+    // `changes()` refers to the previous statement, so the note is stored only if its event was.
+    const eventWritten = and(eq(proposals.id, id), isNotNull(proposals.sealedAnnotations), sql`changes() = 1`);
+    await db.batch([event, db.update(proposals).set({ sealedAnnotations }).where(eventWritten)]);
   }
   const after = await requireProposal(services, caller, id);
   const sent = ["applying", "applied", "failed", "unknown"].includes(after.status);

@@ -3,9 +3,9 @@ import { foldMatch } from "../records/values.ts";
 import type { Services } from "../services.ts";
 import { inList } from "../state/in-list.ts";
 import { proposals } from "../state/schema/proposals.ts";
+import { erasure } from "./cleanup.ts";
 import { openAnnotations } from "./content.ts";
 import { advance } from "./states.ts";
-import { erasure } from "./sweep.ts";
 
 const PAGE_ROWS = 2_000;
 const PAGE_BYTES = 6_000_000;
@@ -29,7 +29,7 @@ export async function eraseFromProposals(services: Services, match: string): Pro
   for await (const page of sealedPages(services)) {
     const ids: string[] = [];
     for (const row of page) {
-      // What does not open cannot be searched, and cannot be read by anyone either.
+      // An input that cannot be decrypted cannot be searched, but nobody can read it either.
       const content = await services.sealer.open(row.sealedInput ?? "", row.id).then(JSON.parse, () => undefined);
       if (!names([content?.input, Object.values(await openAnnotations(services, row))])) continue;
       ids.push(row.id);

@@ -39,7 +39,10 @@ export async function waiting(context: Context) {
   return { proposals: await Promise.all(views), total };
 }
 
-/** One that is not routine refuses the whole approval. One that has moved on meanwhile gets its own error. */
+/**
+ * If any proposal is not routine, the whole approval is refused. One whose status has changed meanwhile gets its own
+ * error.
+ */
 export async function decideMany(
   context: Context,
   decisions: { proposalId: string; digest: string }[],

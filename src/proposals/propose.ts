@@ -28,8 +28,8 @@ export interface Request {
 }
 
 export function propose(context: Context, connection: Connection, given: Request): Promise<Proposal> {
-  return withConnection(context.services, connection, (opened) => {
-    const action = actionOf(opened, given.action);
+  return withConnection(context.services, connection, (provider) => {
+    const action = actionOf(provider, given.action);
     const requestKey = given.requestKey && sha256(connection.id, given.requestKey);
     return store(context, connection, action, { ...given, requestKey, input: storedInput(action, given.input) });
   });

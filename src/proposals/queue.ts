@@ -13,7 +13,7 @@ import { advance, eventValue, OPEN } from "./states.ts";
 import { type Proposal, queuedOn, requireProposal, selectProposals } from "./store.ts";
 import type { ApplyView, ResultView } from "./views.ts";
 
-/** One call stops short of these, and says to call again. */
+/** One call stops before these limits, and tells the caller to call again. */
 const MAX_PROPOSALS = 50;
 const MAX_MS = 20_000;
 const MAX_CHARACTERS = 14_000;
@@ -55,13 +55,13 @@ export async function applyQueue(context: Context, name: string, upToId?: string
   const stop = await withConnection(
     services,
     connection,
-    async (opened): Promise<Omit<ApplyView, "results">> => {
+    async (provider): Promise<Omit<ApplyView, "results">> => {
       for (let proposal = await head(); proposal; proposal = await head()) {
         const { id, status, latest } = proposal;
         if (status === "pending" || status === "unknown") return stopAt(id, status);
         if (results.length > 0 && spent()) return again;
         const busy = status === "applying" && (latest?.heldUntil ?? 0) > services.now();
-        const result = busy ? { proposalId: id, status } : await attempt(context, connection, opened, proposal);
+        const result = busy ? { proposalId: id, status } : await attempt(context, connection, provider, proposal);
         if (!result) return { next: `The queue changed meanwhile. Call ${connection.connector}.apply again.` };
         results.push(result);
         if (result.status === "unknown") await announceWaiting(services, id);
@@ -71,7 +71,7 @@ export async function applyQueue(context: Context, name: string, upToId?: string
       }
       return {};
     },
-    // Whether anything is sent again is decided here, from what is stored.
+    // The HTTP client must not retry. Whether a write is sent again is decided here, from the stored state.
     { retries: 0 },
   );
 
@@ -84,14 +84,14 @@ export async function applyQueue(context: Context, name: string, upToId?: string
 }
 
 /**
- * Gives up on whoever is sending on this connection, so that a restart need not wait out the hold. If that sender
- * does live, no harm follows: its write is treated as one whose answer was lost.
+ * Abandons the attempts in progress on this connection, so that a restart need not wait for them to time out. This is
+ * safe even if the sender is still running: its write is treated as one whose response was lost.
  */
 export async function abandonAttempts(services: Services, connectionId: string): Promise<void> {
-  const held = [
+  const inProgress = [
     eq(proposals.status, "applying"),
     eq(proposals.connectionId, connectionId),
     gt(eventValue("held_until"), services.now()),
   ];
-  await advance(services, "applying", held, { code: "interrupted", repeatUntil: eventValue("repeat_until") });
+  await advance(services, "applying", inProgress, { code: "interrupted", repeatUntil: eventValue("repeat_until") });
 }

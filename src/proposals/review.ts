@@ -55,8 +55,8 @@ async function effectOf(
   const effect: Effect = { input: stored };
   if (!connection) return effect;
   try {
-    await withConnection(services, connection, async (opened) => {
-      const action = actionOf(opened, proposal.action);
+    await withConnection(services, connection, async (provider) => {
+      const action = actionOf(provider, proposal.action);
       effect.input = parseInput(action.input, stored, "input");
       if (OPEN.includes(proposal.status)) effect.preview = await action.preview?.(effect.input, precondition);
     });

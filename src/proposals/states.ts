@@ -4,7 +4,7 @@ import type { Connection } from "../state/connections.ts";
 import { connections } from "../state/schema/connections.ts";
 import { type ProposalStatus, proposalEvents, proposals } from "../state/schema/proposals.ts";
 
-/** Nothing of these has been sent, so they can still be called off. */
+/** Proposals with these statuses have not been sent, so they can still be withdrawn. */
 export const UNSENT: ProposalStatus[] = ["pending", "approved"];
 /** These hold a place in the queue. */
 export const OPEN: ProposalStatus[] = [...UNSENT, "applying", "unknown"];

@@ -14,7 +14,7 @@ export type Proposal = Omit<typeof proposals.$inferSelect, "sealedInput"> & {
   decision: ProposalEvent | null;
 };
 
-/** The status at `now`: a proposal expires on time, whether or not a sweep has come by. */
+/** The status at `now`. A proposal expires on time, whether or not the clean-up has run. */
 export function statusAt(now: number): SQL<ProposalStatus> {
   return sql`iif(${inArray(proposals.status, UNSENT)} and ${proposals.expiresAt} <= ${now}, 'expired', ${proposals.status})`;
 }

@@ -7,13 +7,13 @@ import { inList } from "../state/in-list.ts";
 import { proposals } from "../state/schema/proposals.ts";
 import { advance, eventValue } from "./states.ts";
 
-/** What was approved for the old address or account waits for a person again. */
+/** Proposals that were approved for the old address or account become pending again. */
 export function voidProposalsOn(services: Services, caller: Caller, { id }: Connection) {
   const facts = { actor: actorOf(caller), code: "connection_changed" };
   return advance(services, "pending", [eq(proposals.connectionId, id)], facts);
 }
 
-/** What only the policy approved waits for a person once its action is no longer among `automatic`. */
+/** Proposals that were approved automatically become pending once their action is no longer in `automatic`. */
 export function voidAutomaticOn(services: Services, caller: Caller, { id }: Connection, automatic: string[]) {
   const conditions = [
     eq(proposals.connectionId, id),

@@ -9,7 +9,7 @@ import type { Aggregate } from "./question.ts";
 export interface Tally {
   /** Begins the next group, and gives the bytes that it takes. */
   open(): number;
-  /** Gives the bytes that it holds beyond those. */
+  /** Adds a row to a group, and returns the extra bytes that this takes. */
   add(group: number, row: Row): number;
   result(group: number): unknown;
 }

@@ -4,7 +4,7 @@ const MAX_RECORDS = 1_000_000;
 const MAX_PAGES = 1_000;
 const MAX_MS = 120_000;
 /** A quarter of an isolate's memory, which other requests share. */
-const MAX_HELD_BYTES = 32 * 1024 * 1024;
+const MAX_MEMORY_BYTES = 32 * 1024 * 1024;
 /** The clock stands still while a join multiplies rows, so they are counted. */
 const MAX_ROWS = 3_000_000;
 /** What the engine spends on a map's entry or an object's member, beyond its text. */
@@ -18,7 +18,7 @@ export class Bounds {
   readonly #now: () => number;
   readonly #deadline: number;
   #pages = 0;
-  #held = 0;
+  #memoryBytes = 0;
   #rows = 0;
 
   constructor(now: () => number) {
@@ -42,10 +42,10 @@ export class Bounds {
       refuse("joins into more than 3,000,000 rows", "Join on a field that is unique on one side.");
   }
 
-  /** Notes that `bytes` more are kept in memory, or fewer if it is negative. */
-  hold(bytes: number, next: string): void {
-    this.#held += bytes;
-    if (this.#held > MAX_HELD_BYTES) refuse("would hold more than 32 MB", next);
+  /** Records that `bytes` more are in memory, or fewer if it is negative. */
+  allocate(bytes: number, next: string): void {
+    this.#memoryBytes += bytes;
+    if (this.#memoryBytes > MAX_MEMORY_BYTES) refuse("would hold more than 32 MB", next);
   }
 }
 

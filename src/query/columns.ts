@@ -2,7 +2,7 @@ import { type DataRecord, type FieldType, valueAt } from "../records/values.ts";
 import { isBlank } from "./compare.ts";
 import type { Side } from "./side.ts";
 
-/** A record of `from`, and what is kept of one of its matches: the values of `Columns.kept`, in that order. */
+/** A record of `from`, with the values that `Columns.joinedReaders` read from one of its matches, in that order. */
 export interface Row {
   left: DataRecord;
   right?: unknown[];
@@ -17,8 +17,8 @@ export interface Column {
 
 /** Resolves the names in a question, and so learns which fields each side has to give. */
 export class Columns {
-  /** What to keep of each joined record. */
-  readonly kept: ((record: DataRecord) => unknown)[] = [];
+  /** These read the values that are needed from each joined record. */
+  readonly joinedReaders: ((record: DataRecord) => unknown)[] = [];
   readonly #left: Side;
   readonly #right: Side | undefined;
   readonly #withoutValue = new Set<string>();
@@ -34,7 +34,7 @@ export class Columns {
     const [side, field] = this.#locate(name);
     const { type, read } = this.field(side, field, path);
     if (side === this.#left) return { name, type, of: ({ left }) => read(left) };
-    const index = this.kept.push(read) - 1;
+    const index = this.joinedReaders.push(read) - 1;
     return { name, type, of: ({ right }) => right?.[index] };
   }
 
@@ -58,7 +58,7 @@ export class Columns {
     this.#left.useAll();
     if (!this.#right) return ({ left }) => left;
     this.#right.useAll();
-    const index = this.kept.push((record) => record) - 1;
+    const index = this.joinedReaders.push((record) => record) - 1;
     return ({ left, right }) => ({ ...left, join: right?.[index] ?? null });
   }
 

@@ -8,7 +8,10 @@ import type { Side } from "./side.ts";
 const TOO_LARGE =
   "The joined stream is kept in memory. Narrow it with join.where, use fewer of its fields, or swap the two.";
 
-/** Reads the joined stream into a table of only what the answer needs, and gives what turns a record into rows. */
+/**
+ * Reads the joined stream into a table of only the values that the answer needs. Returns a function that turns a record
+ * into rows.
+ */
 export async function joinTo(
   { type, left: leftField, right: rightField }: NonNullable<Question["join"]>,
   sides: { left: Side; right: Side },
@@ -18,7 +21,7 @@ export async function joinTo(
   const left = columns.field(sides.left, leftField, "join.left");
   const right = columns.field(sides.right, rightField, "join.right");
   const keyType = commonType(left.type, right.type);
-  const { kept } = columns;
+  const { joinedReaders } = columns;
   // Where no joined field is used, a key needs only the number of its records.
   const table = new Map<string, unknown[][] | number>();
 
@@ -27,15 +30,15 @@ export async function joinTo(
       const value = right.read(record);
       if (isBlank(value)) continue;
       const key = identityOf(value, keyType);
-      const matches = table.get(key) ?? (kept.length === 0 ? 0 : []);
-      if (!table.has(key)) bounds.hold(bytesOf(key), TOO_LARGE);
+      const matches = table.get(key) ?? (joinedReaders.length === 0 ? 0 : []);
+      if (!table.has(key)) bounds.allocate(bytesOf(key), TOO_LARGE);
       if (typeof matches === "number") {
         table.set(key, matches + 1);
         continue;
       }
-      const values = kept.map((read) => read(record));
-      bounds.hold(bytesOf([values]), TOO_LARGE);
-      // A list that is pushed to reserves room for 16 more, and most keys have one record.
+      const values = joinedReaders.map((read) => read(record));
+      bounds.allocate(bytesOf([values]), TOO_LARGE);
+      // Pushing to an array reserves room for 16 more items, which is wasted because most keys have one record.
       if (matches.length === 0) table.set(key, [values]);
       else matches.push(values);
     }

@@ -9,7 +9,7 @@ export interface Order<T> {
 
 /** Keeps the first `limit` of any number of items, in the memory of twice as many. Ties stay in the order read. */
 export function ranking<T>(orders: Order<T>[], limit: number, show: (item: T) => DataRecord, bounds: Bounds) {
-  const kept: { ranks: Rank[]; row: DataRecord; bytes: number }[] = [];
+  const best: { ranks: Rank[]; row: DataRecord; bytes: number }[] = [];
   let toBeat: Rank[] | undefined;
   let seen = 0;
 
@@ -22,9 +22,9 @@ export function ranking<T>(orders: Order<T>[], limit: number, show: (item: T) =>
   }
 
   function trim(): void {
-    kept.sort((a, b) => compare(a.ranks, b.ranks));
-    for (const { bytes } of kept.splice(limit)) bounds.hold(-bytes, "");
-    toBeat = kept[limit - 1]?.ranks;
+    best.sort((a, b) => compare(a.ranks, b.ranks));
+    for (const { bytes } of best.splice(limit)) bounds.allocate(-bytes, "");
+    toBeat = best[limit - 1]?.ranks;
   }
 
   return {
@@ -34,14 +34,14 @@ export function ranking<T>(orders: Order<T>[], limit: number, show: (item: T) =>
       if (toBeat && compare(ranks, toBeat) >= 0) return;
       const row = show(item);
       const bytes = bytesOf(row);
-      bounds.hold(bytes, "Name fewer fields, or lower the limit.");
-      if (kept.push({ ranks, row, bytes }) >= 2 * limit) trim();
+      bounds.allocate(bytes, "Name fewer fields, or lower the limit.");
+      if (best.push({ ranks, row, bytes }) >= 2 * limit) trim();
     },
     /** Whether some were left out. */
     overflows: () => seen > limit,
     rows(): DataRecord[] {
       trim();
-      return kept.map(({ row }) => row);
+      return best.map(({ row }) => row);
     },
   };
 }

@@ -26,18 +26,18 @@ export interface QueryResult {
 /** Answers a question from live records, and keeps nothing. */
 export async function runQuery(services: Services, caller: Caller, question: Question): Promise<QueryResult> {
   const names = new Set([question.from.connection, question.join?.connection ?? question.from.connection]);
-  const connections = await Promise.all([...names].map((name) => requireConnection(services, caller, name)));
-  const allOpened: OpenConnection[] = [];
+  const stored = await Promise.all([...names].map((name) => requireConnection(services, caller, name)));
+  const connections: OpenConnection[] = [];
   try {
-    for (const connection of connections) allOpened.push(await openConnection(services, connection));
+    for (const each of stored) connections.push(await openConnection(services, each));
     return await answer(
       question,
-      allOpened[0] as OpenConnection,
-      allOpened.at(-1) as OpenConnection,
+      connections[0] as OpenConnection,
+      connections.at(-1) as OpenConnection,
       new Bounds(services.now),
     );
   } finally {
-    await Promise.all(allOpened.map((opened) => opened.close()));
+    await Promise.all(connections.map((each) => each.close()));
   }
 }
 
@@ -59,7 +59,7 @@ async function answer(
       if (joined) joined(record, shape.add);
       else shape.add({ left: record });
     }
-    if (shape.settled()) break;
+    if (shape.isComplete()) break;
   }
 
   const { rows, more } = shape.finish();

@@ -14,7 +14,7 @@ const TOO_MANY = "Group by a field with fewer different values, or narrow it wit
 export interface Shape {
   add(row: Row): void;
   /** No later row can change the answer. */
-  settled(): boolean;
+  isComplete(): boolean;
   finish(): { rows: DataRecord[]; more: boolean };
 }
 
@@ -36,7 +36,7 @@ function records({ fields, orderBy = [], limit = DEFAULT_LIMIT }: Question, colu
   const top = ranking(orders, limit, show, bounds);
   return {
     add: top.add,
-    settled: () => orders.length === 0 && top.overflows(),
+    isComplete: () => orders.length === 0 && top.overflows(),
     finish: () => ({ rows: top.rows(), more: top.overflows() }),
   };
 }
@@ -74,8 +74,8 @@ function groups(question: Question, columns: Columns, bounds: Bounds): Shape {
     const key = JSON.stringify(values.map((value, index) => value !== null && identityOf(value, keys[index]?.type)));
     const known = numbers.get(key);
     if (known !== undefined) return known;
-    for (const value of [key, ...values]) bounds.hold(bytesOf(value), TOO_MANY);
-    for (const tally of tallies) bounds.hold(tally.open(), TOO_MANY);
+    for (const value of [key, ...values]) bounds.allocate(bytesOf(value), TOO_MANY);
+    for (const tally of tallies) bounds.allocate(tally.open(), TOO_MANY);
     labels.push(...values);
     return numbers.set(key, numbers.size).size - 1;
   }
@@ -85,9 +85,9 @@ function groups(question: Question, columns: Columns, bounds: Bounds): Shape {
   return {
     add(row) {
       const group = only ?? groupOf(keys.map(({ of }) => (isBlank(of(row)) ? null : of(row))));
-      for (const tally of tallies) bounds.hold(tally.add(group, row), TOO_MANY);
+      for (const tally of tallies) bounds.allocate(tally.add(group, row), TOO_MANY);
     },
-    settled: () => false,
+    isComplete: () => false,
     finish() {
       const show = (values: unknown[]) => Object.fromEntries(shown.map(([name, index]) => [name, values[index]]));
       const top = ranking(orders, limit, show, bounds);

@@ -18,11 +18,11 @@ export class Side {
   readonly #fields: Field[] | null;
   readonly #where: Condition[];
   #used: Set<string> | undefined;
-  /** The fields of `where` that no schema vouches for, and that no record so far has had a value in. */
+  /** The fields of `where` that are in no schema, and that have had no value in any record so far. */
   #unseen: string[] | undefined;
 
-  static async open(opened: OpenConnection, source: Question["from"], path: "from" | "join"): Promise<Side> {
-    const stream = await opened.stream(source.stream, "read", `${path}.stream`);
+  static async open(connection: OpenConnection, source: Question["from"], path: "from" | "join"): Promise<Side> {
+    const stream = await connection.stream(source.stream, "read", `${path}.stream`);
     const fields = await stream.fields();
     checkWhere(source.where ?? [], fields, `${path}.where`);
     return new Side(source, stream, fields);
@@ -94,7 +94,7 @@ export class Side {
       const { records = [], nextPage, filtered } = (await next) ?? {};
       bounds.afterPage(this.label, records.length);
       if (!filtered) this.#look(records);
-      // A query that its first page did not settle will most likely need every page, so those are read ahead.
+      // A query that its first page did not complete will most likely need every page, so later pages are read ahead.
       const ahead = nextPage && followed.size > 0 && !followed.has(nextPage) ? read(nextPage) : undefined;
       ahead?.catch(() => {});
       yield filtered ? records : records.filter(holds);

@@ -62,9 +62,9 @@ export async function instantiate(
   return { name, title, notes, definition: definition.parse(written), todo };
 }
 
-async function brevoAccount(opened: OpenConnection) {
-  const fields = await (await opened.stream("contacts")).destination?.fields();
-  const { lists } = await firstLists(opened, LISTS_NAMED);
+async function brevoAccount(connection: OpenConnection) {
+  const fields = await (await connection.stream("contacts")).destination?.fields();
+  const { lists } = await firstLists(connection, LISTS_NAMED);
   return { fields: (fields ?? []).map(({ name }) => name), lists };
 }
 

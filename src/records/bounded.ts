@@ -42,7 +42,7 @@ export function boundRecords(records: DataRecord[], room: number): { records: Da
 
 function cutRecord(entries: [string, unknown][], count: number, characters: number) {
   const fields: string[] = [];
-  const kept = entries.slice(0, count).map(([name, value]) => {
+  const shown = entries.slice(0, count).map(([name, value]) => {
     const text = typeof value === "string" ? value : JSON.stringify(value ?? null);
     if (text.length <= characters) return [name, value];
     fields.push(name);
@@ -50,5 +50,5 @@ function cutRecord(entries: [string, unknown][], count: number, characters: numb
   });
   const omittedFields = entries.length - count;
   const cut: Cut = { fields: fields.slice(0, MOST_FIELDS_CUT), ...(omittedFields > 0 && { omittedFields }) };
-  return { records: [Object.fromEntries(kept)], cut };
+  return { records: [Object.fromEntries(shown)], cut };
 }

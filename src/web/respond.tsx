@@ -11,7 +11,9 @@ export interface Outcome {
   notice?: Child;
 }
 
-/** An address names one of these and never holds the words, so a link cannot make a page say anything else. */
+/**
+ * An address carries only the key of a confirmation, never its text, so a link cannot make a page say anything else.
+ */
 const confirmations = new Map([
   ["saved", "Saved."],
   ["queued", "Approved, but not sent yet: an earlier proposal still waits for a person."],

@@ -15,7 +15,7 @@ import { assets } from "./assets.ts";
 import { SoloLayout } from "./design/layout.tsx";
 import { securityHeaders } from "./headers.ts";
 
-/** The order is the rule: whatever stands below `requirePerson` is closed to strangers. */
+/** The order matters: every route below `requirePerson` needs a signed-in person. */
 export const site = new Hono<AccountEnv>()
   .route("/", assets)
   .use(provideServices, securityHeaders, refuseOtherSites)

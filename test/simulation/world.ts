@@ -4,7 +4,7 @@ import { syncCalls } from "../../src/engine/object/calls.ts";
 import { startDueSyncs } from "../../src/engine/object/due.ts";
 import { invoke } from "../../src/operations/operation.ts";
 import { syncOperations } from "../../src/operations/syncs/registry.ts";
-import { sweepSyncs } from "../../src/state/sweep.ts";
+import { cleanUpSyncs } from "../../src/state/cleanup.ts";
 import { agent, approver } from "../support/callers.ts";
 import { memoryConnectionObject } from "../support/client.ts";
 import { bindD1, bindStorage, createDatabase, createObjectDisk } from "./sqlite.ts";
@@ -206,7 +206,7 @@ export function createWorld({ shop: shopOptions, crm: crmOptions, latency = () =
       return promise;
     },
     call: (...request) => world.finish(world.start(...request)),
-    startTick: () => startDueSyncs(services, timeline.now()).then(() => sweepSyncs(services)),
+    startTick: () => startDueSyncs(services, timeline.now()).then(() => cleanUpSyncs(services)),
     async tick() {
       await world.finish(world.startTick());
       await timeline.until();

@@ -34,7 +34,7 @@ async function confirm({ title }: OperationEntry, input: Input, target: Target):
 async function perform(operation: OperationEntry, command: Command, { connectors }: Catalogue): Promise<void> {
   const flags = command.opts<SharedFlags & { yes?: boolean; config?: string; secret?: string[] }>();
   const input = await inputOf(command, operation.input);
-  // A config may yet come from prompts.
+  // A missing config is allowed here, because prompts can still supply it.
   requireFields(command, operation.input, { config: {}, ...input });
   const target = chooseTarget(flags);
   if (takesConfig(operation) && (operation.input.required?.includes("config") || input.config || flags.secret)) {

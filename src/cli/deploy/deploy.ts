@@ -12,7 +12,10 @@ export interface DeployOptions {
   recover?: boolean;
 }
 
-/** The very bundle that local mode runs. wrangler creates the database and the namespace, and the Worker migrates itself. */
+/**
+ * This uploads the same bundle that local mode runs. wrangler creates the database and the namespace, and the Worker
+ * applies its own migrations.
+ */
 const upload = ["deploy", join(workerDirectory, "worker.js"), "--no-bundle", "--keep-vars"];
 
 function signIn(wrangler: Wrangler): void {

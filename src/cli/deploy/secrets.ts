@@ -7,7 +7,7 @@ import type { Wrangler } from "./session.ts";
 
 const again = "The Worker is deployed, and no secret was replaced. Run this command again.";
 
-/** A list that cannot be read is never taken for an empty one: a new sealing key would lose every credential. */
+/** Throws if the list cannot be read. Treating it as empty would create a new sealing key and lose every credential. */
 function secretNames(wrangler: Wrangler, worker: string): string[] {
   const output = wrangler(["secret", "list", "--format=json", `--name=${worker}`], { capture: true, next: again });
   try {

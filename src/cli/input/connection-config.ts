@@ -43,7 +43,7 @@ async function flaggedSecret(flag: string, { id, secrets, config }: ConnectorEnt
 }
 
 /** Asks for the required fields that are missing, and for the optional secrets where there would otherwise be none. */
-async function askForTheRest(config: Record<string, unknown>, { secrets, setup, config: schema }: ConnectorEntry) {
+async function askForMissing(config: Record<string, unknown>, { secrets, setup, config: schema }: ConnectorEntry) {
   const required = schema.required ?? [];
   const hasSecret = secrets.some((name) => name in config || required.includes(name));
   const wanted = Object.entries(schema.properties ?? {}).filter(
@@ -73,6 +73,6 @@ export async function configOf(given: unknown, connector: ConnectorEntry, flags:
     const [field, value] = await flaggedSecret(flag, connector);
     config[field] = value;
   }
-  if (isNew && process.stdin.isTTY) await askForTheRest(config, connector);
+  if (isNew && process.stdin.isTTY) await askForMissing(config, connector);
   return config;
 }

@@ -52,7 +52,7 @@ export async function readInputFile(file: string): Promise<Record<string, unknow
 export async function ask(question: string, { hidden = false } = {}): Promise<string> {
   const nowhere = new Writable({ write: (_chunk, _encoding, done) => done() });
   const terminal = createInterface({ input: process.stdin, output: hidden ? nowhere : process.stderr, terminal: true });
-  // Only now is echo off, so the question comes after.
+  // The question is printed only after echo has been turned off.
   if (hidden) process.stderr.write(question);
   try {
     return await terminal.question(question);
@@ -64,7 +64,7 @@ export async function ask(question: string, { hidden = false } = {}): Promise<st
   }
 }
 
-/** From an unseen prompt, or from stdin where that is no terminal. */
+/** Reads a secret from a prompt without echo, or from stdin if that is not a terminal. */
 export async function readSecret(question: string): Promise<string> {
   return process.stdin.isTTY ? ask(question, { hidden: true }) : (await readText("-")).replace(/\r?\n$/, "");
 }

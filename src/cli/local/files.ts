@@ -33,8 +33,8 @@ export const workerStorage = (directory: string) => join(directory, "worker");
 /** Made at the first start, before anything is sealed under them, and never replaced. */
 export function localSecrets(directory: string): LocalSecrets {
   const file = secretsFile(directory);
-  const kept = readPrivate<LocalSecrets>(file);
-  if (kept) return kept;
+  const stored = readPrivate<LocalSecrets>(file);
+  if (stored) return stored;
   if (existsSync(workerStorage(directory))) {
     throw new Failure(
       "conflict",

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { Failure } from "../failure.ts";
 
-const held: unknown[] = [];
+const openLocks: unknown[] = [];
 
 /**
  * Two runtimes on one directory would each run their own copy of every object. SQLite's lock is the operating
@@ -21,5 +21,5 @@ export async function lockState(directory: string): Promise<void> {
       "Use that one, stop it, or choose another directory with --state.",
     );
   }
-  held.push(lock);
+  openLocks.push(lock);
 }

@@ -21,7 +21,7 @@ export async function startLocal(options: LocalOptions): Promise<void> {
   mkdirSync(directory, { recursive: true, mode: 0o700 });
   await lockState(directory);
   const secrets = localSecrets(directory);
-  // Its presence says "ready", so one that an earlier start left behind must go.
+  // This file signals that local mode is ready, so one left by an earlier start must be removed.
   rmSync(accessFile(directory), { force: true });
 
   // The sample comes first: a run that was cut short resumes as soon as the Worker is up.
@@ -33,7 +33,7 @@ export async function startLocal(options: LocalOptions): Promise<void> {
     port: options.port,
     storage: workerStorage(directory),
     variables: { ...options.var, LOCAL_MODE: "true", SEALING_KEY: secrets.sealingKey, SETUP_KEY: secrets.setupKey },
-    // The start's own calls would be the first thing that a person reads. Only their faults are worth that.
+    // During start-up only failures are logged, so that our own calls are not the first thing that a person reads.
     log(line) {
       if (ready || !/^\{"event":"operation".*"outcome":"ok"/.test(line)) console.error(line);
     },

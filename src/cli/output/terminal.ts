@@ -5,15 +5,18 @@ const unsafe = /[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}]/gu;
 
 const escaped = (character: string) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
 
-/** One line that the terminal shows and does not obey. Every text from outside passes through here. */
+/**
+ * Makes a text safe to print on one line, with no character that a terminal would interpret. All outside text passes
+ * through here.
+ */
 export function plain(text: string): string {
   return text.replace(unsafe, (character) => (character === "\n" ? "\\n" : escaped(character)));
 }
 
-/** Like `plain`, for a text whose line breaks are its own. */
+/** Like `plain`, but preserves line breaks. */
 export const plainLines = (text: string) => text.split("\n").map(plain).join("\n");
 
-/** JSON that parses to the same value, with nothing in it that a terminal obeys. */
+/** JSON that parses to the same value and has no character that a terminal would interpret. */
 export const plainJson = (value: unknown) => plainLines(JSON.stringify(value, null, 2));
 
 /** A text as it is, and any other value as JSON. */

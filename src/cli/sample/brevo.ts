@@ -35,7 +35,7 @@ export async function seedBrevo(file: string, shop: PGlite): Promise<void> {
 }
 
 /** The account is saved before each reply, so after any crash it holds all that a ledger says was delivered. */
-export function serveBrevo(file: string, keptPort: number | undefined): Promise<number> {
+export function serveBrevo(file: string, lastPort: number | undefined): Promise<number> {
   const brevo = createBrevoSimulator({ apiKey: brevoKey, state: readPrivate<BrevoState>(file), rateLimits: false });
   let saved = JSON.stringify(brevo.state);
   const fetch = async (request: Request) => {
@@ -46,7 +46,7 @@ export function serveBrevo(file: string, keptPort: number | undefined): Promise<
     saved = current;
     return response;
   };
-  return listenOn(keptPort, (port) =>
+  return listenOn(lastPort, (port) =>
     once(serve({ fetch, hostname: "127.0.0.1", port, overrideGlobalObjects: false }), "listening"),
   );
 }

@@ -34,7 +34,7 @@ interface Ports {
 }
 
 /** `sample.json`. It exists once both systems are seeded, and holds the ports that the connections name. */
-interface Kept extends Ports {
+interface SampleState extends Ports {
   added?: boolean;
 }
 
@@ -49,7 +49,10 @@ const connectionsAt = (ports: Ports) => [
   },
 ];
 
-/** Whose each connection is. One that the user has pointed elsewhere under the same name is never touched. */
+/**
+ * Tells whether a connection belongs to the sample or to the user. One that the user has pointed elsewhere under the
+ * same name is never changed.
+ */
 async function ownerOf(target: Target, name: string, ports: number[]): Promise<"nobody" | "sample" | "user"> {
   const { connections } = await call<{ connections: { name: string }[] }>(target, "connections.list");
   if (!connections.some((each) => each.name === name)) return "nobody";
@@ -68,23 +71,23 @@ export async function startSample(directory: string): Promise<Sample> {
   const file = join(directory, "sample.json");
   const account = join(directory, "brevo.json");
   const database = join(directory, "shop.pglite");
-  const found = readPrivate<Kept>(file);
+  const found = readPrivate<SampleState>(file);
   // A first start that was cut short may have left half a database.
   if (!found) rmSync(database, { recursive: true, force: true });
   mkdirSync(directory, { recursive: true });
   const shop = await openShop(database, !found);
   if (!found) await seedBrevo(account, shop);
   const ports = { shop: await serveShop(shop, found?.shop), brevo: await serveBrevo(account, found?.brevo) };
-  const kept: Kept = found ?? ports;
-  writePrivate(file, kept);
+  const state: SampleState = found ?? ports;
+  writePrivate(file, state);
 
   async function connect(target: Target): Promise<boolean> {
     const wanted = connectionsAt(ports);
-    const owners = await Promise.all(wanted.map(({ name }) => ownerOf(target, name, [kept[name], ports[name]])));
+    const owners = await Promise.all(wanted.map(({ name }) => ownerOf(target, name, [state[name], ports[name]])));
     const isSample = !owners.includes("user");
-    const adds = isSample && !kept.added;
+    const adds = isSample && !state.added;
     for (const [index, connection] of wanted.entries()) {
-      const moved = ports[connection.name] !== kept[connection.name];
+      const moved = ports[connection.name] !== state[connection.name];
       if (owners[index] === "sample" && moved) await call(target, "connections.update", connection);
       if (owners[index] === "nobody" && adds) await call(target, "connections.create", connection);
     }
@@ -92,7 +95,7 @@ export async function startSample(directory: string): Promise<Sample> {
       const { syncs } = await call<{ syncs: { name: string }[] }>(target, "syncs.list");
       if (!syncs.some(({ name }) => name === customers.name)) await call(target, "syncs.save", customers);
     }
-    writePrivate(file, { ...ports, added: kept.added || adds });
+    writePrivate(file, { ...ports, added: state.added || adds });
     return adds || owners.every((owner) => owner === "sample");
   }
   return { shopUrl: shopUrl(ports.shop), connect };

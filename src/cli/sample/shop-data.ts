@@ -71,9 +71,9 @@ insert into orders (customer_id, status, product, quantity, total, created_at, u
 select id, status, split_part(item, ':', 1), quantity, quantity * split_part(item, ':', 2)::numeric, placed, placed
 from purchases order by placed;
 
-update customers set orders_count = kept.count, total_spent = kept.sum, last_order_at = kept.max, updated_at = kept.max
-from (select customer_id, count(*), sum(total), max(created_at) from orders where status <> 'refunded' group by 1) kept
-where kept.customer_id = customers.id;
+update customers set orders_count = totals.count, total_spent = totals.sum, last_order_at = totals.max, updated_at = totals.max
+from (select customer_id, count(*), sum(total), max(created_at) from orders where status <> 'refunded' group by 1) totals
+where totals.customer_id = customers.id;
 
 create function touch() returns trigger language plpgsql as $$ begin new.updated_at = now(); return new; end $$;
 create trigger touch before update on customers for each row execute function touch();

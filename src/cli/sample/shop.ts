@@ -10,8 +10,8 @@ export async function openShop(directory: string, isNew: boolean): Promise<PGlit
 }
 
 /** PGlite has one session. Clients can share it because the connector runs every statement in a transaction. */
-export function serveShop(db: PGlite, keptPort: number | undefined): Promise<number> {
-  return listenOn(keptPort, (port) =>
+export function serveShop(db: PGlite, lastPort: number | undefined): Promise<number> {
+  return listenOn(lastPort, (port) =>
     new PGLiteSocketServer({ db, host: "127.0.0.1", port, maxConnections: 100 }).start(),
   );
 }

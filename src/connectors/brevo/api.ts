@@ -17,8 +17,8 @@ const classes = [
 ];
 
 /**
- * All other routes may share 100 requests an hour. Our polling and checks have shares of their own, and stop early
- * when Brevo says that little is left, so that a write which a person approved still finds room.
+ * All other routes may share 100 requests an hour. Polling and checks each have their own share, and stop early when
+ * Brevo reports that few requests are left, so that an approved write can still be sent.
  */
 const POLLS = { name: "polls", limit: { requests: 60, perMs: HOUR_MS } };
 const CHECKS = { name: "checks", limit: { requests: 25, perMs: HOUR_MS } };
@@ -37,9 +37,9 @@ export interface Route {
 
 export interface Api extends Route {
   host: Host;
-  /** For following imports. */
+  /** The route for polling imports. */
   polls: Route;
-  /** For what we ask of the hourly routes on our own account: tests, validation and previews. */
+  /** The route for our own requests to hourly-limited endpoints: tests, validation and previews. */
   checks: Route;
   /** A file that Brevo links to. It is fetched without the key. */
   download(url: string): Promise<string>;
@@ -98,7 +98,7 @@ export function errorOf({ status, json }: Reply): { code?: string; message: stri
 function pauseMs({ status, headers }: Reply, reserve: number): number | undefined {
   const seconds = Number(headers.get("x-sib-ratelimit-reset"));
   const remaining = Number(headers.get("x-sib-ratelimit-remaining") ?? Number.NaN);
-  // Within a window of a second our own pacing holds, and a pause on top of it would halve the rate.
+  // Our own rate limiter already covers windows of one second, and an extra pause would halve the rate.
   const spent = status === 429 || (remaining <= reserve && seconds > 1);
   return spent && seconds > 0 ? Math.min(seconds * 1000, HOUR_MS) : undefined;
 }
@@ -132,6 +132,6 @@ function fault(reply: Reply, usual: ProviderFault | undefined): ProviderFault | 
     const next = "Give the connection an API key (xkeysib-…, not an SMTP key) with connections.update.";
     return { ...usual, next };
   }
-  // These also come as a 400, which must not pass for one bad record.
+  // These account errors can also come as a 400, which must not be mistaken for one bad record.
   return Object.hasOwn(accountStates, code) ? { ...account, ...(accountStates[code] as ProviderFault) } : usual;
 }

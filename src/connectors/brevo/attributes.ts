@@ -56,7 +56,9 @@ export function fieldOf({ name, type, options }: Attribute): Field {
   return { name, type, ...(options && { options }) };
 }
 
-/** The value as Brevo takes it, or undefined if Brevo would drop it without a word or refuse the whole contact. */
+/**
+ * The value in the form that Brevo accepts, or undefined if Brevo would silently drop it or refuse the whole contact.
+ */
 export function fitValue({ type, ids, options }: Attribute, value: unknown): unknown {
   if (value === null || value === "") return value;
   if (ids) {

@@ -82,7 +82,7 @@ export const brevo: Connector<z.infer<typeof config>> = {
 
 async function testAccount(api: Api): Promise<TestResult> {
   const { organization_id, companyName, email, plan = [], relay } = await api.checks.get(account, "/account");
-  // This proves that contacts can be reached, and leaves their fields at hand for the first read.
+  // This proves that contacts can be read, and caches their fields for the first read.
   await contactFieldsOf(api);
   const emailPlans = plan.filter(({ type }) => type !== "sms");
   const warnings: string[] = [];

@@ -60,7 +60,7 @@ export async function resolveLists(api: Api, wanted: Reference[] = [], path = "l
   return Promise.all(wanted.map((each, index) => resolve(api, "lists", each, `${path}.${index}`)));
 }
 
-/** Ids cost no request. */
+/** Only names need a request. Ids are returned as they are. */
 export function listIdsOf(api: Api, wanted: Reference[] = [], path = "listIds"): Promise<number[]> {
   return Promise.all(
     wanted.map(async (each) => (typeof each === "number" ? each : (await resolve(api, "lists", each, path)).id)),
@@ -88,7 +88,7 @@ export function holdingListId(api: Api, renew = false): Promise<number> {
   return api.once(`${HOLDING_LIST} ${renew}`, () => api.host.remember(HOLDING_LIST, load, renew));
 }
 
-/** A list that is gone would fail every record, through no fault of theirs. */
+/** Throws an account error if a list has been deleted, since every record would otherwise be rejected for it. */
 export async function requireListsRemain(api: Api, ids: number[]): Promise<void> {
   if (ids.length === 0) return;
   const all = await allOf(api, "lists");

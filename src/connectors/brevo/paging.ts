@@ -16,7 +16,7 @@ export function nextPageOf(
   return given > 0 && (count === undefined ? given >= asked.limit : end < count) ? String(end) : undefined;
 }
 
-/** A lower bound on the time `name`, for one of Brevo's "since" parameters. It errs a second on the early side. */
+/** A lower bound on the time `name`, for one of Brevo's "since" parameters. It is one second early, to be safe. */
 export function sinceIn(where: Condition[], name: string): string | undefined {
   const found = where.find(({ field, op }) => field === name && (op === "gt" || op === "gte"));
   const time = Date.parse(String(found?.value));

@@ -8,7 +8,9 @@ import type { ProviderError, ProviderFault } from "./provider-error.ts";
 import type { Source } from "./source.ts";
 import type { Delivery } from "./webhook.ts";
 
-/** Code for one kind of system. Batching, retries, rate limits, checkpoints and redaction are not its business. */
+/**
+ * The code for one kind of system. The engine handles batching, retries, rate limits, checkpoints and redaction for it.
+ */
 export interface Connector<Config = unknown> {
   id: string;
   title: string;
@@ -25,7 +27,10 @@ export interface Connector<Config = unknown> {
   redefines?(before: Config, after: Config): boolean;
   /** Does no I/O. A client lives for one request or slice. */
   open(config: Config, host: Host): Client;
-  /** Undefined unless the provider sent it. Otherwise the streams that may have changed; all, if none are named. */
+  /**
+   * Returns undefined unless the provider sent the request. Otherwise it names the streams that may have changed, or
+   * none to mean all.
+   */
   verifyWebhook?(config: Config, delivery: Delivery): { streams?: string[] } | undefined;
 }
 
@@ -39,7 +44,7 @@ export interface NamedLists {
   hidden?: string[];
 }
 
-/** What a client may use of the world. */
+/** A client reaches the outside world only through this interface. */
 export interface Host {
   connection: string;
   local: boolean;
@@ -52,13 +57,16 @@ export interface Host {
   /** Counts a request that does not go through `http`, such as a database query. */
   countRequest(): void;
   /**
-   * A small value that outlives the client, such as an access token: `load` runs only if none is kept or `renew` is
-   * set. It is sealed, and dropped when the config changes. Never customer data.
+   * Caches a small value beyond the client's life, such as an access token. `load` runs only if none is cached or
+   * `renew` is set. The value is sealed, and dropped when the config changes. It must never be customer data.
    */
   remember<T>(name: string, load: () => Promise<{ value: T; ttlMs: number }>, renew?: boolean): Promise<T>;
-  /** The connection's own record of opt-outs, for a provider that forgets them. Gives those of `addresses` that have any. */
+  /**
+   * Reads the connection's suppression list, for a provider that forgets opt-outs. Returns those of `addresses` that
+   * have any.
+   */
   recallOptOuts(addresses: string[]): Promise<OptOuts>;
-  /** Replacing an address's channels with none forgets it. */
+  /** Writes to the suppression list. Replacing an address's channels with none removes the address. */
   noteOptOuts(optOuts: OptOuts, how: "add" | "replace"): Promise<void>;
 }
 
@@ -66,9 +74,9 @@ export interface Host {
 export type OptOuts = Map<string, string[]>;
 
 export interface Client {
-  /** Proves the credentials, or throws what to do about them. */
+  /** Verifies the credentials, or throws an error that says how to correct them. */
   test(): Promise<TestResult>;
-  /** Cheap: names and abilities. Fields are fetched only when asked for. */
+  /** Lists the streams and their abilities. It must be cheap, so fields are fetched only when asked for. */
   streams(): Promise<Record<string, Stream>>;
   actions: Record<string, Action>;
   close?(): Promise<void>;
@@ -86,8 +94,8 @@ export interface TestResult {
 export interface Stream {
   description?: string;
   /**
-   * The fields of the records that `read` and `source` give, or null if they cannot be known. With `needed`, a kept
-   * or partial list will do if it has those, which spares a read its second request.
+   * The fields of the records that `read` and `source` give, or null if they cannot be known. With `needed`, a cached
+   * or partial list is enough if it has those fields, which saves a request.
    */
   fields(needed?: string[]): Promise<Field[] | null>;
   /** The field that a read's `id` names. */
@@ -99,13 +107,16 @@ export interface Stream {
   destination?: Destination;
 }
 
-/** One provider request. `where` and `fields` are offers to push down: the caller applies both again. */
+/**
+ * One provider request. The connector may push `where` and `fields` down to the provider; the caller applies both
+ * again.
+ */
 export interface ReadRequest {
   id?: string;
   where: Condition[];
   fields?: string[];
   limit: number;
-  /** The `nextPage` of the page before. Callers can forge it, so it is input. */
+  /** The `nextPage` of the previous page. Callers can forge it, so validate it like any input. */
   page?: string;
 }
 

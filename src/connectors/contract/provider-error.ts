@@ -44,7 +44,7 @@ export function isFault(error: unknown, ...kinds: ProviderErrorKind[]): error is
   return error instanceof ProviderError && kinds.includes(error.fault.kind);
 }
 
-/** A fault that no retry mends and no record is to blame for: a person must correct the connection or its data. */
+/** A fault that a retry cannot fix and that no record caused. A person must correct the connection or its data. */
 export function misconfigured(reason: string, summary: string, next: string): ProviderFault {
   return { kind: "account", reason, summary, next };
 }

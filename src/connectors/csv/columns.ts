@@ -3,11 +3,13 @@ import { type DecimalMark, readNumber } from "../../records/numbers.ts";
 import type { Field } from "../../records/values.ts";
 import type { CsvConfig } from "./config.ts";
 
-/** What the first rows show about a column. Cells stay text: only their spelling is made plain, so no digit is lost. */
+/**
+ * What the first rows show about a column. Cells stay text and only their format is normalised, so no digit is lost.
+ */
 export interface Column extends Field {
-  /** The plain spelling of a cell, or undefined to keep it as it is. */
+  /** The normalised form of a cell, or undefined to leave it as it is. */
   respell?(cell: string): string | undefined;
-  doubt?: "number" | "date";
+  ambiguity?: "number" | "date";
 }
 
 const NUMERIC = /^[-+−(]?(?!0\d)\d[\d.,\s'’]*[)-]?$/;
@@ -51,7 +53,10 @@ function isNumeric(cells: string[], mark: DecimalMark): boolean {
   return cells.every((cell) => readNumber(cell, mark) !== undefined);
 }
 
-/** Where commas divide the cells, "1,2" is more often a list than a number, so a sum of money must show it. */
+/**
+ * In a comma-separated file, "1,2" is more often a list than a number, so only an amount of money proves a decimal
+ * comma.
+ */
 function markShownBy(cells: string[], delimiter: string): DecimalMark | undefined {
   const [point, comma] = [isNumeric(cells, "."), isNumeric(cells, ",")];
   if (point === comma) return undefined;
@@ -74,7 +79,7 @@ function timeColumn(cells: string[], order: DateOrder | undefined): Partial<Colu
   if (cells.length === 0) return undefined;
   const times = cells.map((cell) => readTime(cell, order));
   if (times.includes("ambiguous")) {
-    return { doubt: "date", description: "Dates with more than one reading, which are left as they are written" };
+    return { ambiguity: "date", description: "Dates with more than one reading, which are left as they are written" };
   }
   return {
     type: times.some((time) => typeof time === "object" && time.time) ? "datetime" : "date",
@@ -93,8 +98,8 @@ function numberColumn(cells: string[], mark: DecimalMark | undefined, delimiter:
   const hasDecimals = cells.some((cell) => cell.includes(mark ?? "."));
   if (!hasDecimals && cells.some((cell) => /[+ (]/.test(cell))) return undefined;
   if (mark === undefined && cells.some((cell) => cell.includes(","))) return undefined;
-  // A spreadsheet writes semicolons where the comma is the decimal mark, and there 1.234 is a thousand and more.
-  if (mark === undefined && hasDecimals && delimiter === ";") return { doubt: "number" };
+  // A spreadsheet writes semicolons where the comma is the decimal mark, and there 1.234 means 1234.
+  if (mark === undefined && hasDecimals && delimiter === ";") return { ambiguity: "number" };
   if (mark === undefined) return { type: "number" };
   const plain = mark === "," ? /^-?\d+$/ : /^-?[\d.]+$/;
   return {

@@ -22,7 +22,7 @@ export const csv: Connector<CsvConfig> = {
       async test() {
         const columns = await file.columns();
         const numbers = columns
-          .filter(({ doubt }) => doubt === "number")
+          .filter(({ ambiguity }) => ambiguity === "number")
           .map(({ name }) => faults.ambiguousNumber(name));
         const warnings = [...numbers.map(({ summary, next }) => `The ${summary} ${next}`), ...dateWarnings(columns)];
         return { account: new URL(config.url).host, warnings };

@@ -24,7 +24,7 @@ export function isTotals(row: string[]): boolean {
   return labelled && row.includes("") && sums.every((cell) => readNumber(cell, ".") ?? readNumber(cell, ","));
 }
 
-/** Excel's `sep=;` line decides. Otherwise it is the delimiter that gives the most rows one same width. */
+/** Uses Excel's `sep=;` line if there is one, and otherwise the delimiter that gives the most rows of equal width. */
 export function dialectOf(sample: string, stated: string | undefined): Dialect {
   const newline = /^[^\r\n]*\r(?![\r\n]|$)/.test(sample) ? "\r" : "\n";
   const declared = stated ?? /^"?sep=(.)"?[\r\n]/i.exec(sample)?.[1];

@@ -4,7 +4,7 @@ import { faults } from "./faults.ts";
 
 const MAX_BYTES = 256 * 1024 * 1024;
 const SILENCE_MS = 30_000;
-/** However the network divides the file, the parser gets no more at once. */
+/** The parser gets at most this many bytes at once, whatever the size of the network's chunks. */
 const PIECE_BYTES = 65_536;
 
 /** The file's text, piece by piece. It ends only if the whole file came, and throws otherwise. */

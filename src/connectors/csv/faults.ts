@@ -3,7 +3,7 @@ import { misconfigured } from "../contract/provider-error.ts";
 
 const SAVE_AGAIN = "Save the file again from a spreadsheet program.";
 
-/** These name rows, and never quote them. */
+/** These errors give row numbers, and never quote a row's content. */
 export const faults = {
   cutOff: {
     kind: "unavailable",

@@ -35,7 +35,7 @@ export interface CsvFile {
 }
 
 export function csvFile(config: CsvConfig, host: Host): CsvFile {
-  let resting: { table: Table; place: Place } | undefined;
+  let idle: { table: Table; place: Place } | undefined;
   let closed = false;
   let known: Column[] | undefined;
 
@@ -45,20 +45,23 @@ export function csvFile(config: CsvConfig, host: Host): CsvFile {
     return table;
   }
 
-  /** A download has one reader at a time, so whoever uses it takes it out first. */
-  async function rest(next: typeof resting): Promise<void> {
-    const previous = resting;
-    resting = closed ? undefined : next;
+  /**
+   * Stores the open download for the next read, and closes the previous one. A reader removes it first, so it never has
+   * two readers.
+   */
+  async function setIdle(next: typeof idle): Promise<void> {
+    const previous = idle;
+    idle = closed ? undefined : next;
     await previous?.table.close();
     // A page that was being read ahead can arrive after the client was closed.
     if (closed) await next?.table.close();
   }
 
   async function seek(place: Place, key: string | undefined): Promise<{ table: Table; place: Place }> {
-    const held = resting;
-    if (held?.place.row === place.row && held.place.keys === place.keys) {
-      resting = undefined;
-      return held;
+    const reusable = idle;
+    if (reusable?.place.row === place.row && reusable.place.keys === place.keys) {
+      idle = undefined;
+      return reusable;
     }
     const table = await open();
     let reached = TOP;
@@ -75,7 +78,7 @@ export function csvFile(config: CsvConfig, host: Host): CsvFile {
     async columns() {
       if (known) return known;
       const table = await open();
-      await rest({ table, place: TOP });
+      await setIdle({ table, place: TOP });
       return table.columns;
     },
     async read(wanted, limit, key) {
@@ -84,13 +87,13 @@ export function csvFile(config: CsvConfig, host: Host): CsvFile {
       const keys = table.cellsOf(rows, key);
       const ended = table.ended();
       const end = advance(place, keys);
-      if (!ended) await rest({ table, place: end });
+      if (!ended) await setIdle({ table, place: end });
       const after = (count: number) => (count === keys.length ? end : advance(place, keys.slice(0, count)));
       return { columns: table.columns, records: rows.map(table.recordOf), after, ended };
     },
     close() {
       closed = true;
-      return rest(undefined);
+      return setIdle(undefined);
     },
   };
 }

@@ -26,18 +26,18 @@ export function rowsStream(file: CsvFile, host: Host): Stream {
 /** Checked on every page, since the file can change at any time and a lost column would look like lost values. */
 function faultIn(columns: Column[], used: string[]): ProviderFault | undefined {
   for (const name of used) {
-    const [column, twin] = columns.filter((each) => each.name === name);
+    const [column, duplicate] = columns.filter((each) => each.name === name);
     if (!column) return faults.noColumn(name);
-    if (twin) return faults.sameName(name);
-    if (column.doubt === "number") return faults.ambiguousNumber(name);
+    if (duplicate) return faults.sameName(name);
+    if (column.ambiguity === "number") return faults.ambiguousNumber(name);
   }
   return undefined;
 }
 
 export function dateWarnings(columns: Column[]): string[] {
   const remedy = "Set the connection's dateOrder to DMY or MDY, and write years with four digits.";
-  const doubtful = columns.filter(({ doubt }) => doubt === "date");
-  return doubtful.map(({ name }) => `Column "${name}" has ambiguous dates, like 01/02/2024. ${remedy}`);
+  const ambiguous = columns.filter(({ ambiguity }) => ambiguity === "date");
+  return ambiguous.map(({ name }) => `Column "${name}" has ambiguous dates, like 01/02/2024. ${remedy}`);
 }
 
 function rowsSource(file: CsvFile, host: Host): Source {

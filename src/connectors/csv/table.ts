@@ -70,7 +70,7 @@ async function tableOf(text: AsyncGenerator<string>, config: CsvConfig, host: Ho
   const isData = (row: string[]) => !isBlank(row) && !isFence(row) && !repeatsHeader(row);
   const body = top.slice(headerAt + 1).filter(isData);
   const described = describeColumns(header.map(columnName), body, dialect.delimiter, config);
-  const kept = [...described.entries()].filter(([index]) => header[index] || body.some((row) => row[index]));
+  const used = [...described.entries()].filter(([index]) => header[index] || body.some((row) => row[index]));
   const width = header.findLastIndex((cell) => cell !== "") + 1;
 
   const batches = parse(start, text, dialect, host);
@@ -90,7 +90,7 @@ async function tableOf(text: AsyncGenerator<string>, config: CsvConfig, host: Ho
   }
 
   return {
-    columns: kept.map(([, column]) => column),
+    columns: used.map(([, column]) => column),
     async take(limit) {
       const wanted = Math.min(limit, Math.ceil(PAGE_CELLS / header.length));
       for (let characters = 0; !finished && waiting.length <= wanted; ) {
@@ -108,14 +108,14 @@ async function tableOf(text: AsyncGenerator<string>, config: CsvConfig, host: Ho
     ended: () => finished && waiting.length === 0,
     recordOf(row) {
       const record: DataRecord = {};
-      for (const [index, { name, respell }] of kept) {
+      for (const [index, { name, respell }] of used) {
         const cell = row[index];
         if (cell !== undefined) record[name] = cell === "" ? null : (respell?.(cell) ?? cell);
       }
       return record;
     },
     cellsOf(rows, name) {
-      const [index] = kept.find(([, column]) => column.name === name) ?? [];
+      const [index] = used.find(([, column]) => column.name === name) ?? [];
       return rows.map((row) => (index === undefined ? undefined : (row[index] ?? "")));
     },
     close: async () => void (await text.return(undefined)),

@@ -58,7 +58,7 @@ export function httpAction(api: Api, declared: ActionConfig): Action {
     async run(input, { idempotencyKey }) {
       const headers = idempotencyHeader ? { [idempotencyHeader]: idempotencyKey } : undefined;
       const reply = await api.send({ ...requestOf(input), headers, accept: [302, 303] });
-      // A page, or a redirect to one, may be a sign-in form or a receipt, so whether anything was done is not known.
+      // A web page or a redirect may be either a sign-in form or a receipt, so the outcome is unknown.
       if (reply.status >= 300 || isWebPage(reply)) throw api.host.error({ ...WEB_PAGE, kind: "unavailable" });
       return { reply: reply.json ?? reply.text.slice(0, 2000), httpStatus: reply.status };
     },

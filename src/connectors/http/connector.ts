@@ -36,7 +36,7 @@ export const http: Connector<HttpConfig> = {
   },
 };
 
-/** What a person relies on when they approve: where each name leads. Sizes and paging can change freely. */
+/** What an approval relies on: the endpoint behind each stream and action name. Sizes and paging can change freely. */
 function meanings({ streams, actions = {} }: HttpConfig): string[] {
   const routes = Object.entries(streams).flatMap(([name, { read, write, delete: removal }]) => [
     read && [name, "read", read.path, read.records],
@@ -80,6 +80,6 @@ async function test(api: Api): Promise<TestResult> {
   if (listings.length > 0) return { account, warnings };
   const anyAnswer = Array.from({ length: 300 }, (_, index) => 300 + index).filter((status) => status !== 401);
   const { status } = await api.send({ path: "", accept: anyAnswer });
-  const doubt = `The base address answered HTTP ${status}. Only the first write will show whether the credentials work.`;
-  return { account, warnings: status === 403 || status >= 500 ? [doubt] : [] };
+  const warning = `The base address answered HTTP ${status}. Only the first write will show whether the credentials work.`;
+  return { account, warnings: status === 403 || status >= 500 ? [warning] : [] };
 }

@@ -33,7 +33,10 @@ export function httpDestination(api: Api, name: string, write: WriteConfig, dele
   };
 }
 
-/** Once some are deleted, a fault fails only the rest: otherwise a rate limit would undo all progress each time. */
+/**
+ * After some deletes have succeeded, an error fails only the remaining ones. Otherwise a rate limit would discard the
+ * progress each time.
+ */
 async function removeAll(api: Api, path: string, matches: string[]): Promise<Outcome[]> {
   const outcomes: Outcome[] = [];
   try {

@@ -35,7 +35,10 @@ export function filterQuery({ filters = {} }: ReadConfig, where: Condition[]): R
   return Object.fromEntries(pushed.map(({ field, value }) => [filters[field], String(value)]));
 }
 
-/** Anything but a list of objects throws: an error in a 200 that passed for an empty page would delete records. */
+/**
+ * Throws for anything but a list of objects, because an error body that was mistaken for an empty page would delete
+ * records.
+ */
 export async function fetchPage(listing: Listing, query: Record<string, string>, position?: string): Promise<Page> {
   const { api, read } = listing;
   const request = requestFor(read, query, position);

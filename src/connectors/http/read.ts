@@ -23,7 +23,7 @@ export async function readPage(listing: Listing, { id, where, page }: ReadReques
   };
 }
 
-/** Unsigned, a link would let a caller read any address of the API with the connection's credentials. */
+/** Page links are signed. Otherwise a caller could read any address of the API with the connection's credentials. */
 function signed({ api, name }: Listing, position: string): string {
   const signature = createHmac("sha256", JSON.stringify(api.config)).update(`${name}\n${position}`);
   return signature.digest("base64url").slice(0, SIGNATURE_LENGTH) + position;

@@ -28,12 +28,12 @@ interface Pass {
   latest?: number;
   /** Some record came after one that changed later. */
   unordered?: boolean;
-  /** A checksum of the last page's keys, and how many pages in a row had it. */
+  /** A checksum of the last page's keys, and the number of consecutive pages that had it. */
   echo?: [number, number];
 }
 
 const MAX_ECHOES = 3;
-/** A position that is refused sooner than this has not expired: it never worked. */
+/** A position that is refused sooner than this is treated as invalid, not as expired. */
 const EXPIRES_AFTER_MS = 60_000;
 /** Allows for timestamps in whole seconds, and for the two clocks. */
 const SLACK_MS = 5000;
@@ -123,7 +123,10 @@ function sinceQuery({ modifiedSince }: ReadConfig, mark?: number, floor?: number
   return { [param]: spelled[format] };
 }
 
-/** A number is seconds up to the year 5138 and milliseconds from 1973, so no time of a change has two readings. */
+/**
+ * A number is read as seconds up to the year 5138, and above that as milliseconds (from 1973), so no realistic time is
+ * ambiguous.
+ */
 function changedAt(record: DataRecord, field: string): number | undefined {
   const text = String(valueAt(record, field));
   if (/^\d{9,14}(\.\d+)?$/.test(text)) return Number(text) < 1e11 ? Number(text) * 1000 : Number(text);

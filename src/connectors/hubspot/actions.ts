@@ -34,7 +34,7 @@ export function createRecord(api: HubspotApi): Action {
 }
 
 export function archiveRecord(api: HubspotApi): Action {
-  /** By its own id only: an id that was merged away must not take the surviving record with it. */
+  /** Finds a record by its own id only, so that an id which was merged away cannot delete the surviving record. */
   async function find(stream: ObjectType, id: string) {
     const view = await viewOf(api, stream, USUAL_FIELDS[stream]);
     const [object] = await readIds(view, [id]);

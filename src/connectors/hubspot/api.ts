@@ -24,7 +24,10 @@ export type ObjectType = z.infer<typeof objectType>;
 
 export const objectsPath = (type: ObjectType) => `/crm/objects/${API_VERSION}/${type}`;
 
-/** The smallest plan's 100 in ten seconds, in halves: a wait that short is slept through, so a long write finishes. */
+/**
+ * The smallest plan allows 100 requests in ten seconds. Using half of each keeps waits short enough to sleep through,
+ * so a long write finishes.
+ */
 const GENERAL = { name: "default", limit: { requests: 50, perMs: 5000 } };
 /** Search allows five a second to the whole account, so one is left for other apps. */
 const SEARCH = { name: "search", limit: { requests: 4, perMs: 1000 } };

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { API_VERSION, type HubspotApi } from "./api.ts";
 import type { Properties } from "./properties.ts";
 
-/** An opt-out is this, or the id of one subscription type. */
+/** An opt-out is either this value, which means all email, or the id of one subscription type. */
 export const FROM_ALL = "all";
 export const CONSENT_PATH = `/communication-preferences/${API_VERSION}`;
 

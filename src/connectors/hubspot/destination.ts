@@ -44,7 +44,7 @@ export function hubspotDestination(api: HubspotApi, type: ObjectType): Destinati
         const values = { ...Object.fromEntries(fields.map((name) => [name, record[name]])), ...own(object, match) };
         return { values, optOuts: optOutsOf(object), createdAt: Date.parse(object.createdAt ?? "") || 0 };
       };
-      // A write leaves the primary address alone, so a secondary one is no difference.
+      // A write leaves the primary address alone, so a match on a secondary address does not count as a difference.
       const own = (object: CrmObject, match: string) =>
         isOwnMatch(object, matchOn, match) ? {} : { [matchOn]: match };
       return new Map(

@@ -7,10 +7,10 @@ import { optOutProperties, optOutsOf } from "./consent.ts";
 import { fromText, ID, loadProperties, type Properties } from "./properties.ts";
 import { hubspotError } from "./refusals.ts";
 
-/** Ours. HubSpot's own names are in lower case, so this one can clash with none. */
+/** This field is added by the connector. HubSpot's own names are in lower case, so it cannot clash with one. */
 export const OPTED_OUT = "optedOut";
 export const HUBSPOT_ID = /^\d{1,19}$/;
-/** A search's body may be 3,000 characters, and an address is not promised much more. */
+/** A search's body may be 3,000 characters, and a URL is not guaranteed much more. */
 const ROOM = 2900;
 
 export const crmObject = z.object({
@@ -64,7 +64,10 @@ export function recordOf({ fields, known }: View, object: CrmObject): DataRecord
   return record;
 }
 
-/** In any order. A merged id, or a contact's secondary address, gives an object that has another. */
+/**
+ * Results come in any order. Asking by a merged id or a secondary address returns an object with a different id or
+ * address.
+ */
 export async function batchRead({ api, type, properties }: View, ids: string[], by = ID): Promise<CrmObject[]> {
   const found: CrmObject[] = [];
   for (const run of chunks(by === ID ? ids.filter((id) => HUBSPOT_ID.test(id)) : ids, MAX_BATCH)) {

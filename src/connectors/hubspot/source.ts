@@ -5,7 +5,7 @@ import type { HubspotApi, ObjectType } from "./api.ts";
 import { afterId, type CrmObject, type Filter, listPage, readIds, recordOf, searchPage, viewOf } from "./objects.ts";
 import { modifiedProperty } from "./properties.ts";
 
-/** HubSpot speaks of moments, but its search has been seen to trail by almost an hour. */
+/** HubSpot documents a lag of moments, but its search has been seen to lag by almost an hour. */
 const OVERLAP_MS = HOUR_MS;
 
 /** Everything is read from the plain listing, and changes by search, where the position is the last id read. */

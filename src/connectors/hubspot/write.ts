@@ -34,22 +34,22 @@ export async function writeObjects(api: HubspotApi, type: ObjectType, matchOn: s
 
   // One id twice fails a whole request, and two addresses can be one contact, so repeats go in later rounds.
   const rounds: Step[][] = [];
-  const turns = new Map<string, number>();
+  const nextRounds = new Map<string, number>();
   for (const [position, change] of changes.entries()) {
     const step = await prepare(api, type, matchOn, change, live);
     if (typeof step === "string") {
       outcomes[position] = { status: "rejected", reason: step };
       continue;
     }
-    // HubSpot refuses an update of nothing, which is what a mapping of only the match comes to.
+    // HubSpot refuses an empty update, which is the result when only the match field is mapped.
     if (step.route === "update" && Object.keys(step.input.properties).length === 0) {
       outcomes[position] = { status: "ok", id: step.input.id, created: false };
       continue;
     }
     const target = `${step.route}:${keyOf(step.input.id ?? change.match)}`;
-    const turn = turns.get(target) ?? 0;
-    turns.set(target, turn + 1);
-    rounds[turn] = [...(rounds[turn] ?? []), { position, ...step }];
+    const roundIndex = nextRounds.get(target) ?? 0;
+    nextRounds.set(target, roundIndex + 1);
+    rounds[roundIndex] = [...(rounds[roundIndex] ?? []), { position, ...step }];
   }
   for (const round of rounds) {
     for (const [route, steps] of Map.groupBy(round, (step) => step.route)) {

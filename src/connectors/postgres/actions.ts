@@ -27,7 +27,7 @@ export function createActions(
   host: Host,
   tableNamed: (name: string) => Promise<Relation>,
 ): Record<string, Action> {
-  /** Only a commit can have landed unseen. Any earlier failure leaves nothing for a person to settle. */
+  /** Only a failure during commit leaves the outcome unknown. Any earlier failure has written nothing. */
   async function atOnce<T>(name: string, work: (run: Run, relation: Relation) => Promise<T>): Promise<T> {
     let committing = false;
     try {

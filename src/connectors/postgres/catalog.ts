@@ -3,7 +3,7 @@ import { type Column, kinds } from "./columns.ts";
 import type { Database } from "./database.ts";
 import { arrayOf, quote, statement } from "./statement.ts";
 
-/** A table, view or named query, as far as one statement about all of them tells. */
+/** What the one statement that lists all relations tells about a table, view or named query. */
 export interface Listing {
   /** The stream's name. */
   name: string;

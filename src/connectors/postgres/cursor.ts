@@ -1,18 +1,18 @@
 import { z } from "zod";
 import { OperationError } from "../../errors.ts";
 
-/** Transactions that were open when `newest` was the highest cursor value. Any later one began after that. */
+/** The transactions that were open when `newest` was the highest cursor value. Every other transaction began later. */
 const hold = z.object({ newest: z.string().optional(), open: z.array(z.string()), xmax: z.number() });
 
-/** What a pass may take as read. The empty rest leaves everything to read. */
+/** What a pass may treat as already read. An empty watermark means that everything must be read. */
 const watermark = z.object({
   /** The pass starts one overlap below this value. */
   floor: z.string().optional(),
-  /** Why the floor is not yet higher. */
+  /** The open transactions that keep the floor from rising. */
   hold: hold.optional(),
   /** On a table: every row version of a transaction below `xid` has been read. */
   settled: z.object({ server: z.string(), xid: z.number() }).optional(),
-  /** Elsewhere: a hash of the rows from the floor on, as they were read. */
+  /** On a view or query: a hash of the rows at or above the floor, as they were read. */
   digest: z.string().optional(),
 });
 export type Watermark = z.infer<typeof watermark>;
@@ -30,9 +30,9 @@ const cursor = watermark.extend({
     .extend({
       /** The pass is still among the rows that have no key. */
       keyless: z.boolean().optional(),
-      /** The rows with a null cursor value are behind. */
+      /** The rows with a null cursor value have all been read. */
       pastNulls: z.boolean().optional(),
-      /** Where the pass will rest, decided before its first row was read. */
+      /** The watermark to store when the pass ends. It is decided before the first row is read. */
       next: watermark,
     })
     .optional(),
@@ -50,7 +50,7 @@ export function parseCursor(text: string): Cursor {
   }
 }
 
-/** The database as a pass finds it. */
+/** The state of the database at the start of a pass. */
 export interface Snapshot {
   /** The highest cursor value that is not in the future. */
   newest?: string;
@@ -58,23 +58,27 @@ export interface Snapshot {
   open: string[];
   /** The first transaction id that was not yet in use. */
   xmax: number;
-  /** The oldest running transaction id, where some run that `open` cannot name: prepared ones, or a standby's primary's. */
+  /**
+   * The oldest running transaction id, if some transactions are missing from `open`: prepared ones, or those on a
+   * standby's primary.
+   */
   unnamed?: number;
   settled?: Watermark["settled"];
   digest?: string;
 }
 
 /**
- * Where a pass that starts from `from` will rest. An open transaction can commit any cursor value from its own
- * start on, so the floor stays below that start until a pass has begun after its end. Two generations are enough
- * for the floor to keep rising on a database that is never idle.
+ * The watermark at the end of a pass that starts at `from`. An open transaction can commit any cursor value from its
+ * own start onwards, so the floor stays below that start until a pass begins after the transaction has ended. Tracking
+ * two generations is enough for the floor to keep rising on a database that is never idle.
  */
 export function nextWatermark(from: Watermark, { newest, open, xmax, unnamed, settled, digest }: Snapshot): Watermark {
   const busy = open.length > 0 || unnamed !== undefined;
   const lasting = from.hold?.open.filter((id) => open.includes(id)) ?? [];
-  const held = from.hold && (lasting.length > 0 || (unnamed ?? Infinity) < from.hold.xmax) ? from.hold : undefined;
-  const floor = busy ? (from.hold && !held ? from.hold.newest : from.floor) : (newest ?? from.floor);
-  if (held) return { floor, hold: { ...held, open: lasting }, settled };
+  const activeHold =
+    from.hold && (lasting.length > 0 || (unnamed ?? Infinity) < from.hold.xmax) ? from.hold : undefined;
+  const floor = busy ? (from.hold && !activeHold ? from.hold.newest : from.floor) : (newest ?? from.floor);
+  if (activeHold) return { floor, hold: { ...activeHold, open: lasting }, settled };
   if (newest === floor || !busy) return { floor, settled, digest: newest === floor ? digest : undefined };
   return { floor, hold: { newest, open, xmax }, settled };
 }

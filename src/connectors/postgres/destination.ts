@@ -36,7 +36,7 @@ export function createDestination(database: Database, relation: () => Promise<Re
   };
 }
 
-/** Of two rows that differ only in an address's case, one may be somebody else's work, so neither goes. */
+/** If two rows differ only in an address's case, someone else may have written one of them, so neither is deleted. */
 async function remove(run: Run, relation: Relation, key: Column, matches: string[]): Promise<Outcome[]> {
   const stored = await storedKeys(run, relation, key, matches);
   const single = [...stored.values()].filter((keys) => keys.length === 1).flat();
@@ -46,8 +46,8 @@ async function remove(run: Run, relation: Relation, key: Column, matches: string
   );
   const deleted = new Set((single.length > 0 ? await run<{ stored: string }>(deletion) : []).map((row) => row.stored));
   return matches.map((match) => {
-    const [only, twin] = stored.get(match) ?? [];
-    if (twin !== undefined) return { status: "rejected", reason: `duplicate:${key.name}` };
+    const [only, duplicate] = stored.get(match) ?? [];
+    if (duplicate !== undefined) return { status: "rejected", reason: `duplicate:${key.name}` };
     return only === undefined || deleted.has(only) ? { status: "ok" } : { status: "failed", reason: "not_written" };
   });
 }

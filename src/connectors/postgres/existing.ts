@@ -23,7 +23,7 @@ export async function findExisting(
   const key = requireColumn(relation, target.matchOn, "destination.matchOn");
   const mapped = target.fields.map((name) => requireColumn(relation, name, "mapping"));
   const isTime = ({ kind, array }: Column) => !array && (kind === "instant" || kind === "timestamp");
-  // A mapped one is the source record's age, not this row's.
+  // A creation time that the mapping writes is the source record's, so it does not tell this row's age.
   const created = relation.columns.find((each) => CREATED.test(each.name) && isTime(each) && !mapped.includes(each));
   const read = created ? [...mapped, created] : mapped;
   const selected = (column: Column, bind: Bind) => {
@@ -43,11 +43,11 @@ export async function findExisting(
       limit: part.length * 2,
     });
     if (!page.more) for (const match of part) found.set(match, null);
-    for (const [match, [row = {}, ...twins]] of Map.groupBy(page.records, (record) => String(record[MATCH]))) {
+    for (const [match, [row = {}, ...duplicates]] of Map.groupBy(page.records, (record) => String(record[MATCH]))) {
       const values: DataRecord = Object.fromEntries(mapped.map((each) => [each.name, asMapped(each, row[each.name])]));
       if (key.kind === "text") values[key.name] = match;
       const createdAt = (created && Date.parse(String(row[created.name]))) || undefined;
-      found.set(match, { values, ...(createdAt && { createdAt }), ...(twins.length > 0 && { incomplete: true }) });
+      found.set(match, { values, ...(createdAt && { createdAt }), ...(duplicates.length > 0 && { incomplete: true }) });
     }
     bytes += page.bytes;
     if (bytes >= LOOKUP_BYTES) break;

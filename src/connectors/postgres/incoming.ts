@@ -5,8 +5,8 @@ import { type Bind, quote } from "./statement.ts";
 export const PLACE = quote("countersign place");
 
 /**
- * A JSON array of records as a subquery with the table's own column types, so that a value is rounded or refused
- * just as it would be in the table. A zone-less column gets an instant as the clocks of `timezone` show it.
+ * A JSON array of records as a subquery with the table's own column types, so that a value is rounded or refused just
+ * as it would be in the table. A column without a zone gets the local time in `timezone`.
  */
 export function incoming(columns: Column[], json: string, bind: Bind, timezone = "UTC"): string {
   const zoneless = (column: Column) => column.kind === "timestamp" && !column.array;

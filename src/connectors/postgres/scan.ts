@@ -5,7 +5,7 @@ import type { Database } from "./database.ts";
 import { readAfter } from "./keyset.ts";
 import type { ReadPages } from "./pages.ts";
 import type { Selected } from "./selected.ts";
-import { fromFloor, observe, stillValid, unsettled } from "./snapshot.ts";
+import { fromFloor, observe, stillValid, unreadVersions } from "./snapshot.ts";
 import { allOf, type Bind } from "./statement.ts";
 
 type InPass = Required<Pick<Cursor, "pass">> & Cursor;
@@ -33,9 +33,9 @@ export async function scan(
 
   const settled = stillValid(from.settled, snapshot) ? from.settled : undefined;
   const page = await readOn(readPage, selected, { floor: from.floor, settled, pass: { next, keyless } }, limit);
-  // Transaction ids rise all the time, and the older one stays true.
-  const sameRest = settled && JSON.stringify([from.floor, from.hold]) === JSON.stringify([next.floor, next.hold]);
-  return page.records.length === 0 && sameRest ? unchanged : page;
+  // Transaction ids rise constantly and the older one remains valid, so a new id alone is no reason to move the cursor.
+  const sameWatermark = settled && JSON.stringify([from.floor, from.hold]) === JSON.stringify([next.floor, next.hold]);
+  return page.records.length === 0 && sameWatermark ? unchanged : page;
 }
 
 /** The part of a pass that a cursor is in. */
@@ -69,7 +69,8 @@ async function readOn(readPage: ReadPages, selected: Selected, at: InPass, limit
   const { relation, columns, filtered } = selected;
   const { settled, pass } = at;
   const { order, unique, range, following } = stageOf(selected, at);
-  const where = (bind: Bind) => allOf([selected.conditions(bind), range(bind), settled && unsettled(settled, bind)]);
+  const where = (bind: Bind) =>
+    allOf([selected.conditions(bind), range(bind), settled && unreadVersions(settled, bind)]);
   // After a bulk update the statistics say that few rows follow, and the planner would sort them all for each page.
   const settings = relation.kind === "table" && !following ? ["enable_sort = off"] : [];
   const request = { relation, columns, where, order, unique, limit, settings };

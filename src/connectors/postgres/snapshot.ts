@@ -5,13 +5,13 @@ import { lookbacks } from "./lookback.ts";
 import type { Selected } from "./selected.ts";
 import { type Bind, statement } from "./statement.ts";
 
-/** The rows from one overlap below `floor`, an expression, on. */
+/** The condition for rows at or above one overlap below `floor`, which is an SQL expression. */
 export function fromFloor(column: Column, floor: string): string {
   return `${reference(column)} >= ${lookbacks[column.kind]?.below(floor)}`;
 }
 
 /** The row versions that are not known to have been read. `age` is right across wraparound. */
-export function unsettled({ xid }: NonNullable<Watermark["settled"]>, bind: Bind): string {
+export function unreadVersions({ xid }: NonNullable<Watermark["settled"]>, bind: Bind): string {
   return `age(t.xmin) <= (select age(${bind(xid % 2 ** 32, "xid")}))`;
 }
 

@@ -81,7 +81,7 @@ async function unlessSlow<T>(work: Promise<T>): Promise<T | undefined> {
   }
 }
 
-/** Where no constraint vouches for the key, today's rows must. */
+/** If no constraint makes the key unique, this checks that it is unique in the current rows. */
 async function checkKey(database: Database, selected: Selected): Promise<string | undefined> {
   const { relation, key, unique, conditions } = selected;
   if (unique && key.notNull) return undefined;

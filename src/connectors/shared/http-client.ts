@@ -20,7 +20,7 @@ export interface HttpSurroundings {
 
 const TIMEOUT_MS = 30_000;
 const STREAM_TIMEOUT_MS = 600_000;
-/** A longer wait is the caller's: a run sets an alarm, and an agent is told when to come back. */
+/** A longer wait is left to the caller: a run sets an alarm, and an agent is told when to try again. */
 const LONGEST_SLEEP_MS = 5_000;
 const MAX_REDIRECTS = 4;
 /** Faults that a second try would most likely repeat, at great cost. */

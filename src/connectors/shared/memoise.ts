@@ -1,4 +1,4 @@
-/** Loads once. A failure is not kept, so that a retry asks again. */
+/** Loads once. A failure is not cached, so a retry loads again. */
 export function memoise<T>(load: () => Promise<T>): () => Promise<T> {
   let loading: Promise<T> | undefined;
   return () => {

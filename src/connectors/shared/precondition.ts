@@ -6,7 +6,7 @@ export function preconditionOf(value: unknown): string {
   return createHash("sha256").update(JSON.stringify(value)).digest("hex");
 }
 
-/** Throws unless `value` is what was pinned, if anything was. `what` begins a sentence. */
+/** Throws if there is a precondition and `value` no longer matches it. `what` begins a sentence. */
 export function requirePrecondition(precondition: string | undefined, value: unknown, what: string): void {
   if (precondition === undefined || precondition === preconditionOf(value)) return;
   const next = "Propose it again, so that a person sees it as it is now.";

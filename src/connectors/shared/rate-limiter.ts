@@ -2,7 +2,7 @@ import type { RateLimit } from "../contract/http.ts";
 
 /** One connection's rate limiter, shared by all its syncs, reads and proposals. */
 export interface RateLimiter {
-  /** Spends one request and gives 0, or spends nothing and gives the milliseconds to wait. */
+  /** Takes one request from the limit and returns 0, or takes nothing and returns the milliseconds to wait. */
   take(bucket: string, limit?: RateLimit): Promise<number>;
   /** The provider asked for no request of this class in the next `ms`. */
   block(bucket: string, ms: number): Promise<void>;
@@ -25,11 +25,17 @@ export function takeFrom(state: BucketState, limit: RateLimit | undefined, now: 
   return 0;
 }
 
-/** About as long as a request takes to reach a provider, so no pause could have stopped those sent within it. */
+/**
+ * A request takes about this long to reach a provider, so a pause could not have stopped one that was sent within this
+ * time.
+ */
 const CLEAR_MS = 20;
 
-/** Spares the call to a limiter for a class with no limit, if it has just said that nothing is paused. */
-export function sparing(limiter: RateLimiter, now: () => number): RateLimiter {
+/**
+ * Skips the call to the limiter for a class with no limit, if the limiter has just reported that the class is not
+ * paused.
+ */
+export function skipRedundantTakes(limiter: RateLimiter, now: () => number): RateLimiter {
   const clearAt = new Map<string, number>();
   let blocks = 0;
   return {

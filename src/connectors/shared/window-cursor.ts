@@ -5,14 +5,17 @@ import type { Host } from "../contract/connector.ts";
 import type { Selection, SourcePage } from "../contract/source.ts";
 
 /**
- * The cursor of a provider that is asked "what changed since then?". At rest it is the watermark: the instant at which
- * a completed pass began. Inside a pass it is `watermark|began|position`. No record's own timestamp ever becomes the
- * watermark, so ties, a wrong sort order and edits during a pass cannot make it skip anything.
+ * The cursor for a provider that is asked what changed since a time. Between passes it is the watermark: the instant at
+ * which the last completed pass began. During a pass it is `watermark|began|position`. A record's own timestamp never
+ * becomes the watermark, so ties, a wrong sort order and edits during a pass cannot make it skip anything.
  */
 export const WINDOW_START = "beginning";
 
-/** A quiet source still moves its watermark this often, so that it never asks about a distant past. */
-const LONGEST_REST_MS = DAY_MS;
+/**
+ * The watermark of a source without changes still moves this often, so that the provider is never asked about the
+ * distant past.
+ */
+const MAX_WATERMARK_AGE_MS = DAY_MS;
 
 export interface WindowRules {
   /** How long after a change the provider may first show it. */
@@ -67,9 +70,10 @@ export async function scanWindow(
   const inside = (place: string) => `${mark}|${began}|${place}`;
   const cursorAfter = positionAfter && ((index: number) => inside(positionAfter(index)));
   if (next !== undefined) return { records, cursor: inside(next), done: false, cursorAfter };
-  // Repeats from the overlap move the watermark only once doing so gets rid of them.
-  const restsFor = changedAt.length > 0 ? overlapMs : LONGEST_REST_MS;
-  const stays = !position && now - watermark < restsFor && changedAt.every((time) => time <= watermark);
+  // Records that are only re-read because of the overlap move the watermark only when that would stop them being
+  // re-read.
+  const maxAgeMs = changedAt.length > 0 ? overlapMs : MAX_WATERMARK_AGE_MS;
+  const stays = !position && now - watermark < maxAgeMs && changedAt.every((time) => time <= watermark);
   return { records, cursor: stays ? mark : began, done: true, cursorAfter };
 }
 

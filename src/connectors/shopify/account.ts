@@ -46,7 +46,7 @@ export async function testShop(api: ShopifyApi): Promise<TestResult> {
   return { account: `${shop.name}, ${shop.myshopifyDomain}`, accountId: shop.id, warnings };
 }
 
-/** The scope alone does not open names and addresses, and only asking for one tells. */
+/** The scope alone does not give access to names and addresses, and the only way to find out is to request one. */
 async function protectedDataWarnings(api: ShopifyApi): Promise<string[]> {
   const columns = pickColumns(customers.columns, ["email", "first_name", "phone", "address1"]);
   try {

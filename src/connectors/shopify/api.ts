@@ -9,7 +9,9 @@ import { costOf, grantFault, graphqlFault } from "./faults.ts";
 export const API_VERSION = "2026-10";
 /** The most that a page or an input list can hold. */
 export const MAX_PAGE = 250;
-/** The smallest plan refills this in five seconds, a wait that is slept through rather than given up on. */
+/**
+ * The smallest plan restores this many points in five seconds, which is short enough for the client to sleep through.
+ */
 const TARGET_COST = 450;
 
 const grant = z.object({ access_token: z.string().min(1), expires_in: z.number().default(86_399) });
@@ -31,7 +33,9 @@ export interface ShopifyApi {
 
 export function createShopifyApi(config: ShopifyConfig, host: Host): ShopifyApi {
   const baseUrl = shopAddress(config);
-  /** Shopify does not publish its cost formula, so the size that each query bears is learned from its replies. */
+  /**
+   * Shopify does not publish its cost formula, so the page size that each query can afford is learned from its replies.
+   */
   const sizes = new Map<string, number>();
   let token = config.accessToken;
   let served: string | undefined;

@@ -74,7 +74,7 @@ export function shopifySource(api: ShopifyApi, resource: Resource): Source {
       const found = await fetchRecords(api, resource, columnsOf(selection), keys);
       const records = found.filter(notBefore(selection.since ? Date.parse(selection.since) : undefined));
       if (found.length === keys.length || !(await hidesOld())) return { records };
-      // An order that has only aged out of sight looks exactly like a deleted one.
+      // An order that is too old for the app's scopes looks exactly like a deleted one.
       const seen = new Set(found.map(({ id }) => id));
       return { records, unknown: keys.filter((key) => !seen.has(key)) };
     },

@@ -59,7 +59,7 @@ export function unsubscribe(api: ShopifyApi): Action {
     async run({ emails }) {
       const live = await customersWith(api, emails);
       const unknown = live.flatMap((customer, position) => (customer ? [] : position));
-      // Someone who has already left keeps the date on which they did.
+      // Someone who has already unsubscribed is skipped, so that the original date is preserved.
       const calls = live.flatMap((customer, position) => {
         if (!customer || customer.email_marketing_state === "UNSUBSCRIBED") return [];
         const customerId = gidOf(customers, String(customer.id));

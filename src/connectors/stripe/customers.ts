@@ -12,7 +12,7 @@ export const SUBSCRIPTION_EVENTS: Stripe.Event.Type[] = [
   "customer.subscription.pending_update_expired",
 ];
 
-/** The best standing first. */
+/** These are ordered from the best standing to the worst. */
 export const RUNNING = ["active", "trialing", "past_due", "unpaid", "paused", "incomplete"];
 
 /** One status for a customer, so that an old, cancelled subscription never hides a running one. */

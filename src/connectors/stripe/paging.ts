@@ -22,7 +22,7 @@ export async function older<T>(api: StripeApi, path: string, query: Query, place
   }
 }
 
-/** The page after `place`, oldest first, so that where two objects claim one contact the newer is written last. */
+/** The page after `place`, oldest first, so that if two objects match one contact the newer is written last. */
 export async function newer(api: StripeApi, path: string, query: Query, place?: Place): Promise<Page<StripeObject>> {
   if (!place) return oldest(api, path, query);
   try {

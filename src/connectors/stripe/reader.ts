@@ -5,7 +5,7 @@ import { isMissing, MAX_PAGE, type Query, type StripeApi } from "./api.ts";
 import type { Resource, StripeObject } from "./resource.ts";
 
 const AT_ONCE = 4;
-/** Also keeps an id from naming another path. */
+/** This pattern also prevents an id from naming another path. */
 const STRIPE_ID = /^[\w-][\w.-]{0,254}$/;
 
 export type Reader = ReturnType<typeof createReader>;

@@ -19,7 +19,7 @@ function customerOf({ customer }: Subscription): Stripe.Customer | undefined {
   return typeof customer === "string" || customer.deleted ? undefined : customer;
 }
 
-/** No subscription event tells of a customer's new address or name. */
+/** No subscription event reports a change to the customer's address or name. */
 function ofCustomer(type: "email" | "string", attribute: "email" | "name"): StripeColumn<Subscription> {
   const watch: Watch = { types: ["customer.updated"], from: "id", byCustomer: true, attributes: [attribute] };
   const value = (subscription: Subscription) => customerOf(subscription)?.[attribute];

@@ -46,15 +46,15 @@ export const connectionsDescribe = defineOperation({
       const side = wanted.from === connector ? { source: name } : { destination: name };
       return { connector, recipes: [await instantiate(services, caller, wanted, side)] };
     }
-    return withConnection(services, connection, async (opened) => {
+    return withConnection(services, connection, async (provider) => {
       if (stream || action) {
         return {
           connector,
-          ...(stream && { streams: [await describeStream(stream, await opened.stream(stream))] }),
-          ...(action && { actions: [describeAction(action, actionOf(opened, action), automaticActions, true)] }),
+          ...(stream && { streams: [await describeStream(stream, await provider.stream(stream))] }),
+          ...(action && { actions: [describeAction(action, actionOf(provider, action), automaticActions, true)] }),
         };
       }
-      const streams = Object.entries(await opened.streams());
+      const streams = Object.entries(await provider.streams());
       const end = page * STREAMS_A_PAGE;
       const offered = offersFor(await listConnections(services, caller)).filter(
         ({ sources, destinations, missing }) => missing.length === 0 && [...sources, ...destinations].includes(name),
@@ -63,8 +63,10 @@ export const connectionsDescribe = defineOperation({
         connector,
         streams: await describeStreams(streams.slice(end - STREAMS_A_PAGE, end)),
         // As with a stream, what cannot be read must not hide the rest.
-        lists: await namedLists(opened).catch(() => undefined),
-        actions: Object.entries(opened.client.actions).map((each) => describeAction(...each, automaticActions, false)),
+        lists: await namedLists(provider).catch(() => undefined),
+        actions: Object.entries(provider.client.actions).map((each) =>
+          describeAction(...each, automaticActions, false),
+        ),
         ...(offered.length > 0 && { recipes: offered.map((each) => ({ name: each.name, title: each.title })) }),
         ...(streams.length > end && { nextPage: page + 1 }),
       };

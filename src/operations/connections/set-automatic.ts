@@ -18,7 +18,7 @@ export const connectionsSetAutomatic = defineOperation({
     const { name } = input;
     const connection = await requireConnection(services, caller, name);
     const actions = [...new Set(input.actions)].sort();
-    await withConnection(services, connection, async (opened) => actions.map((action) => actionOf(opened, action)));
+    await withConnection(services, connection, async (provider) => actions.map((action) => actionOf(provider, action)));
     await changeConnection(services, connection, { automaticActions: actions }, [
       voidAutomaticOn(services, caller, connection, actions),
       auditEntry(services, caller, "connections.setAutomatic", name, `Automatic: ${actions.join(", ") || "none"}.`),

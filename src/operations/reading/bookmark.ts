@@ -3,12 +3,15 @@ import { z } from "zod";
 import { OperationError } from "../../errors.ts";
 import { parseJson } from "../../records/json.ts";
 
-/** Where a read goes on. All but `page` is for a provider's page that was only partly returned, and is fetched again. */
+/**
+ * Where a read continues. The fields other than `page` describe a provider's page that was only partly returned and is
+ * fetched again.
+ */
 const bookmark = z.object({
   page: z.string().optional(),
   /** The limit that the provider's page was asked with. */
   size: z.int().min(1).optional(),
-  /** How many of its records are behind. */
+  /** How many of its records have already been returned. */
   skip: z.int().min(1).optional(),
   /** The id of the last of them, which finds the place even if records have come or gone. */
   last: z.string().optional(),
@@ -17,7 +20,7 @@ export type Bookmark = z.infer<typeof bookmark>;
 
 const TAG_LENGTH = 4;
 
-/** Tells one read from another. It catches mistakes and is no signature. */
+/** A checksum that tells one read from another. It catches mistakes, and is not a signature. */
 const tagOf = (read: unknown) =>
   createHash("sha256").update(JSON.stringify(read)).digest("base64url").slice(0, TAG_LENGTH);
 

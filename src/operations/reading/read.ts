@@ -44,8 +44,8 @@ export function readOperation({ id, title }: Connector) {
     output,
     async handler(request, { services, caller }) {
       const connection = await requireConnection(services, caller, request.connection, id);
-      return withConnection(services, connection, async (opened) =>
-        read(await opened.stream(request.stream, "read"), request),
+      return withConnection(services, connection, async (provider) =>
+        read(await provider.stream(request.stream, "read"), request),
       );
     },
   });

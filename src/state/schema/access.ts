@@ -100,7 +100,10 @@ export const invitations = sqliteTable("invitations", {
   expiresAt: integer("expires_at").notNull(),
 });
 
-/** Hashes of the set-up keys and links that have been used. A second use breaks the key, and so its whole batch. */
+/**
+ * Hashes of the set-up keys and links that have been used. A second use violates the primary key, which rolls back its
+ * whole batch.
+ */
 export const spentKeys = sqliteTable("spent_keys", {
   hash: text("hash").primaryKey(),
 });

@@ -35,7 +35,7 @@ export const proposals = sqliteTable(
     createdBy: text("created_by", { mode: "json" }).$type<Actor>().notNull(),
     createdAt: integer("created_at").notNull(),
     expiresAt: integer("expires_at").notNull(),
-    /** These four follow the events, by a trigger. `decidedStep` names the decision that is in force. */
+    /** A trigger updates these four from the events. `decidedStep` names the decision that is in force. */
     status: text("status", { enum: proposalStatuses }).notNull().default("pending"),
     step: integer("step").notNull().default(0),
     decidedStep: integer("decided_step"),
@@ -70,7 +70,10 @@ export const proposalEvents = sqliteTable(
     code: text("code"),
     httpStatus: integer("http_status"),
     failedPositions: text("failed_positions", { mode: "json" }).$type<number[]>(),
-    /** While `applying`: until when the sender counts as still at work, and until when a repeat is harmless. */
+    /**
+     * While the status is `applying`: until when the attempt counts as in progress, and until when a repeat is
+     * harmless.
+     */
     heldUntil: integer("held_until"),
     repeatUntil: integer("repeat_until"),
   },

@@ -36,7 +36,7 @@ export const syncs = sqliteTable("syncs", {
   activeRunId: text("active_run_id"),
   lastRunId: text("last_run_id"),
   syncedAt: integer("synced_at"),
-  /** Failed runs in a row that settled no record. */
+  /** The number of consecutive failed runs that made no progress. */
   stuckRuns: integer("stuck_runs").notNull().default(0),
   health: text("health").$type<Health>().notNull().default("healthy"),
   /** The health that the webhook last heard of. */

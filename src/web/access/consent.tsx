@@ -77,7 +77,7 @@ function ConsentPage({ client, person, connections, scope, error }: ConsentProps
 
 async function pageProps(c: HonoContext<AccountEnv>, client: ConsentDescription): Promise<ConsentProps> {
   const { services, person } = c.var;
-  // Browsers hold every redirect after a form to `form-action`, and an app's callback may redirect anywhere.
+  // Browsers apply `form-action` to every redirect after a form, and an app's callback may redirect anywhere.
   c.header("Content-Security-Policy", contentPolicy.replace("form-action 'self'; ", ""));
   // Some clients ask for every scope that exists, so `admin` is never chosen in advance.
   const scope = cappedScope(highestOf(client.scope) === "read" ? "read" : "write", person.role);
@@ -97,7 +97,7 @@ consentPages.post("/authorize", async (c) => {
   if (text("decision") !== "approve") return c.redirect(consent.deny(), 303);
   try {
     const scope = parseInput(z.enum(tokenScopes), text("scope"), "scope");
-    // A tick narrows the grant even if the choice above it was left alone.
+    // Ticking a connection narrows the grant, even if the choice above it was not changed.
     const ticked = all("connections");
     if (text("reach") === "some" && ticked.length === 0) {
       throw new OperationError("invalid_input", "No connection is ticked.", "Tick at least one, or allow all.");

@@ -10,7 +10,7 @@ import type { PageEnv } from "../page-context.ts";
 /** For pages behind the sign-in gate that also need the request's bindings. */
 export type AccountEnv = TransportEnv & PageEnv & { Variables: { person: Person } };
 
-/** Shows a refusal on `page`, under the status of its code. A fault is not ours to show. */
+/** Shows a refusal on `page`, with the HTTP status of its code. Any other error is thrown again. */
 export function refuse(c: HonoContext, error: unknown, page: (error: OperationError) => JSX.Element) {
   if (!(error instanceof OperationError)) throw error;
   if (error instanceof RateLimited) c.header("Retry-After", String(error.seconds));

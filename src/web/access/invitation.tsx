@@ -42,7 +42,7 @@ function Invitation({ linkKey, email, role, error }: InvitationProps) {
 
 export const invitationPages = new Hono<TransportEnv>();
 
-// Opening the link spends nothing, since mail scanners open links too.
+// Opening the link does not use it up, since mail scanners open links too.
 invitationPages.get("/invitation", async (c) => {
   const key = c.req.query("key") ?? "";
   return c.html(<Invitation linkKey={key} {...(await requireInvitation(c.var.services, key))} />);

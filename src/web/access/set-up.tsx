@@ -1,6 +1,6 @@
 import { Hono } from "hono";
 import { countAttempt, refundAttempt } from "../../access/attempts.ts";
-import { claim, hasPeople } from "../../access/joining.ts";
+import { hasPeople, redeemSetupKey } from "../../access/joining.ts";
 import { addressOf } from "../../access/limits.ts";
 import { emailAddress, newPassword } from "../../access/passwords.ts";
 import { signIn } from "../../access/sign-in.ts";
@@ -61,7 +61,7 @@ setUpPages.post("/setup", async (c) => {
     const email = parseInput(emailAddress, text("email"), "email");
     const password = parseInput(newPassword, text("password"), "password");
     await countAttempt(services, "address", addressOf(c.req.raw));
-    await claim(services, text("key").trim(), email, password);
+    await redeemSetupKey(services, text("key").trim(), email, password);
     await refundAttempt(services, "address", addressOf(c.req.raw));
     return redirectWithCookies(c, await signIn(services, c.req.raw, email, password), "/");
   } catch (error) {

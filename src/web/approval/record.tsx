@@ -21,7 +21,7 @@ export function RecordItem({ op, label, mark, children }: PropsWithChildren<{ op
 
 const FIRST_RECORDS = 4;
 
-/** The first few are in view and the rest one press away, which keeps the decision within reach on a phone. */
+/** Shows the first few records and collapses the others, so that the decision stays within reach on a phone. */
 export function Records({ items, unfolded }: { items: Child[]; unfolded?: boolean }) {
   const shown = unfolded ? items.length : FIRST_RECORDS;
   return (

@@ -112,7 +112,7 @@ export function Radios({
   );
 }
 
-/** A button behind a fold that first says what it does, for what cannot be taken back. */
+/** A button for an action that cannot be undone. It is inside a collapsed section that first says what it does. */
 export function Confirm({ opener, button, children, ...form }: FormProps & { opener: string; button: string }) {
   return (
     <details>

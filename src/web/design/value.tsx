@@ -23,7 +23,7 @@ function asText(value: unknown): string {
   return plainList ? value.join(", ") : JSON.stringify(value, null, 2);
 }
 
-/** Any value as text. A long one is folded, and cut with a mark after `limit` characters. */
+/** Shows any value as text. A long one is collapsed, and cut with a mark after `limit` characters. */
 export function Value({ value, limit = 5000 }: { value: unknown; limit?: number }) {
   if (value == null || value === "") return <i class="muted">empty</i>;
   const text = asText(value);

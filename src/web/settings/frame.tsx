@@ -45,7 +45,7 @@ export function settingsTab({ name, content, forms }: Tab) {
   });
 }
 
-/** A secret goes into the answer to its form, and never into an address. */
+/** Shows a secret in the response to its form, so that it is never part of an address. */
 export function ShownOnce({ title, secret, children }: { title: string; secret: string; children: Child }) {
   return (
     <Notice tone="good" title={title}>

@@ -72,7 +72,7 @@ function Internals({ sync: { cursors, lease } }: { sync: SyncView }) {
       </code>
     </>,
   ]);
-  const held = lease.held && lease.expiresAt && (
+  const leaseText = lease.held && lease.expiresAt && (
     <>
       Held by <Text text={lease.holder ?? "a run"} />. It expires <Time at={lease.expiresAt} /> unless renewed.
     </>
@@ -82,7 +82,7 @@ function Internals({ sync: { cursors, lease } }: { sync: SyncView }) {
       <Facts
         facts={{
           ...(places.length ? Object.fromEntries(places) : { Cursor: "Nothing read yet" }),
-          Lease: held || "Free",
+          Lease: leaseText || "Free",
         }}
       />
     </Card>

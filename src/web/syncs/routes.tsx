@@ -26,7 +26,7 @@ import { CHART_RUNS, RunTable } from "./runs.tsx";
 const section = "Syncs";
 const RUNS_A_PAGE = 50;
 
-/** The one box takes a match value or a source key, so what is not found as the one is tried as the other. */
+/** The search box takes a match value or a source key. The text is tried as a match value first, and then as a key. */
 async function inquire(c: PageContext, sync: string): Promise<Inquiry | undefined> {
   const who = c.req.query("who")?.trim();
   if (!who) return undefined;

@@ -1,6 +1,6 @@
 import { beforeEach, describe, expect, test } from "vitest";
+import { cleanUpProposals } from "../../../src/proposals/cleanup.ts";
 import { applyQueue } from "../../../src/proposals/queue.ts";
-import { sweepProposals } from "../../../src/proposals/sweep.ts";
 import { adminToken, approver } from "../../support/callers.ts";
 import { DAY } from "../../support/time.ts";
 import { call, origin, serve, services } from "../../support/worker.ts";
@@ -246,10 +246,10 @@ describe("when the sender stops dead", () => {
   test("and nobody applies again, the sweep hands it to a person", async () => {
     const id = await account.approved(company());
     const thaw = await freeze("after");
-    await sweepProposals(services);
+    await cleanUpProposals(services);
     expect(await statusOf(id)).toBe("applying");
     travel(16 * 60_000);
-    await sweepProposals(services);
+    await cleanUpProposals(services);
     expect(await statusOf(id)).toBe("unknown");
     await thaw();
   });

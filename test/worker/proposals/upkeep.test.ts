@@ -4,12 +4,12 @@ import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
 import { notify } from "../../../src/notifications.ts";
 import { notificationsSet } from "../../../src/operations/notifications/set.ts";
 import { invoke } from "../../../src/operations/operation.ts";
+import { cleanUpProposals } from "../../../src/proposals/cleanup.ts";
 import { eraseFromProposals } from "../../../src/proposals/erase.ts";
 import { waiting } from "../../../src/proposals/inbox.ts";
 import { abandonAttempts, applyQueue } from "../../../src/proposals/queue.ts";
 import { listProposals } from "../../../src/proposals/reading.ts";
 import { review } from "../../../src/proposals/review.ts";
-import { sweepProposals } from "../../../src/proposals/sweep.ts";
 import { adminToken, owner } from "../../support/callers.ts";
 import { DAY } from "../../support/time.ts";
 import { call, origin, services } from "../../support/worker.ts";
@@ -45,7 +45,7 @@ const copy = (id, times, status) =>
     .run();
 const sweepIn = (ms) => {
   travel(ms);
-  return sweepProposals(services);
+  return cleanUpProposals(services);
 };
 
 describe("the sweep", () => {
@@ -128,7 +128,7 @@ describe("the webhook", () => {
   const set = (url, caller = owner) => call("notifications.set", { url }, caller);
 
   beforeEach(async () => {
-    await sweepProposals(services);
+    await cleanUpProposals(services);
     webhook = openWebhook();
     await set(webhook.url);
     webhook.texts.length = 0;
@@ -137,12 +137,12 @@ describe("the webhook", () => {
 
   test("is told once of what waits for a person, with a link and no customer data", async () => {
     const id = await account.pending(company("Secret Ltd"));
-    await sweepProposals(services);
+    await cleanUpProposals(services);
     await decide(id);
     account.brevo.interrupt({ route: /^POST/ });
     await account.apply();
     await account.apply();
-    await sweepProposals(services);
+    await cleanUpProposals(services);
     expect(webhook.texts).toEqual([
       `A proposal waits for approval: create_company on the connection "${account.connection}".\n${origin}/proposals/${id}`,
       expect.stringMatching(new RegExp(`not known.*\n.*${id}$`)),
@@ -155,7 +155,7 @@ describe("the webhook", () => {
     await account.pending(company());
     await account.pending(company());
     webhook.status = 200;
-    await Promise.all([sweepProposals(services), sweepProposals(services)]);
+    await Promise.all([cleanUpProposals(services), cleanUpProposals(services)]);
     expect(webhook.texts).toEqual([`2 proposals wait for a person.\n${origin}/`]);
   });
 
@@ -200,7 +200,7 @@ test("a long history costs the queue, the inbox and the sweep no reads", async (
   await abandonAttempts(watched.services, (await rowOf(id)).connection_id);
   await applyQueue(watched, account.connection, id);
   await applyQueue(watched, account.connection);
-  await sweepProposals(watched.services);
+  await cleanUpProposals(watched.services);
   await listProposals(watched, { status: "pending" });
 
   expect(statements.length).toBeGreaterThan(15);

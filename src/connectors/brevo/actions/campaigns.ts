@@ -9,7 +9,7 @@ import { address, describeList, label } from "./inputs.ts";
 import { party, storedMessage, templateOf } from "./messages.ts";
 
 const ids = z.array(z.number()).nullish();
-/** All that decides who gets what. An approval covers exactly these fields. */
+/** These fields decide who receives what. An approval covers exactly these. */
 const campaign = storedMessage.extend({
   id: z.number(),
   status: z.string(),
@@ -25,7 +25,7 @@ const campaign = storedMessage.extend({
 });
 const campaignPage = z.object({ campaigns: z.array(campaign).nullish() });
 
-/** A name is looked for among the newest drafts, where one that was just created is. */
+/** A name is searched for among the newest drafts, which include any that was just created. */
 async function draftOf(route: Route, wanted: Reference, precondition?: string): Promise<z.infer<typeof campaign>> {
   const drafts =
     typeof wanted === "number"

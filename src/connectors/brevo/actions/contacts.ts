@@ -20,7 +20,7 @@ const forms: Record<string, string> = {
   phone: "a phone number with its country code",
 };
 
-/** Brevo drops an unknown attribute or a value of the wrong type without a word, so both are refused here. */
+/** Brevo silently drops an unknown attribute or a value of the wrong type, so both are refused here. */
 async function fitAttributes(api: Api, given: DataRecord = {}): Promise<DataRecord> {
   const fitted: DataRecord = {};
   for (const [spelled, value] of Object.entries(given)) {

@@ -38,7 +38,9 @@ function actionsOf(api: Api, { noun, plural, path, nameField }: (typeof kinds)[n
     contacts: z.array(address).max(100).optional().describe("Existing contacts to link"),
   };
 
-  /** The names are on an hourly route, so they are kept, and fetched anew only before refusing one. */
+  /**
+   * The route for these names has an hourly limit, so they are cached, and fetched again only before a name is refused.
+   */
   async function check({ attributes = {} }: Change, renew = false): Promise<void> {
     if (Object.keys(attributes).length === 0) return;
     const load = async () => {

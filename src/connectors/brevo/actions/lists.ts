@@ -11,7 +11,7 @@ export function listActions(api: Api): Record<string, Action> {
   const emails = z.array(address).min(1);
   const membership = z.strictObject({ list: reference.describe("Id or name"), emails });
 
-  /** Looks first, to leave out those who unsubscribed from the list, and to tell members from strangers. */
+  /** Reads the contacts first, to leave out those who unsubscribed from the list and to see who is already a member. */
   async function add(listId: number, addresses: string[]): Promise<ActionResult> {
     const found = await findContacts(api, addresses);
     const left = (email: string) => found.get(email)?.listUnsubscribed?.includes(listId);

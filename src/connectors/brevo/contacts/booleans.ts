@@ -1,5 +1,5 @@
-// Imports are reported to drop boolean attributes without a word. We rely on them for booleans only after seeing one
-// arrive in this account; until then such rows are checked, or go by batch update.
+// Imports are reported to drop boolean attributes silently. We import booleans unchecked only after seeing one arrive
+// in this account. Until then such rows are verified, or sent by batch update.
 import { DAY_MS } from "../../../time.ts";
 import type { Api } from "../api.ts";
 import { findContact } from "./finding.ts";

@@ -31,7 +31,10 @@ export async function writeDirectly(api: Api, rows: Row[], report: Report): Prom
   for (const row of rows) if (!batched(row)) report(row, await writeOne(api, row));
 }
 
-/** Updates the contacts that exist. Gives the rows of the others, with their recorded opt-outs, for any route to create. */
+/**
+ * Updates the contacts that exist. Returns the other rows, with their recorded opt-outs added, so that any route can
+ * create them.
+ */
 export async function updateRecorded(api: Api, rows: Row[], report: Report): Promise<Row[]> {
   const gone: Row[] = [];
   for (const part of chunks(rows, BATCH)) await update(api, part, report, gone);
@@ -70,7 +73,8 @@ async function writeOne(api: Api, given: Row): Promise<Outcome> {
   const { recorded } = given;
   const row = recorded && !(await findContact(api, given.email)) ? withOptOuts(given, recorded) : given;
   const outcome: Outcome = row.fault ? { status: "rejected", reason: row.fault } : await attempt(api, row);
-  // An opt-out must arrive though the rest was refused. After a rename it is sent again, as a new address lifts it.
+  // An opt-out must be written even if the rest of the row was refused. It is also resent after a rename, because a new
+  // address clears it.
   const owed = Object.keys(row.blocks).length > 0 && (outcome.status !== "ok" || row.renameFrom);
   if (owed) {
     const reply = await upsert(api, { ...row, attributes: {}, listIds: [] });
@@ -91,8 +95,8 @@ async function attempt(api: Api, row: Row): Promise<Outcome> {
   if (clashes.length > 0 && clashes.every((name) => phones.includes(name))) {
     // Two people can share a phone, and Brevo then saves nothing of the second.
     const attributes = Object.fromEntries(Object.entries(row.attributes).filter(([name]) => !clashes.includes(name)));
-    const rest = await attempt(api, { ...row, attributes });
-    return rest.status === "ok" ? { status: "rejected", reason: `duplicate_left_out:${clashes[0]}` } : rest;
+    const retried = await attempt(api, { ...row, attributes });
+    return retried.status === "ok" ? { status: "rejected", reason: `duplicate_left_out:${clashes[0]}` } : retried;
   }
   const taken = ["EXT_ID", ...PHONES].find((name) => clashes.includes(name));
   if (taken || (clashes.length > 0 && row.renameFrom))

@@ -31,8 +31,9 @@ export interface Step {
 type Filter = Pick<Brevo.GetContactsRequest, "modifiedSince" | "listIds">;
 
 /**
- * The contacts after `from`. Brevo pages only by offset, and a delete moves every later contact forward. So a page
- * starts a little early, and if it still starts past the last contact seen, we go further back until it does not.
+ * Reads the contacts after `from`. Brevo pages only by offset, and a delete shifts every later contact forward. Each
+ * page therefore starts a little early, and if it still starts after the last contact seen, it is read again from
+ * further back.
  */
 export async function stepFrom(api: Api, filter: Filter, from: Position | undefined, wish = PAGE): Promise<Step> {
   let limit = Math.min(PAGE, wish + Math.min(OVERLAP, from?.offset ?? 0));
@@ -44,7 +45,8 @@ export async function stepFrom(api: Api, filter: Filter, from: Position | undefi
     if (!joins) continue;
     await noteSeen(api, contacts);
     const done = contacts.length === 0 || (contacts.length < limit && offset + contacts.length >= (count ?? 0));
-    // A page that ends on the last contact seen holds nothing new, and is given whole so that the walk moves on.
+    // A page that ends on the last contact seen has nothing new. It is returned whole so that the position still
+    // advances.
     const skip = seen === contacts.length && !done ? 0 : seen;
     return { contacts: contacts.slice(skip), offset: offset + skip, count, done };
   }
@@ -56,7 +58,7 @@ export function positionAfter({ contacts, offset }: Step, index = contacts.lengt
 
 /** By address or numeric id. */
 export async function findContact(api: Api, identifier: string): Promise<Contact | null> {
-  // Such a path would name another route.
+  // Any other value could make the path name a different route.
   if (!/^\d+$|@/.test(identifier)) return null;
   const { path, query } = contactPath(identifier);
   const found = await api.find(contact, path, query);

@@ -5,7 +5,7 @@ import type { Outcome } from "../../contract/destination.ts";
 const probe = z.object({ position: z.number(), attribute: z.string() });
 export type Probe = z.infer<typeof probe>;
 
-/** What is stored about a batch while Brevo imports it: places in the batch, and never a value. */
+/** What is stored about a batch while Brevo imports it. It holds positions in the batch, and never a field value. */
 export const importJob = z.object({
   startedAt: z.number(),
   imports: z.array(
@@ -17,7 +17,7 @@ export const importJob = z.object({
       probe: z.union([probe, z.literal("none")]).optional(),
     }),
   ),
-  /** The outcomes of the rows that took no import. */
+  /** The outcomes of the rows that were written without an import. */
   settled: z.array(z.tuple([z.number(), z.custom<Outcome>()])),
 });
 export type ImportJob = z.infer<typeof importJob>;

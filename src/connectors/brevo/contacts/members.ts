@@ -8,7 +8,7 @@ import { findContacts } from "./finding.ts";
 import { pollImports } from "./polling.ts";
 import { writeContacts } from "./writing.ts";
 
-/** By id alone: what a person approved must not move to another list when one is renamed. */
+/** The list is named by id only, so that an approved sync cannot move to another list when one is renamed. */
 const options = z.strictObject({ listId: z.int().positive() });
 
 /** One list's members. Writing joins the list, and creates the contact if need be; deleting leaves the list. */

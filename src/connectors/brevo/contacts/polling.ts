@@ -20,8 +20,8 @@ type Process = z.infer<typeof process>;
 const processPage = z.object({ processes: z.array(process).optional() });
 
 const OK: Outcome = { status: "ok" };
-/** A report names rows but not what became of them, so they are written again by a route that does. */
-const IN_DOUBT: Outcome = { status: "failed", reason: "import_unverified", again: true };
+/** A report names problem rows without their outcome, so they are written again by a route that gives one. */
+const UNCONFIRMED: Outcome = { status: "failed", reason: "import_unverified", again: true };
 
 /** Follows imports to their end. One request covers all that are open. */
 export async function pollImports(api: Api, jobs: Job[]): Promise<(Outcome[] | null)[]> {
@@ -45,7 +45,7 @@ async function poll(api: Api, ids: number[]): Promise<Map<number, Process>> {
   try {
     if (ids.length > 1) {
       const listing = await api.polls.get(processPage, "/processes", { limit: 50, sort: "desc" }).catch(ifNotFound);
-      // Without its `info`, a completed import would pass for one that lost no row.
+      // A completed import that is listed without its `info` would look as if it had lost no row.
       for (const each of listing?.processes ?? [])
         if (each.status !== "completed" || each.info) found.set(each.id, each);
     }
@@ -69,7 +69,7 @@ async function outcomesOf(
   processes: Map<number, Process>,
 ) {
   const outcomes: Outcome[] = [];
-  // The import without positions is the first, so the others overwrite their share of it.
+  // The import without positions comes first and fills every outcome. The others then overwrite their own positions.
   for (const each of imports) {
     const outcomeOf = await judge(api, each, processes.get(each.processId), matches);
     for (const position of each.positions ?? matches.keys()) outcomes[position] = outcomeOf(matches[position] ?? "");
@@ -81,11 +81,11 @@ async function outcomesOf(
 async function judge(api: Api, { probe }: Import, ended: Process | undefined, matches: string[]) {
   if (ended?.status !== "completed") return (): Outcome => ({ status: "failed", reason: "import_failed" });
   const reported = await reportedRows(api, Object.values(ended.info?.import ?? {}), new Set(matches));
-  if (!reported || (probe && !(await booleansArrived(api, probe, matches)))) return () => IN_DOUBT;
-  return (match: string) => (reported.has(match) ? IN_DOUBT : OK);
+  if (!reported || (probe && !(await booleansArrived(api, probe, matches)))) return () => UNCONFIRMED;
+  return (match: string) => (reported.has(match) ? UNCONFIRMED : OK);
 }
 
-/** The addresses in an import's reports, or undefined if there are problem rows that cannot be told. */
+/** The addresses in an import's reports, or undefined if there are problem rows that cannot be identified. */
 async function reportedRows(api: Api, reports: unknown[], matches: Set<string>): Promise<Set<string> | undefined> {
   const reported = new Set<string>();
   for (const report of reports.filter(Boolean)) {
@@ -105,7 +105,7 @@ async function reportedRows(api: Api, reports: unknown[], matches: Set<string>):
 async function readReport(api: Api, url: string): Promise<string[][]> {
   const { default: Papa } = await import("papaparse");
   try {
-    // Either mark may divide the cells, and an address holds neither.
+    // Cells may be separated by commas or semicolons, and an address contains neither.
     const text = (await api.download(url)).replaceAll(";", ",");
     const { data, errors } = Papa.parse<string[]>(text, { delimiter: ",", skipEmptyLines: true });
     return errors.length === 0 ? data : [];

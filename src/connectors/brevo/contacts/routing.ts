@@ -2,8 +2,8 @@ import { directCost } from "./direct.ts";
 import type { Row } from "./row.ts";
 
 /**
- * An import is one request, but following it spends a scarce hourly allowance and takes seconds. Up to this many
- * direct requests are done before an import would be.
+ * An import is one request, but polling it uses a scarce hourly allowance and takes seconds. Up to this many direct
+ * requests finish sooner than an import.
  */
 export const DIRECT_REQUESTS = 25;
 

@@ -2,7 +2,7 @@ import type { DataRecord } from "../../../records/values.ts";
 import type { WriteRecord } from "../../contract/destination.ts";
 import { type Attributes, fitValue } from "../attributes.ts";
 
-/** `false` would lift a block, so the type has no room for it. */
+/** `false` would lift a block, so the type does not allow it. */
 export interface Blocks {
   emailBlacklisted?: true;
   smsBlacklisted?: true;
@@ -19,7 +19,7 @@ export interface Row {
   /** It probably exists. */
   known: boolean;
   renameFrom?: string;
-  /** Opt-outs that are on our own record. No route may create the contact without them. */
+  /** The opt-outs in the connection's suppression list. No route may create the contact without them. */
   recorded?: string[];
   /** Why Brevo would refuse it, or silently lose a part of it. */
   fault?: string;
@@ -58,13 +58,13 @@ export function rowOf(record: WriteRecord, position: number, known: Attributes, 
 
 type Body = Pick<Row, "attributes" | "blocks" | "listIds">;
 
-/** For a contact that is to be created for a person who had these opt-outs on an earlier one. */
+/** Adds the opt-outs that a person had on an earlier contact to the row that will create their new one. */
 export function withOptOuts<T extends Body>(row: T, optOuts: string[]): T {
   const blocks = { ...row.blocks };
   // An opt-out from one list or consent group cannot be written, so the contact gets the block that includes it.
   if (optOuts.some((each) => each !== "sms" && each !== "whatsapp")) blocks.emailBlacklisted = true;
   if (optOuts.includes("sms")) blocks.smsBlacklisted = true;
-  // Nor can a WhatsApp block be written, so the number stays behind.
+  // A WhatsApp block cannot be written either, so the WhatsApp number is left out.
   const { WHATSAPP: _, ...rest } = row.attributes;
   const attributes = optOuts.includes("whatsapp") ? rest : row.attributes;
   return { ...row, blocks, attributes, listIds: blocks.emailBlacklisted ? NO_LISTS : row.listIds };

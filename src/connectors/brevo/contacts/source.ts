@@ -11,7 +11,7 @@ import { contactPage, findContacts, positionAfter, stepFrom } from "./finding.ts
 const OVERLAP_MS = 10 * 60_000;
 const IDS_A_REQUEST = 20;
 
-/** The one list that `where` confines contacts to. A list's name is refused, since it would read as "nobody". */
+/** The one list to which `where` restricts contacts. A list's name is refused, since it would silently match nobody. */
 export function listIn(where: Condition[]): number | undefined {
   const lists = where.filter(({ field, op }) => ["listIds", "listUnsubscribed"].includes(field) && op === "contains");
   const named = lists.find(({ value }) => !/^\d+$/.test(String(value)));
@@ -57,16 +57,16 @@ export function contactSource(api: Api): Source {
         const [offset = 0, lastId = 0] = position?.split(",").map(Number) ?? [];
         const step = await stepFrom(api, filterOf(selection, from), position ? { offset, lastId } : undefined, limit);
         const isSelected = selected(selection);
-        const kept = [...step.contacts.entries()].filter(([, each]) => isSelected(each));
+        const wanted = [...step.contacts.entries()].filter(([, each]) => isSelected(each));
         const after = (index?: number) => {
           const place = positionAfter(step, index);
           return `${place.offset},${place.lastId}`;
         };
         return {
-          records: kept.map(([, each]) => recordOf(each, selection.fields)),
+          records: wanted.map(([, each]) => recordOf(each, selection.fields)),
           next: step.done ? undefined : after(),
-          changedAt: kept.map(([, each]) => Date.parse(each.modifiedAt ?? "")),
-          positionAfter: (index) => after(kept[index]?.[0]),
+          changedAt: wanted.map(([, each]) => Date.parse(each.modifiedAt ?? "")),
+          positionAfter: (index) => after(wanted[index]?.[0]),
         };
       }),
 

@@ -26,8 +26,8 @@ export async function contactFieldsOf(api: Api, needed?: string[]): Promise<Fiel
     const value = [...contactFields, ...[...(await attributesOf(api)).values()].map(fieldOf)];
     return { value, ttlMs: FIELDS_KEPT_MS };
   };
-  const kept = needed && (await api.host.remember("contact fields", load));
-  return kept && suffice(kept) ? kept : api.host.remember("contact fields", load, true);
+  const cached = needed && (await api.host.remember("contact fields", load));
+  return cached && suffice(cached) ? cached : api.host.remember("contact fields", load, true);
 }
 
 export function contactStreams(api: Api): Record<string, Stream> {

@@ -1,5 +1,5 @@
-// Brevo forgets an opt-out when the contact is deleted, so the connection keeps its own record of those that it has
-// seen or written. While a contact exists, Brevo's word counts, and the record follows it.
+// Brevo forgets an opt-out when the contact is deleted, so the connection's suppression list stores those that it has
+// seen or written. While a contact exists, Brevo is authoritative and the list is updated to match it.
 import type { OptOuts } from "../../contract/connector.ts";
 import type { Api } from "../api.ts";
 import { type Contact, emailOf, listOptOut, optOutsOf } from "./contact.ts";
@@ -14,7 +14,10 @@ export async function noteSeen(api: Api, contacts: Contact[]): Promise<void> {
   await api.host.noteOptOuts(seen, "replace");
 }
 
-/** Notes the blocks that `rows` are about to write, and marks the rows that lack an opt-out which is on record. */
+/**
+ * Adds the blocks that `rows` will write to the suppression list, and marks the rows that lack an opt-out which is on
+ * that list.
+ */
 export async function guardRows(api: Api, rows: Row[]): Promise<void> {
   const recorded = await api.host.recallOptOuts(rows.map(({ email }) => email));
   const written: OptOuts = new Map();

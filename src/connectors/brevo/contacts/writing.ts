@@ -36,10 +36,13 @@ export async function writeContacts(
     settled.push([row.position, outcome]);
   };
   const guarded = (row: Row) => row.recorded && !row.fault && !row.renameFrom;
-  const rest = [...rows.filter((row) => !guarded(row)), ...(await updateRecorded(api, rows.filter(guarded), report))];
-  const { direct, imports } = route(rest.filter(importable));
-  // Imports start last: an error after one had started would lose its jobId.
-  await writeDirectly(api, [...rest.filter((row) => !importable(row)), ...direct], report);
+  const remaining = [
+    ...rows.filter((row) => !guarded(row)),
+    ...(await updateRecorded(api, rows.filter(guarded), report)),
+  ];
+  const { direct, imports } = route(remaining.filter(importable));
+  // Imports start last, because an error after one had started would lose its job id.
+  await writeDirectly(api, [...remaining.filter((row) => !importable(row)), ...direct], report);
   if (imports.length === 0) return outcomes;
 
   const job: ImportJob = { startedAt: api.host.now(), imports: [], settled };
@@ -49,7 +52,7 @@ export async function writeContacts(
       job.imports.push({ positions, probe: await chooseProbe(api, group), processId: await start(api, group) });
     } catch (error) {
       if (!positions || !(error instanceof ProviderError)) throw error;
-      // One whose answer was lost may yet run, and must not be overtaken by a second write.
+      // An import whose response was lost may still run, and must not be overtaken by a second write.
       const again = !isFault(error, "unavailable") || undefined;
       for (const row of group) report(row, { status: "failed", reason: error.fault.reason, again });
     }

@@ -12,7 +12,9 @@ import { anyRecord, streamOf } from "../resources.ts";
 import { writeValid } from "./batches.ts";
 
 const BATCH = 100;
-/** Listing is among the 100 requests an hour, so a lookup takes few of them and leaves the rest unverified. */
+/**
+ * Listing counts against the 100 requests an hour, so a lookup makes few requests and leaves other items unverified.
+ */
 const LOOKUP_REQUESTS = 12;
 
 const text = z.string().optional();

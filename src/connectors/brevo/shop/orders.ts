@@ -147,11 +147,11 @@ function bodyOf(placed: Order, admitted: Set<string>): Brevo.Order {
 }
 
 /**
- * An order from an unknown buyer may create a contact who can be mailed, and buying is no consent. Gives the
- * identifiers that orders may name.
+ * An order from an unknown buyer may create a contact who can be mailed, although buying is not consent. Returns the
+ * identifiers that orders may safely name.
  */
 async function admitBuyers(api: Api, orders: Order[], { unknownBuyers = "block" }: Options): Promise<Set<string>> {
-  // An opt-out on our own record outweighs what the shop says.
+  // An opt-out in the suppression list overrides what the shop says.
   const recorded = await api.host.recallOptOuts(orders.map(buyerOf).filter(Boolean));
   const consenting = orders.filter(
     (each) => (each.buyerSubscribed || unknownBuyers === "subscribe") && !recorded.has(buyerOf(each)),
@@ -163,7 +163,7 @@ async function admitBuyers(api: Api, orders: Order[], { unknownBuyers = "block" 
       admitted.add(`email_id:${email}`);
   }
 
-  // The other identifiers take a request each, so they are tried only where the address leads nowhere.
+  // The other identifiers take a request each, so they are tried only if the address matches no contact.
   const unlinked = orders.filter((each) => !admitted.has(`email_id:${buyerOf(each)}`));
   for (const [key, [identifierType, value]] of new Map(
     unlinked.flatMap(identifiersOf).map((pair) => [pair.join(":"), pair]),

@@ -7,10 +7,10 @@ import { advance, eventValue, OPEN } from "./states.ts";
 
 const ERASE_AFTER_MS = 30 * DAY_MS;
 /** A backlog is worked off over several ticks, so that no statement holds D1 for long. */
-const ROWS_A_SWEEP = 500;
+const ROWS_A_TICK = 500;
 
-/** For the cron tick. It may be late, repeated or concurrent. */
-export async function sweepProposals(services: Services): Promise<void> {
+/** Runs on each cron tick. It is safe to run late, repeatedly or concurrently. */
+export async function cleanUpProposals(services: Services): Promise<void> {
   const { db } = services;
   const now = services.now();
   const some = (...conditions: SQL[]) =>
@@ -20,7 +20,7 @@ export async function sweepProposals(services: Services): Promise<void> {
         .select({ position: proposals.position })
         .from(proposals)
         .where(and(...conditions))
-        .limit(ROWS_A_SWEEP),
+        .limit(ROWS_A_TICK),
     );
   const ended = notInArray(proposals.status, OPEN);
   const stranded = [

@@ -5,13 +5,13 @@ import { plans, runs, syncs } from "./schema/syncs.ts";
 
 const RUN_DAYS = 30;
 const UNSPENT_PLAN_DAYS = 7;
-/** A spent plan is the receipt of an approval, and answers a late repeat of its apply. */
+/** An applied plan is the receipt of an approval, and answers a late repeat of its apply. */
 const SPENT_PLAN_DAYS = 400;
-/** D1 runs one query at a time, so a sweep takes a bite and leaves the rest to the next tick. */
+/** D1 runs one query at a time, so each tick handles at most this many rows. */
 const ROWS = 1000;
 
-/** Keeps the history of syncs bounded. Each statement goes from sync to sync along an index. */
-export async function sweepSyncs({ db, now }: Services): Promise<void> {
+/** Limits the stored history of syncs. Each statement visits the syncs along an index. */
+export async function cleanUpSyncs({ db, now }: Services): Promise<void> {
   const syncIds = db.select({ id: syncs.id }).from(syncs);
   const daysAgo = (days: number) => now() - days * DAY_MS;
   const somePlans = (createdBefore: number, ...conditions: Parameters<typeof and>) =>

@@ -8,6 +8,7 @@ export const errorStatus = {
   forbidden: 403,
   not_found: 404,
   conflict: 409,
+  confirmation_required: 409,
   limit_exceeded: 413,
   rate_limited: 429,
   provider_error: 502,

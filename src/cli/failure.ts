@@ -29,6 +29,7 @@ const byCode: Record<string, number> = {
   forbidden: exitCodes.denied,
   not_found: exitCodes.notFound,
   conflict: exitCodes.conflict,
+  confirmation_required: exitCodes.conflict,
   lease_held: exitCodes.conflict,
   cursor_moved: exitCodes.conflict,
   sync_changed: exitCodes.conflict,

@@ -1,9 +1,9 @@
 // What a proposal holds of customer data. All of it is sealed, and erased together.
-import { createHash } from "node:crypto";
 import { eq } from "drizzle-orm";
 import { OperationError } from "../errors.ts";
+import { sha256 } from "../records/sha256.ts";
 import type { Services } from "../services.ts";
-import type { Connection } from "../state/connections.ts";
+import { type Connection, versionOf } from "../state/connections.ts";
 import { proposals } from "../state/schema/proposals.ts";
 import type { Proposal } from "./store.ts";
 
@@ -25,13 +25,12 @@ export interface Annotations {
 
 type Subject = Pick<Proposal, "id" | "connectionId" | "action">;
 
-export function sha256(...parts: (string | number)[]): string {
-  return createHash("sha256").update(JSON.stringify(parts)).digest("hex");
-}
-
-/** The digest that a decision refers to. It covers this input and the connection's current address and account. */
-export function decisionDigest(proposal: Pick<Proposal, "digest">, connection: Connection | undefined): string {
-  return sha256(proposal.digest, connection?.generation ?? 0);
+/** The digest that a decision refers to. It covers this input and the connection's current version of the action. */
+export function decisionDigest(
+  { digest, action }: Pick<Proposal, "digest" | "action">,
+  connection: Connection | undefined,
+): string {
+  return sha256(digest, connection ? versionOf(connection, `action:${action}`) : 0);
 }
 
 export async function sealContent({ sealer }: Services, { id, connectionId, action }: Subject, content: Content) {

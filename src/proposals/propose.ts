@@ -4,6 +4,7 @@ import { actionOf, withConnection } from "../connections/open.ts";
 import type { Action } from "../connectors/contract/action.ts";
 import type { Context } from "../context.ts";
 import { OperationError, parseInput } from "../errors.ts";
+import { sha256 } from "../records/sha256.ts";
 import { actorOf } from "../security/caller.ts";
 import type { Services } from "../services.ts";
 import type { Connection } from "../state/connections.ts";
@@ -11,7 +12,7 @@ import { connections } from "../state/schema/connections.ts";
 import { proposals } from "../state/schema/proposals.ts";
 import { DAY_MS } from "../time.ts";
 import { announceWaiting } from "./announce.ts";
-import { decisionDigest, openContent, sealAnnotations, sealContent, sha256 } from "./content.ts";
+import { decisionDigest, openContent, sealAnnotations, sealContent } from "./content.ts";
 import { storedInput } from "./input.ts";
 import { advance, sameAccount } from "./states.ts";
 import { type Proposal, queuedOn, requireProposal, selectProposals } from "./store.ts";
@@ -79,7 +80,7 @@ async function store(
   // The policy is read inside the statement, so an admin who has just taken it back is obeyed.
   const automatic = sql`${request.action} in (select value from json_each(${connections.automaticActions}))`;
   const approve = advance(services, "approved", [eq(proposals.id, id), sameAccount(connection, automatic)], {
-    digest: decisionDigest(content, connection),
+    digest: decisionDigest({ ...subject, ...content }, connection),
   });
   const [inserted] = await db.batch(hazards.length === 0 ? [insert, approve] : [insert]);
   const raced = inserted.length === 0 && (await proposedBefore(services, request));

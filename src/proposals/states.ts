@@ -1,4 +1,5 @@
-import { and, eq, inArray, type SQL, sql } from "drizzle-orm";
+import { and, eq, inArray, is, SQL, sql } from "drizzle-orm";
+import type { Actor } from "../security/caller.ts";
 import type { Services } from "../services.ts";
 import type { Connection } from "../state/connections.ts";
 import { connections } from "../state/schema/connections.ts";
@@ -24,8 +25,10 @@ const follows: Record<ProposalStatus, ProposalStatus[]> = {
 
 export type Facts = Omit<
   typeof proposalEvents.$inferInsert,
-  "proposalId" | "step" | "status" | "at" | "repeatUntil"
+  "proposalId" | "step" | "status" | "at" | "actor" | "digest" | "repeatUntil"
 > & {
+  actor?: Actor | SQL;
+  digest?: string | SQL;
   repeatUntil?: number | SQL;
 };
 
@@ -38,7 +41,7 @@ export function advance({ db, now }: Services, status: ProposalStatus, condition
   return db
     .insert(proposalEvents)
     .select(
-      sql`select ${proposals.id}, ${proposals.step} + 1, ${status}, ${now()}, ${json(facts.actor)},
+      sql`select ${proposals.id}, ${proposals.step} + 1, ${status}, ${now()}, ${is(facts.actor, SQL) ? facts.actor : json(facts.actor)},
         ${facts.digest ?? null}, ${facts.code ?? null}, ${facts.httpStatus ?? null}, ${json(facts.failedPositions)},
         ${facts.heldUntil ?? null}, ${facts.repeatUntil ?? null}
         from ${proposals} where ${and(inArray(proposals.status, follows[status]), ...conditions)}`,
@@ -51,9 +54,14 @@ export function unchanged({ id, step }: { id: string; step: number }): SQL {
   return sql`${eq(proposals.id, id)} and ${eq(proposals.step, step)}`;
 }
 
-/** The connection still has the address and account that it had when it was read, and meets `more`. */
-export function sameAccount({ id, generation }: Connection, more?: SQL): SQL {
-  const same = and(eq(connections.id, id), eq(connections.generation, generation), more);
+/** The connection still has the address, account and definitions that it had when it was read, and meets `more`. */
+export function sameAccount({ id, generation, redefined }: Connection, more?: SQL): SQL {
+  const same = and(
+    eq(connections.id, id),
+    eq(connections.generation, generation),
+    eq(connections.redefined, redefined),
+    more,
+  );
   return sql`exists (select 1 from ${connections} where ${same})`;
 }
 

@@ -1,11 +1,18 @@
-import { eq, sql } from "drizzle-orm";
+import { and, eq, type SQL, sql } from "drizzle-orm";
 import type { BatchItem } from "drizzle-orm/batch";
+import type { Use } from "../connectors/contract/connector.ts";
 import { OperationError, suggest } from "../errors.ts";
 import { type Caller, sees } from "../security/caller.ts";
 import type { Services } from "../services.ts";
-import { connections } from "./schema/connections.ts";
+import { connections, type Version } from "./schema/connections.ts";
 
 export type Connection = typeof connections.$inferSelect;
+
+/** What an approval of one use of the connection holds for. It is the same again when a change is undone. */
+export function versionOf({ generation, redefined }: Connection, use: Use): Version {
+  const redefinition = redefined[use];
+  return redefinition ? `${generation}.${redefinition.current}` : generation;
+}
 
 export async function listConnections({ db }: Services, caller: Caller): Promise<Connection[]> {
   const rows = await db.select().from(connections).orderBy(connections.name);
@@ -29,16 +36,25 @@ export async function requireConnection(
   throw new OperationError("not_found", `There is no connection "${name}".`, suggest(name, names));
 }
 
-/** Changes a connection together with `statements`, or does nothing if its config is no longer the one in `seen`. */
+/**
+ * Changes a connection together with `statements`. It does nothing if the config or the policy is no longer the one in
+ * `seen`, or if `condition` does not hold.
+ */
 export async function changeConnection(
   { db }: Services,
   seen: Connection,
   changes: Partial<Connection>,
   statements: BatchItem<"sqlite">[],
+  condition?: SQL,
 ): Promise<void> {
-  // A name may not be null, so a mismatch undoes the whole batch, which a `where` would not.
-  const name = sql`case when ${connections.sealedConfig} = ${seen.sealedConfig} then ${connections.name} end`;
   const same = eq(connections.id, seen.id);
+  const unchanged = and(
+    eq(connections.sealedConfig, seen.sealedConfig),
+    eq(connections.automaticActions, seen.automaticActions),
+    condition,
+  );
+  // A name may not be null, so a mismatch undoes the whole batch, which a `where` would not.
+  const name = sql`case when ${unchanged} then ${connections.name} end`;
   try {
     await db.batch([
       db
@@ -48,7 +64,8 @@ export async function changeConnection(
       ...statements,
     ]);
   } catch (error) {
-    if ((await db.select().from(connections).where(same).get())?.sealedConfig === seen.sealedConfig) throw error;
-    throw new OperationError("conflict", `Connection "${seen.name}" was changed meanwhile.`, "Check it and try again.");
+    if (await db.$count(connections, and(same, unchanged))) throw error;
+    const message = `Connection "${seen.name}", or a sync, was changed meanwhile.`;
+    throw new OperationError("conflict", message, "Check it and try again.");
   }
 }

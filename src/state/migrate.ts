@@ -1,9 +1,15 @@
 import tables from "../../migrations/0000_tables.sql";
 import guards from "../../migrations/0001_guards.sql";
 import planReason from "../../migrations/0002_plan_reason.sql";
+import connectionVersions from "../../migrations/0003_connection_versions.sql";
 
 /** In order, under the names that `wrangler d1 migrations` gives them, so that either can apply them. */
-const migrations = { "0000_tables.sql": tables, "0001_guards.sql": guards, "0002_plan_reason.sql": planReason };
+const migrations = {
+  "0000_tables.sql": tables,
+  "0001_guards.sql": guards,
+  "0002_plan_reason.sql": planReason,
+  "0003_connection_versions.sql": connectionVersions,
+};
 
 const migrated = new WeakSet<D1Database>();
 

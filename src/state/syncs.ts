@@ -57,20 +57,6 @@ export async function syncsUsing({ db }: Services, connection: string): Promise<
   return db.select().from(syncs).where(eitherUses(connection));
 }
 
-/**
- * A statement for the batch that changes a connection's address or account. What was approved becomes a draft under
- * a new id, so that no earlier plan or approval fits it.
- */
-export function voidSyncsOn({ db, newId }: Services, connection: string) {
-  return db
-    .update(syncs)
-    .set({
-      draft: sql`json_remove(json_set(coalesce(${syncs.draft}, ${syncs.live}), '$.id', ${newId("rev")}), '$.approvedPlan')`,
-      live: sql`iif(${uses(syncs.live, connection)}, null, ${syncs.live})`,
-    })
-    .where(eitherUses(connection));
-}
-
 /** Matches the sync only while its revisions are still those that were read. */
 export function unchangedSince({ id, live, draft }: Sync): SQL | undefined {
   return and(

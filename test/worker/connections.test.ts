@@ -99,7 +99,7 @@ describe("updating", () => {
     const next = createBrevoSimulator({ apiKey: "xkeysib-second" });
     if (organization) next.state.account.organization_id = organization;
     account.intercept = next.fetch;
-    const { approvalsVoided } = await admin("update", { name, config: { apiKey: next.apiKey } });
+    const { approvalsVoided } = await admin("update", { name, config: { apiKey: next.apiKey }, confirm: true });
     expect([approvalsVoided, await statusOf(id)]).toEqual([status === "pending", status]);
     expect(await audited()).toEqual(["connections.create", "connections.update"]);
   });
@@ -126,7 +126,11 @@ test("a sync keeps its connection from being deleted, and becomes a draft when t
     message: expect.not.stringContaining("customers"),
   });
 
-  await admin("update", { name, config: { ...account.config, baseUrl: `${serve(account.brevo.fetch)}/v3` } });
+  await admin("update", {
+    name,
+    config: { ...account.config, baseUrl: `${serve(account.brevo.fetch)}/v3` },
+    confirm: true,
+  });
   const sync = await services.db.select().from(syncs).get();
   expect([sync.live, sync.draft]).toEqual([null, { id: expect.not.stringMatching("rev_1$"), definition }]);
 });

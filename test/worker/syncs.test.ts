@@ -97,7 +97,7 @@ test("another address for a connection voids its syncs, which then wait for a pe
   const baseUrl = serve((request) =>
     request.method === "GET" ? Response.json(people(3)) : new Response(String(++writes)),
   );
-  await call("connections.update", { name: "moved", config: { baseUrl, streams } }, adminToken);
+  await call("connections.update", { name: "moved", config: { baseUrl, streams }, confirm: true }, adminToken);
   await expect(call("syncs.apply", { planId: earlier.planId })).rejects.toMatchObject({ code: "sync_changed" });
   expect([(await call("syncs.run", { sync: "moved" })).status, writes]).toEqual(["awaiting_approval", 0]);
   expect((await call("syncs.apply", { planId: await approve("moved", "moved") })).counts.insert).toBe(3);

@@ -88,7 +88,8 @@ export async function startSample(directory: string): Promise<Sample> {
     const adds = isSample && !state.added;
     for (const [index, connection] of wanted.entries()) {
       const moved = ports[connection.name] !== state[connection.name];
-      if (owners[index] === "sample" && moved) await call(target, "connections.update", connection);
+      if (owners[index] === "sample" && moved)
+        await call(target, "connections.update", { ...connection, confirm: true });
       if (owners[index] === "nobody" && adds) await call(target, "connections.create", connection);
     }
     if (adds) {

@@ -23,8 +23,11 @@ export interface Connector<Config = unknown> {
   lists?: NamedLists;
   /** Where the credentials are sent, free of secrets. A change needs the secret again and voids approvals. */
   address(config: Config): string;
-  /** Whether a stream or action that `before` declares is gone, or means something else. That voids approvals too. */
-  redefines?(before: Config, after: Config): boolean;
+  /**
+   * What each stream and action that the config itself declares stands for, as JSON that is free of secrets. A change
+   * to one voids the approvals that use it.
+   */
+  definitions?(config: Config): Partial<Record<Use, unknown>>;
   /** Does no I/O. A client lives for one request or slice. */
   open(config: Config, host: Host): Client;
   /**
@@ -43,6 +46,9 @@ export interface NamedLists {
   /** The names of lists that the connector creates for its own use. They are never offered to anyone. */
   hidden?: string[];
 }
+
+/** One use of a connection, with the name of the stream or action. */
+export type Use = `${"source" | "destination" | "action"}:${string}`;
 
 /** A client reaches the outside world only through this interface. */
 export interface Host {

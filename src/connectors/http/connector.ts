@@ -20,10 +20,7 @@ export const http: Connector<HttpConfig> = {
   ],
   hasActions: true,
   address: ({ baseUrl }) => baseUrl.replace(/\/$/, ""),
-  redefines(before, after) {
-    const now = meanings(after);
-    return meanings(before).some((meaning) => !now.includes(meaning));
-  },
+  definitions,
   open(config, host) {
     const api = openApi(config, host);
     return {
@@ -37,13 +34,12 @@ export const http: Connector<HttpConfig> = {
 };
 
 /** What an approval relies on: the endpoint behind each stream and action name. Sizes and paging can change freely. */
-function meanings({ streams, actions = {} }: HttpConfig): string[] {
+function definitions({ streams, actions = {} }: HttpConfig) {
   const routes = Object.entries(streams).flatMap(([name, { read, write, delete: removal }]) => [
-    read && [name, "read", read.path, read.records],
-    write && [name, write.method, write.path, write.wrap],
-    removal && [name, "delete", removal.path],
+    ...(read ? [[`source:${name}`, [read.path, read.records]]] : []),
+    ...(write ? [[`destination:${name}`, [write.method, write.path, write.wrap, removal?.path]]] : []),
   ]);
-  return [...routes, ...Object.entries(actions)].flatMap((route) => (route ? [JSON.stringify(route)] : []));
+  return Object.fromEntries([...routes, ...Object.entries(actions).map(([name, each]) => [`action:${name}`, each])]);
 }
 
 function streamOf(api: Api, name: string): Stream {

@@ -23,9 +23,8 @@ export const postgres: Connector<Config> = {
   ],
   hasActions: true,
   address: addressOf,
-  // A new query redefines nothing, since the test refuses one that has a table's name.
-  redefines: (before, after) =>
-    Object.entries(before.queries ?? {}).some(([name, sql]) => after.queries?.[name] !== sql),
+  definitions: ({ queries = {} }) =>
+    Object.fromEntries(Object.entries(queries).map(([name, sql]) => [`source:${name}`, sql])),
   open,
 };
 

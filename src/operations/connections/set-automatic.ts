@@ -19,7 +19,11 @@ export const connectionsSetAutomatic = defineOperation({
     const connection = await requireConnection(services, caller, name);
     const actions = [...new Set(input.actions)].sort();
     await withConnection(services, connection, async (provider) => actions.map((action) => actionOf(provider, action)));
-    await changeConnection(services, connection, { automaticActions: actions }, [
+    // An action that is turned off does not come back with an earlier address, account or definition.
+    const voidedAutomatic = connection.voidedAutomatic.filter(
+      ({ action }) => actions.includes(action) || !connection.automaticActions.includes(action),
+    );
+    await changeConnection(services, connection, { automaticActions: actions, voidedAutomatic }, [
       voidAutomaticOn(services, caller, connection, actions),
       auditEntry(services, caller, "connections.setAutomatic", name, `Automatic: ${actions.join(", ") || "none"}.`),
     ]);

@@ -1,40 +1,47 @@
 import { z } from "zod";
-import { changedConfig, configInput, testConfig, testView } from "../../connections/test.ts";
-import { voidProposalsOn } from "../../proposals/voiding.ts";
+import { approvalsText, effectsView } from "../../connections/effects.ts";
+import { configInput, testView } from "../../connections/test.ts";
+import { OperationError } from "../../errors.ts";
 import { auditEntry } from "../../state/audit.ts";
-import { changeConnection, requireConnection } from "../../state/connections.ts";
-import { voidSyncsOn } from "../../state/syncs.ts";
+import { changeConnection } from "../../state/connections.ts";
 import { defineOperation } from "../operation.ts";
+import { prepareChange } from "./change.ts";
 
 export const connectionsUpdate = defineOperation({
   id: "connections.update",
   title: "Change a connection",
   description:
-    "Tests, then stores, the given config fields; null removes one. A new address needs the secrets again. " +
-    "A new address or account voids what was approved for the connection.",
+    "Tests, then stores, the given config fields and named entries; null removes one. A new address needs the " +
+    "secrets again. A change that voids approvals needs confirm, and undoing it brings them back.",
   needs: "admin",
   mcp: false,
   hints: { readOnly: false, destructive: true, idempotent: true, openWorld: true },
-  input: z.strictObject({ name: z.string(), connector: z.string().optional(), config: configInput }),
-  output: testView.extend({ approvalsVoided: z.boolean() }),
-  async handler(input, { services, caller }) {
-    const connection = await requireConnection(services, caller, input.name);
-    const { id, name, connector, generation } = connection;
-    const { config, moved } = await changedConfig(services, connection, input);
-    const { account, accountId = null, warnings } = await testConfig(services, connection, config);
-    const voids = moved || accountId !== connection.accountId;
-    const sealedConfig = await services.sealer.seal(JSON.stringify(config), id);
-    const changed = `Changed ${Object.keys(input.config).join(", ") || "nothing"}.`;
-    const detail = voids ? `${changed} The address or account is new, so approvals are void.` : changed;
-    await changeConnection(
-      services,
-      connection,
-      { sealedConfig, account, accountId, ...(voids && { generation: generation + 1, automaticActions: [] }) },
-      [
-        auditEntry(services, caller, "connections.update", name, detail),
-        ...(voids ? [voidProposalsOn(services, caller, connection), voidSyncsOn(services, name)] : []),
-      ],
+  input: z.strictObject({
+    name: z.string(),
+    connector: z.string().optional(),
+    config: configInput,
+    confirm: z.boolean().optional().describe("store the change even if it voids approvals"),
+  }),
+  output: testView.extend({ approvalsVoided: z.boolean(), ...effectsView.shape }),
+  async handler(input, context) {
+    const { services, caller } = context;
+    const { before, after, config, tested, effects, removals, statements, unchanged } = await prepareChange(
+      context,
+      input,
     );
-    return { name, connector, account, warnings, approvalsVoided: voids };
+    const [voided, restored] = [approvalsText(effects.voids), approvalsText(effects.restores)];
+    if (voided && !input.confirm) {
+      throw new OperationError(
+        "confirmation_required",
+        [`Nothing was stored, because this change would void ${voided}.`, ...removals].join(" "),
+        "To store it, send it again with confirm: true, or --confirm on the command line. Undoing it brings them back.",
+      );
+    }
+    const changed = `Changed ${Object.keys(input.config).join(", ") || "nothing"}.`;
+    const detail = [changed, voided && `Voided ${voided}.`, restored && `Restored ${restored}.`].filter(Boolean);
+    const audit = auditEntry(services, caller, "connections.update", before.name, detail.join(" "));
+    const sealedConfig = await services.sealer.seal(JSON.stringify(config), before.id);
+    await changeConnection(services, before, { ...after, sealedConfig }, [audit, ...statements], unchanged);
+    return { ...tested, approvalsVoided: voided !== "", ...effects };
   },
 });

@@ -1,6 +1,9 @@
 import { z } from "zod";
+import { keyedFields } from "../../connections/changed-config.ts";
 import { secretFields } from "../../connections/open.ts";
 import type { Connector } from "../../connectors/contract/connector.ts";
+import { isObject, parseJson } from "../../records/json.ts";
+import { sha256 } from "../../records/sha256.ts";
 import { Choice, Field, Select, TextArea } from "../design/forms.tsx";
 import { type PostedForm, typedJson } from "../page-context.ts";
 import { spelledOut } from "../words.ts";
@@ -15,13 +18,15 @@ interface ConfigField {
   /** Anything but text is typed as JSON. */
   json: boolean;
   numeric: boolean;
+  /** For a field of named entries: the hidden field that says which entries the form first showed. */
+  shownName?: string;
   options?: string[];
   example?: unknown;
 }
 
 function configFields(connector: Connector): ConfigField[] {
   const { properties = {}, required = [] } = z.toJSONSchema(connector.config, { io: "input", unrepresentable: "any" });
-  const secrets = secretFields(connector);
+  const [secrets, keyed] = [secretFields(connector), keyedFields(connector)];
   return Object.entries(properties).map(([key, schema]) => {
     const {
       title,
@@ -40,6 +45,7 @@ function configFields(connector: Connector): ConfigField[] {
       secret: secrets.includes(key),
       json: type !== "string",
       numeric: type === "number" || type === "integer",
+      shownName: keyed.includes(key) ? `shown.${key}` : undefined,
       options: type === "string" ? options?.map(String) : undefined,
       example: examples?.[0] ?? usual,
     };
@@ -49,23 +55,54 @@ function configFields(connector: Connector): ConfigField[] {
 const typed = (field: ConfigField, value: unknown) =>
   value === undefined ? undefined : field.json ? JSON.stringify(value, null, 2) : String(value);
 
+const entryDigest = (entry: unknown) => sha256(JSON.stringify(entry)).slice(0, 16);
+
+const entryDigests = (entries: unknown) =>
+  JSON.stringify(Object.entries(isObject(entries) ? entries : {}).map(([name, entry]) => [name, entryDigest(entry)]));
+
+/** Only what the person added, edited or removed, so that an entry which someone else has saved since stays as it is. */
+function changedEntries(entries: Record<string, unknown>, shownDigests = "") {
+  const shown = new Map(z.array(z.tuple([z.string(), z.string()])).safeParse(parseJson(shownDigests)).data);
+  const removed = [...shown.keys()].filter((name) => !Object.hasOwn(entries, name)).map((name) => [name, null]);
+  const edited = Object.entries(entries).filter(([name, entry]) => shown.get(name) !== entryDigest(entry));
+  return Object.fromEntries([...removed, ...edited]);
+}
+
 interface ConfigFieldsProps {
   connector: Connector;
   /** What is stored, for a connection that exists. */
   stored?: { config: Record<string, unknown>; secrets: string[] };
   /** A form that was refused. Its secrets are never sent back. */
   posted?: PostedForm;
+  /** The secret fields whose typed values the form carries sealed. */
+  held?: string[];
 }
 
-export function ConfigFields({ connector, stored, posted }: ConfigFieldsProps) {
+/** Sends a posted form's config once more, without its secrets. */
+export function HiddenConfig({ connector, posted }: { connector: Connector; posted: PostedForm }) {
+  const names = configFields(connector).flatMap(({ name, secret, shownName }) =>
+    secret ? [] : [name, shownName ?? []].flat(),
+  );
+  return (
+    <>
+      {[...names, "remove"].flatMap((name) =>
+        posted.all(name).map((value) => <input type="hidden" name={name} value={value} />),
+      )}
+    </>
+  );
+}
+
+export function ConfigFields({ connector, stored, posted, held }: ConfigFieldsProps) {
   const control = (field: ConfigField) => {
-    const { key, name, secret, options } = field;
+    const { key, name, secret, options, shownName } = field;
     const long = field.json && !field.numeric;
     const kept = stored?.secrets.includes(key);
+    const isHeld = held?.includes(name);
+    const keeps = isHeld
+      ? "Leave it empty to use the one that you typed"
+      : kept && "Leave it empty to keep the stored one";
     const value = secret ? undefined : posted ? posted.one(name) : typed(field, stored?.config[key]);
-    const hint = [field.hint, long && "Written as JSON", kept && "Leave it empty to keep the stored one"]
-      .filter(Boolean)
-      .join(" · ");
+    const hint = [field.hint, long && "Written as JSON", keeps].filter(Boolean).join(" · ");
     // A text field that the schema leaves optional is often one of several ways to sign in, and one of them is needed.
     const label = long && !field.required ? `${field.label} (optional)` : field.label;
     if (options) {
@@ -80,7 +117,11 @@ export function ConfigFields({ connector, stored, posted }: ConfigFieldsProps) {
         />
       );
     }
-    const placeholder = kept ? "Stored, and never shown" : typed(field, field.example);
+    const placeholder = isHeld
+      ? "Typed, and never shown"
+      : kept
+        ? "Stored, and never shown"
+        : typed(field, field.example);
     const shared = {
       name,
       label,
@@ -105,7 +146,17 @@ export function ConfigFields({ connector, stored, posted }: ConfigFieldsProps) {
             autocomplete={secret ? "new-password" : "off"}
           />
         )}
-        {kept && !field.required && <Choice name="remove" value={key} label={`Remove the stored ${field.label}`} />}
+        {kept && !field.required && (
+          <Choice
+            name="remove"
+            value={key}
+            label={`Remove the stored ${field.label}`}
+            checked={posted?.all("remove").includes(key)}
+          />
+        )}
+        {stored && shownName && (
+          <input type="hidden" name={shownName} value={posted?.one(shownName) ?? entryDigests(stored.config[key])} />
+        )}
       </div>
     );
   };
@@ -130,13 +181,13 @@ export function ConfigFields({ connector, stored, posted }: ConfigFieldsProps) {
 export function postedConfig(connector: Connector, form: PostedForm, purpose: "create" | "change") {
   const entries = configFields(connector).flatMap((field) => {
     const text = form.one(field.name)?.trim();
-    if (text)
-      return [
-        [
-          field.key,
-          field.json ? typedJson(text, `${field.label} is not ${field.numeric ? "a number" : "valid JSON"}.`) : text,
-        ],
-      ];
+    const fault = `${field.label} is not ${field.numeric ? "a number" : "valid JSON"}.`;
+    const value = text && field.json ? typedJson(text, fault) : text;
+    if (purpose === "change" && field.shownName && (!text || isObject(value))) {
+      const changes = changedEntries(isObject(value) ? value : {}, form.one(field.shownName));
+      return Object.keys(changes).length > 0 ? [[field.key, changes]] : [];
+    }
+    if (text) return [[field.key, value]];
     return purpose === "change" && (!field.secret || form.all("remove").includes(field.key)) ? [[field.key, null]] : [];
   });
   return Object.fromEntries(entries);

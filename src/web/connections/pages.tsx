@@ -9,6 +9,7 @@ import { Text } from "../design/value.tsx";
 import { type PostedForm, type ResultOf, useMay, usePageContext } from "../page-context.ts";
 import { connectorTitle, spelledOut } from "../words.ts";
 import { ConfigFields } from "./config-form.tsx";
+import type { HeldSecrets } from "./held-secrets.ts";
 
 const back = <BackLink href="/connections">Connections</BackLink>;
 
@@ -129,10 +130,12 @@ export function ConnectionPage({
   connection,
   connector,
   posted,
+  held,
 }: {
   connection: Connection;
   connector: Connector;
   posted?: PostedForm;
+  held?: HeldSecrets;
 }) {
   const { name, account, address, actions } = connection;
   return (
@@ -154,10 +157,10 @@ export function ConnectionPage({
       {actions.length > 0 && <AutomaticActions {...connection} />}
       <Card
         title="Details"
-        lead="A new address or account needs the secret again, and cancels the approvals and automatic actions of the old one."
+        lead="A new address needs the secret again. If a change would cancel approvals, you are told which and asked first."
       >
-        <Form action={`/connections/${name}`} values={{ intent: "update" }} class="stack narrow">
-          <ConfigFields connector={connector} stored={connection} posted={posted} />
+        <Form action={`/connections/${name}`} values={{ intent: "update", held: held?.sealed }} class="stack narrow">
+          <ConfigFields connector={connector} stored={connection} posted={posted} held={held?.fields} />
           <Button>Test and save</Button>
         </Form>
       </Card>

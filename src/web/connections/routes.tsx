@@ -1,4 +1,5 @@
 import { Hono } from "hono";
+import { approvalsText } from "../../connections/effects.ts";
 import { connectorOf } from "../../connections/open.ts";
 import { connectionsCreate } from "../../operations/connections/create.ts";
 import { connectionsDelete } from "../../operations/connections/delete.ts";
@@ -10,9 +11,11 @@ import { connectionsUpdate } from "../../operations/connections/update.ts";
 import { requirePermission } from "../../security/caller.ts";
 import { Notice } from "../design/parts.tsx";
 import { Text } from "../design/value.tsx";
-import { call, type PageContext, type PageEnv, type PostedForm, postedForm } from "../page-context.ts";
-import { type Outcome, showPage, submit } from "../respond.tsx";
+import { call, type PageContext, type PageEnv, type PostedForm, postedForm, type ResultOf } from "../page-context.ts";
+import { attempt, type Outcome, showPage, submit } from "../respond.tsx";
 import { postedConfig } from "./config-form.tsx";
+import { ApprovalList, ConfirmChange } from "./effects.tsx";
+import { type HeldSecrets, holdSecrets, withHeldSecrets } from "./held-secrets.ts";
 import { ConnectionList, ConnectionPage, NewConnection } from "./pages.tsx";
 
 const section = "Connections";
@@ -32,6 +35,24 @@ function Tested({ title, account, warnings }: { title: string; account: string; 
   );
 }
 
+function Saved({ voids, restores, ...tested }: ResultOf<typeof connectionsUpdate>) {
+  return (
+    <>
+      <Tested title="Saved." {...tested} />
+      {approvalsText(restores) && (
+        <Notice tone="good" title="These have their approval back">
+          <ApprovalList {...restores} />
+        </Notice>
+      )}
+      {approvalsText(voids) && (
+        <Notice tone="warn" title="These must be approved again">
+          <ApprovalList {...voids} />
+        </Notice>
+      )}
+    </>
+  );
+}
+
 const connectorFor = (c: PageContext, id: string) => connectorOf(c.var.context.services, id);
 
 async function showNew(c: PageContext, id: string, outcome?: Outcome, posted?: PostedForm) {
@@ -44,12 +65,40 @@ async function showNew(c: PageContext, id: string, outcome?: Outcome, posted?: P
   );
 }
 
-async function showConnection(c: PageContext, name: string, outcome?: Outcome, posted?: PostedForm) {
+async function showConnection(
+  c: PageContext,
+  name: string,
+  outcome?: Outcome,
+  posted?: PostedForm,
+  held?: HeldSecrets,
+) {
   const connection = await call(c, connectionsGet, { name });
   const page = (
-    <ConnectionPage connection={connection} connector={connectorFor(c, connection.connector)} posted={posted} />
+    <ConnectionPage
+      connection={connection}
+      connector={connectorFor(c, connection.connector)}
+      posted={posted}
+      held={held}
+    />
   );
   return showPage(c, { title: name, section, ...outcome }, page);
+}
+
+async function update(c: PageContext, name: string, posted: PostedForm) {
+  const connector = connectorFor(c, (await call(c, connectionsGet, { name })).connector);
+  const form = await withHeldSecrets(c, name, posted);
+  const config = postedConfig(connector, form, "change");
+  const confirm = form.one("confirm") !== undefined;
+  const { value: saved, error } = await attempt(call(c, connectionsUpdate, { name, config, confirm }));
+  if (saved) return showConnection(c, name, { notice: <Saved {...saved} /> });
+
+  const asks = error.code === "confirmation_required";
+  const held = asks || form.one("held") ? await holdSecrets(c, name, connector, form) : undefined;
+  const tested = asks ? await call(c, connectionsTest, { name, config }) : undefined;
+  const question = tested?.voids && (
+    <ConfirmChange change={{ ...tested, voids: tested.voids }} connector={connector} posted={form} held={held} />
+  );
+  return showConnection(c, name, question ? { notice: question } : { error }, form, held);
 }
 
 export const connectionRoutes = new Hono<PageEnv>()
@@ -78,17 +127,7 @@ export const connectionRoutes = new Hono<PageEnv>()
       form.choose("intent", {
         test: async () =>
           again({ notice: <Tested title="The connection works." {...(await call(c, connectionsTest, { name }))} /> }),
-        async update() {
-          const { connector } = await call(c, connectionsGet, { name });
-          const updated = await call(c, connectionsUpdate, {
-            name,
-            config: postedConfig(connectorFor(c, connector), form, "change"),
-          });
-          const title = updated.approvalsVoided
-            ? "Saved. What was approved for the old account must be approved again."
-            : "Saved.";
-          return again({ notice: <Tested title={title} {...updated} /> });
-        },
+        update: () => update(c, name, form),
         async automatic() {
           await call(c, connectionsSetAutomatic, { name, actions: form.all("actions") });
           return `/connections/${name}?done=saved`;

@@ -71,11 +71,9 @@ test.each([
   expect(message).toContain(cause);
 });
 
-test("a named query cannot take a table's place, and changing one voids approvals", async () => {
+test("a named query cannot take a table's place", async () => {
   await db.run("create table taken ()");
   expect((await failure(db.open({ queries: { taken: "select 1" } }).client.test())).code).toBe("invalid_input");
-  const redefines = (queries) => postgres.redefines({ queries: { a: "select 1" } }, { queries });
-  expect([{ a: "select 1", b: "select 2" }, { a: "select 2" }, undefined].map(redefines)).toEqual([false, true, true]);
 });
 
 test("a named query cannot write, and its failure quotes no value", async () => {

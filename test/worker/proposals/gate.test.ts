@@ -203,7 +203,7 @@ describe("what was approved", () => {
     const proposalId = await account.approved(company());
     const { digest } = await review(proposalId);
     const config = { ...account.config, baseUrl: `${serve(account.brevo.fetch)}/v3` };
-    await call("connections.update", { name: account.connection, config }, adminToken);
+    await call("connections.update", { name: account.connection, config, confirm: true }, adminToken);
 
     expect(await account.apply()).toMatchObject({ results: [], waitingOn: { proposalId } });
     const stale = call("proposals.decide", { proposalId, digest, decision: "approve" }, approver);

@@ -195,7 +195,7 @@ describe("when the answer is lost", () => {
     dropAnswer();
     await account.apply();
     const config = { ...account.config, baseUrl: `${serve(brevo.fetch)}/v3` };
-    await call("connections.update", { name: account.connection, config }, adminToken);
+    await call("connections.update", { name: account.connection, config, confirm: true }, adminToken);
     expect(statuses(await account.apply())).toEqual(["unknown"]);
     expect(account.writes()).toHaveLength(1);
   });

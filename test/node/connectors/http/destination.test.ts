@@ -101,12 +101,10 @@ test.each([
   expect(http.config.safeParse({ baseUrl, ...config }).success).toBe(false);
 });
 
-test("pointing a name elsewhere redefines the connection, while tuning it or adding to it does not", () => {
-  const actions = { tag: { description: "Tag", path: "/tag" } };
-  const config = (write, more) => http.config.parse({ baseUrl, streams: { a: { write } }, actions, ...more });
-  const redefines = (...after) => http.redefines(config({ path: "/a" }), config(...after));
-  expect(redefines({ path: "/b" })).toBe(true);
-  expect(redefines({ path: "/a" }, { actions: { tag: { description: "Tag", path: "/send" } } })).toBe(true);
-  expect(redefines({ path: "/a" }, { actions: {} })).toBe(true);
-  expect(redefines({ path: "/a", batchSize: 5 }, { actions: { ...actions, other: actions.tag } })).toBe(false);
+test("pointing a stream elsewhere redefines it, while tuning it does not", () => {
+  const defined = (a) => http.definitions(http.config.parse({ baseUrl, streams: { a } }))["destination:a"];
+  const first = defined({ write: { path: "/a" } });
+  expect(defined({ write: { path: "/b" } })).not.toEqual(first);
+  expect(defined({ write: { path: "/a" }, delete: { path: "/a/{match}" } })).not.toEqual(first);
+  expect(defined({ write: { path: "/a", batchSize: 5 }, read: { path: "/a" } })).toEqual(first);
 });

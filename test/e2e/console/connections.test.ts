@@ -1,0 +1,60 @@
+import { expect, test } from "vitest";
+import { createBrevoSimulator } from "../../../simulators/brevo/index.ts";
+import { commandIn } from "../../support/command.ts";
+import { desktop, devices, inspect, press, textOf, useConsole } from "../../support/console.ts";
+
+const site = useConsole();
+const admin = (verb, input) => site.local.call(`connections.${verb}`, input, site.local.adminToken);
+
+test.for(devices)("another account's key is saved only after a warning, on a $name screen", async (device) => {
+  const other = createBrevoSimulator({ apiKey: "xkeysib-another-account" });
+  other.state.account.organization_id = "0123456789abcdef01234567";
+  site.brevoFault = (request) => (request.headers.get("api-key") === other.apiKey ? other.fetch(request) : undefined);
+  const page = await site.open(device, "/connections/brevo");
+  const isAutomatic = () => page.isChecked("[name=actions][value=upsert_contact]");
+  await page.check("[name=actions][value=upsert_contact]");
+  await press(page, "Save automatic actions");
+
+  await page.fill("[name='config.apiKey']", other.apiKey);
+  await press(page, "Test and save");
+  expect(await textOf(page, "#confirm")).toContain("The automatic action “Upsert contact”");
+  expect(await page.content()).not.toContain(other.apiKey);
+  expect(await isAutomatic()).toBe(true);
+  await inspect(page, "connection-confirm");
+  // The form below still has the key, so sending it again asks again.
+  await press(page, "Test and save");
+  await press(page, "Save and cancel these approvals");
+  expect(await textOf(page)).toContain("These must be approved again");
+  expect(await isAutomatic()).toBe(false);
+
+  await page.fill("[name='config.apiKey']", site.brevo.apiKey);
+  await press(page, "Test and save");
+  expect(await textOf(page)).toContain("These have their approval back");
+  expect(await isAutomatic()).toBe(true);
+});
+
+test("the form and the command change only the queries that were touched, and ask before removing a used one", async () => {
+  const query = (id) => `select ${id} as id, 'a@example.test' as email`;
+  const stored = async () => (await admin("get", { name: "shop" })).config.queries;
+  await admin("update", { name: "shop", config: { queries: { kept: query(1), used: query(2) } } });
+  const source = { connection: "shop", stream: "used", key: "id" };
+  const { name } = await site.draft({ source, mapping: { email: "email" } });
+  const page = await site.open(desktop, "/connections/shop");
+  await admin("update", { name: "shop", config: { queries: { kept: query(3), later: query(4) } } });
+
+  const line = ["connections", "update", "shop", "--state", site.local.state, "--config", '{"queries":{"used":null}}'];
+  const countersign = commandIn(site.local.state);
+  expect(await countersign(line)).toMatchObject({ code: 6, stderr: expect.stringMatching(`${name}[^]*--confirm`) });
+
+  await page.fill("textarea[name='config.queries']", JSON.stringify({ kept: query(1), added: query(5) }, null, 2));
+  await press(page, "Test and save");
+  expect(await textOf(page, "#confirm")).toContain(`The sync ${name} uses the stream "used"`);
+  expect(await page.inputValue("textarea[name='config.queries']")).toContain("added");
+  await inspect(page, "connection-confirm-query");
+  await press(page, "Save and cancel these approvals");
+  expect(await stored()).toEqual({ kept: query(3), later: query(4), added: query(5) });
+
+  await admin("update", { name: "shop", config: { queries: { used: query(2) } } });
+  expect(await countersign([...line, "--confirm"])).toMatchObject({ code: 0, stdout: expect.stringContaining(name) });
+  expect(await stored()).not.toHaveProperty("used");
+});

@@ -6,6 +6,7 @@ import { eraseFromProposals } from "../proposals/erase.ts";
 import { foldMatch } from "../records/values.ts";
 import { connectionLimit } from "../security/caller.ts";
 import { auditEntry } from "../state/audit.ts";
+import { eraseFromReasons } from "../state/plans.ts";
 import { listSyncs, newestRevision } from "../state/syncs.ts";
 import { defineOperation } from "./operation.ts";
 
@@ -39,6 +40,7 @@ export const recordsErase = defineOperation({
     // the work.
     await addErasure(services, match);
     await auditEntry(services, caller, "records.erase", "a person");
+    await eraseFromReasons(services, match);
     const delivered = [];
     for (const sync of await listSyncs(services, caller)) {
       if (await callSyncObject(services, sync.id, (object) => object.erase(match))) delivered.push(sync);

@@ -58,9 +58,7 @@ export async function openGatedPlans(services: Services, syncs: Sync[]): Promise
   const waiting = syncs.filter(({ draft, live }) => draft || live?.definition.mode === "mirror");
   const open =
     waiting.length === 0 ? [] : await listPlans(services, waiting, { offset: 0, limit: 2000 }, services.now());
-  // A later run that ended well found nothing left to wait for.
-  const isOvertaken = ({ plan, sync }: PlanState) => sync.health === "healthy" && plan.createdAt < (sync.syncedAt ?? 0);
-  return open.filter((state) => state.plan.kind === "draft" || (state.plan.kind === "deletes" && !isOvertaken(state)));
+  return open.filter(({ plan }) => plan.kind !== "window" && !plan.successor);
 }
 
 export function listCursors({ db }: Pick<Services, "db">, syncs: Sync[], id?: string) {

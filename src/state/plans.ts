@@ -1,17 +1,47 @@
-import { and, desc, eq, getTableColumns, isNull, ne, sql } from "drizzle-orm";
-import { OperationError } from "../errors.ts";
-import type { Caller } from "../security/caller.ts";
+import { and, desc, eq, getTableColumns, isNull, ne, or, sql } from "drizzle-orm";
+import { OperationError, type PublicError } from "../errors.ts";
+import type { Actor, Caller } from "../security/caller.ts";
 import type { Services } from "../services.ts";
+import { HOUR_MS } from "../time.ts";
 import { type Cursor, cursorsOf } from "./cursors.ts";
-import { cursors, type PlanDecision, plans, syncs } from "./schema/syncs.ts";
+import {
+  cursors,
+  type PlanDecision,
+  type PlanFacts,
+  type PlanKind,
+  type PlanWindow,
+  plans,
+  syncs,
+} from "./schema/syncs.ts";
 import { type Fence, type Sync, seesSync, stillOwner } from "./syncs.ts";
 
-export type StoredPlan = typeof plans.$inferSelect;
+export type NewPlan = typeof plans.$inferSelect;
+
+/** The newest plan of the same sync and kind, where that is another one. Window plans do not replace each other. */
+interface Successor {
+  id: string;
+  revisionId: string;
+  decision: PlanDecision | null;
+}
+
 /** A plan without its digests, which can be a megabyte. */
-export type Plan = Omit<StoredPlan, "entries">;
+export type Plan = Omit<NewPlan, "entries"> & { successor: Successor | null };
+
+const newerPlans = sql`from plans as newer where plans.kind <> 'window' and newer.sync_id = plans.sync_id
+  and newer.created_at >= plans.created_at and newer.kind = plans.kind
+  and (newer.created_at, newer.rowid) > (plans.created_at, plans.rowid)`;
+
+/** True, inside a statement on `plans`, for a plan that no newer one has replaced. */
+export const isNewest = sql`not exists (select 1 ${newerPlans})`;
 
 const { entries: _, ...withoutEntries } = getTableColumns(plans);
-export const planColumns = withoutEntries;
+export const planColumns = {
+  ...withoutEntries,
+  successor: sql`(select json_object('id', newer.id, 'revisionId', newer.revision_id, 'decision', json(newer.decision))
+    ${newerPlans} order by newer.created_at desc, newer.rowid desc limit 1)`
+    .mapWith((text: string): Successor | null => JSON.parse(text))
+    .as("successor"),
+};
 
 /** A plan with what decides whether it still holds. */
 export interface PlanState {
@@ -53,46 +83,87 @@ export async function gatedPlans(services: Services, sync: Sync): Promise<PlanSt
   return [...drafts, ...deletes].map((plan) => ({ plan, sync, cursors: found }));
 }
 
-/** Stores a plan that a run made, unless a newer owner has taken over. */
-export async function insertHeldPlan({ db }: Services, fence: Fence, plan: StoredPlan): Promise<boolean> {
+export interface PlanOrigin {
+  syncId: string;
+  revisionId: string;
+  planHours: number;
+  by: Actor;
+}
+
+/** A plan that has yet to get its entries and its digest. */
+export function newPlan(
+  { newId, now }: Services,
+  kind: PlanKind,
+  origin: PlanOrigin,
+  windows: PlanWindow[],
+  facts: PlanFacts,
+): Omit<NewPlan, "entries" | "digest"> {
+  const { syncId, revisionId, planHours, by } = origin;
+  const times = { createdAt: now(), expiresAt: now() + planHours * HOUR_MS };
+  const undecided = { decision: null, runId: null, reason: null, refusal: null };
+  return { id: newId("pln"), syncId, revisionId, kind, windows, facts, createdBy: by, ...times, ...undecided };
+}
+
+/** With `fence`, it stores nothing and gives false if a newer owner has taken over. */
+export async function insertPlan({ db }: Services, plan: NewPlan, fence?: Fence): Promise<boolean> {
   const values = Object.entries(getTableColumns(plans)).map(([name, column]) =>
-    sql.param(plan[name as keyof StoredPlan], column),
+    sql.param(plan[name as keyof NewPlan], column),
   );
-  const { meta } = await db.insert(plans).select(sql`select ${sql.join(values, sql`, `)} where ${stillOwner(fence)}`);
+  const guard = fence ? stillOwner(fence) : sql`true`;
+  const { meta } = await db.insert(plans).select(sql`select ${sql.join(values, sql`, `)} where ${guard}`);
   return meta.changes > 0;
 }
 
+/** Notes why an unspent plan no longer fits the data. Gives false if that was already known. */
+export async function refusePlan({ db }: Services, id: string, refusal: PublicError): Promise<boolean> {
+  const unspent = and(eq(plans.id, id), isNull(plans.runId), isNull(plans.refusal));
+  return (await db.update(plans).set({ refusal }).where(unspent)).meta.changes > 0;
+}
+
+const isApproved = sql`decision ->> '$.approved' is true`;
+
 /**
- * Records a decision once. An approval reaches the draft in the same batch, and only the draft that was planned.
- * A rejection takes back nothing but its own plan.
+ * Records a decision, or with null takes an approval back. Either is possible until the plan is applied or replaced,
+ * and a rejection is final. `startsAt` is the time at which the schedule is to apply an approved draft.
  */
 export async function decidePlan(
-  services: Services,
+  { db }: Services,
   plan: Plan,
-  decision: PlanDecision,
-  nextRunAt: number | null,
+  decision: PlanDecision | null,
+  startsAt: number | null,
 ): Promise<boolean> {
-  const { db } = services;
+  const before = !decision
+    ? isApproved
+    : decision.approved
+      ? isNull(plans.decision)
+      : or(isNull(plans.decision), isApproved);
+  const open = and(
+    eq(plans.id, plan.id),
+    eq(plans.digest, plan.digest),
+    ne(plans.kind, "window"),
+    isNull(plans.runId),
+    isNewest,
+  );
   const [decided] = await db.batch([
-    db
-      .update(plans)
-      .set({ decision })
-      .where(
-        and(eq(plans.id, plan.id), eq(plans.digest, plan.digest), ne(plans.kind, "window"), isNull(plans.decision)),
-      ),
+    db.update(plans).set({ decision }).where(and(open, before)),
     db
       .update(syncs)
-      .set({
-        draft: sql`json_set(draft, '$.approvedPlan', ${plan.id})`,
-        nextRunAt: sql`coalesce(${nextRunAt}, next_run_at)`,
-      })
+      .set({ nextRunAt: sql`min(${startsAt}, coalesce(next_run_at, ${startsAt}))` })
       .where(
         and(
           eq(syncs.id, plan.syncId),
-          sql`draft ->> '$.id' = ${plan.revisionId}`,
-          sql`(select decision ->> '$.approved' from plans where id = ${plan.id})`,
+          sql`${startsAt} is not null`,
+          sql`(select ${isApproved} from plans where id = ${plan.id})`,
         ),
       ),
   ]);
   return decided.meta.changes > 0;
+}
+
+/** A statement that removes the reason of every plan that names a person. */
+export function eraseFromReasons({ db }: Services, match: string) {
+  return db
+    .update(plans)
+    .set({ reason: null })
+    .where(sql`reason is not null and instr(lower(reason), lower(${match}))`);
 }

@@ -1,20 +1,21 @@
 import { and, eq, isNull, lt, lte, type SQL, sql } from "drizzle-orm";
 import type { Services } from "../services.ts";
 import { resetCursors } from "./cursors.ts";
-import { plans, type Revision, runs, syncs } from "./schema/syncs.ts";
+import { isNewest } from "./plans.ts";
+import { type PlanKind, plans, type Revision, runs, syncs } from "./schema/syncs.ts";
 import { type Fence, type Sync, stillOwner } from "./syncs.ts";
 
 export type Run = typeof runs.$inferSelect;
 
 export interface RunClaim extends Pick<Run, "id" | "counts" | "startedBy" | "startedAt"> {
   revision: Revision;
-  plan?: { id: string; versions: [string, number | null][] };
+  plan?: { id: string; kind: PlanKind; versions: [string, number | null][] };
   nextRunAt: number | null;
 }
 
 /**
  * Makes a lease owner known to D1, in one transaction: raises the epoch, spends the plan, records the run, and makes
- * an approved draft live with its cursors at their starting points. Repeating it under a newer epoch resumes the run.
+ * the draft of an approved plan live, with its cursors at their starting points. Repeating it under a newer epoch resumes the run.
  * Gives the rows written, which is 0 if the sync no longer allows the run.
  */
 export async function claimRun(services: Services, fence: Fence, claim: RunClaim): Promise<number> {
@@ -34,7 +35,7 @@ export async function claimRun(services: Services, fence: Fence, claim: RunClaim
           eq(syncs.id, fence.syncId),
           lt(syncs.epoch, fence.epoch),
           isNull(syncs.pausedBy),
-          sql`(live ->> '$.id' = ${revision.id} or (draft ->> '$.id' = ${revision.id} and draft ->> '$.approvedPlan' is not null))`,
+          sql`(live ->> '$.id' = ${revision.id} or (draft ->> '$.id' = ${revision.id} and ${plan?.kind ?? null} is 'draft'))`,
           sql`not exists (select 1 from runs where runs.id = ${id} and status <> 'running')`,
           plan && planAllows(fence.syncId, id, plan),
         ),
@@ -53,16 +54,22 @@ export async function claimRun(services: Services, fence: Fence, claim: RunClaim
     ...resetCursors(services, fence.syncId, revision, activates),
     db
       .update(syncs)
-      .set({ live: sql`draft`, draft: null, syncedAt: null, nextRunAt: claim.nextRunAt })
+      .set({
+        live: sql`json_set(draft, '$.approvedPlan', ${plan?.id ?? null})`,
+        draft: null,
+        syncedAt: null,
+        nextRunAt: claim.nextRunAt,
+      })
       .where(and(eq(syncs.id, fence.syncId), activates)),
   ]);
   return results[0].meta.changes > 0 ? rowsWritten(results) : 0;
 }
 
-/** The plan is this run's already, or is unspent with every cursor at the version that it read. */
+/** The plan is this run's already. Or it is unspent, approved if it must be, and has every cursor at the version that it read. */
 function planAllows(syncId: string, runId: string, plan: NonNullable<RunClaim["plan"]>): SQL {
   const versions = JSON.stringify(plan.versions);
-  return sql`exists (select 1 from plans where plans.id = ${plan.id} and (run_id = ${runId} or (run_id is null and not exists (
+  return sql`exists (select 1 from plans where plans.id = ${plan.id} and (run_id = ${runId} or (run_id is null
+    and (kind = 'window' or (decision ->> '$.approved' and ${isNewest})) and not exists (
     select 1 from json_each(${versions}) as planned join cursors on cursors.sync_id = ${syncId} and scope = planned.value ->> 0
     where version <> planned.value ->> 1))))`;
 }

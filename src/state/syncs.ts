@@ -11,11 +11,6 @@ export function newestRevision(sync: Sync): Revision {
   return (sync.draft ?? sync.live) as Revision;
 }
 
-/** The revision that a run would carry out now, if a person has approved any. */
-export function runnableRevision(sync: Sync): Revision | null {
-  return sync.draft?.approvedPlan ? sync.draft : sync.live;
-}
-
 export function revisionById(sync: Sync, id: string): Revision | undefined {
   return [sync.live, sync.draft].find((revision) => revision?.id === id) ?? undefined;
 }
@@ -63,7 +58,6 @@ export function unchangedSince({ id, live, draft }: Sync): SQL | undefined {
     eq(syncs.id, id),
     sql`${syncs.live} ->> '$.id' is ${live?.id ?? null}`,
     sql`${syncs.draft} ->> '$.id' is ${draft?.id ?? null}`,
-    sql`${syncs.draft} ->> '$.approvedPlan' is ${draft?.approvedPlan ?? null}`,
   );
 }
 

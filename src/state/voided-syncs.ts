@@ -48,11 +48,10 @@ export function storeRevisions({ db }: Services, sync: Sync, revisions: Revision
   const { live, draft, voidedLive, draftOrigin } = revisions;
   const lastRunId = sql`(select last_run_id from syncs where id = ${sync.id})`;
   const row = { live: voidedLive, draft: draftOrigin, lastRunId };
-  const renamed = draft && sql`json_remove(${JSON.stringify(draft)}, '$.approvedPlan')`;
   return [
     db
       .update(syncs)
-      .set({ live, nextRunAt, ...(draft?.id !== sync.draft?.id && { draft: renamed }) })
+      .set({ live, nextRunAt, ...(draft?.id !== sync.draft?.id && { draft }) })
       .where(eq(syncs.id, sync.id)),
     db
       .insert(voidedSyncs)

@@ -233,9 +233,18 @@ export function createWorld({ shop: shopOptions, crm: crmOptions, latency = () =
       await world.decide(plan.planId);
       return plan;
     },
+    /** The same, and an apply that is cancelled before it reads. The sync is live, and has delivered nothing. */
+    async activated(changes) {
+      const { planId, sync } = await world.approved(changes, { limit: 1 });
+      const { fault } = world;
+      world.fault = (label, instance) => (label === "scan" && instance.ringing ? "hang" : undefined);
+      await world.call("syncs.apply", { planId });
+      await world.call("syncs.control", { sync, action: "cancel" });
+      world.fault = fault;
+    },
     /** The same, and a first run. */
     async live(changes) {
-      await world.approved(changes, { limit: 1 });
+      await world.activated(changes);
       return world.run({ sync: changes?.name ?? "people" });
     },
   };

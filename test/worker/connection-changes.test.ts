@@ -176,6 +176,13 @@ describe("a change that would void something", () => {
   });
 });
 
+test("a stream that is pointed at another write path gets every record", async () => {
+  const api = await connect();
+  const sync = await liveSync(api, api);
+  await api.change({ streams: { copies: { write: { path: "/other" } } } });
+  expect((await sync.goLive()).counts.insert).toBe(3);
+});
+
 describe("undoing a change", () => {
   test("brings a sync back with its ledger, cursors and schedule", async () => {
     const api = await connect();

@@ -5,7 +5,7 @@ import { OperationError, parseInput } from "../../errors.ts";
 import { hasField } from "../../records/names.ts";
 import type { Field } from "../../records/values.ts";
 import type { Services } from "../../services.ts";
-import type { Connection } from "../../state/connections.ts";
+import { type Connection, versionOf } from "../../state/connections.ts";
 import type { Definition } from "../../state/definition.ts";
 import type { Revision } from "../../state/schema/syncs.ts";
 import { compileMapping, type Mapper } from "../mapping/compile.ts";
@@ -57,7 +57,11 @@ export async function withPipeline<T>(
   try {
     const pipeline = await assemble(from, to, blueprint, syncCreatedAt);
     const { key, matchOn } = pipeline.revision;
-    const accounts = ends.map(({ id, generation }) => `${id}.${generation}`);
+    const [read, written] = ends as [Connection, Connection];
+    const accounts = [
+      `${read.id}.${read.generation}`,
+      `${written.id}.${versionOf(written, `destination:${destination.stream}`)}`,
+    ];
     return await use({
       ...pipeline,
       ledgerId: JSON.stringify([...accounts, source.stream, destination.stream, key, matchOn]),

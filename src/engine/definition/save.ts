@@ -1,12 +1,12 @@
 import { isDeepStrictEqual } from "node:util";
 import { eq } from "drizzle-orm";
 import { OperationError, suggest } from "../../errors.ts";
-import type { Caller } from "../../security/caller.ts";
+import { type Actor, actorOf, type Caller } from "../../security/caller.ts";
 import type { Services } from "../../services.ts";
 import { listConnections } from "../../state/connections.ts";
 import type { Definition } from "../../state/definition.ts";
 import { type Revision, syncs } from "../../state/schema/syncs.ts";
-import { runnableRevision, type Sync, seesSync, unchangedSince } from "../../state/syncs.ts";
+import { type Sync, seesSync, unchangedSince } from "../../state/syncs.ts";
 import { callSyncObject } from "../object/client.ts";
 import { nextRunAt } from "./schedule.ts";
 import { settingsOf } from "./settings.ts";
@@ -14,7 +14,8 @@ import { type Validated, validate } from "./validate.ts";
 
 export interface Saved {
   status: "draft" | "live";
-  approved: boolean;
+  /** The draft that the save replaced or dropped, if someone else had saved it. */
+  replacedDraft?: Definition;
   warnings: string[];
 }
 
@@ -40,10 +41,15 @@ export async function saveSync(services: Services, caller: Caller, definition: D
 
   const validated = await validate(services, connections, definition, sync);
   const id = sync?.id ?? newId("syn");
-  const revisions = sync ? placed(sync, validated) : { live: null, draft: validated.revision };
-  const runnable = sync && runnableRevision({ ...sync, ...revisions });
-  const keepsTime = sync && isDeepStrictEqual(timingOf(runnable), timingOf(runnableRevision(sync)));
-  const timing = keepsTime ? {} : { nextRunAt: runnable ? nextRunAt(runnable.definition, services.now()) : null };
+  const by = actorOf(caller);
+  const { status, ...revisions } = place(sync ?? { live: null, draft: null }, validated, by);
+  const scheduled = (revisions.live ?? revisions.draft) as Revision;
+  // A draft has a next time only once it is approved.
+  const keepsTime =
+    !sync ||
+    (!sync.live && sync.nextRunAt === null) ||
+    isDeepStrictEqual(timingOf(scheduled), timingOf(sync.live ?? sync.draft));
+  const timing = keepsTime ? {} : { nextRunAt: nextRunAt(scheduled.definition, services.now()) };
   // The object's keys are made now, so that a dry run has nothing to write but its plan.
   if (!sync) await callSyncObject(services, id, (object) => object.liveStatus());
   const { meta } = sync
@@ -57,18 +63,33 @@ export async function saveSync(services: Services, caller: Caller, definition: D
         .onConflictDoNothing();
   if (meta.changes === 0)
     throw new OperationError("conflict", "The sync changed while it was being saved.", "Save it again.");
-  return {
-    status: revisions.draft ? "draft" : "live",
-    approved: Boolean(revisions.draft?.approvedPlan),
-    warnings: validated.warnings,
-  };
+  const { warning, replacedDraft } = newsOfDraft(sync?.draft, revisions.draft, status, by);
+  return { status, replacedDraft, warnings: [...validated.warnings, ...(warning ? [warning] : [])] };
 }
 
 function timingOf(revision: Revision | null | undefined) {
   return [revision?.definition.schedule, revision?.definition.timezone];
 }
 
-function placed({ live, draft }: Sync, { revision, zoneMatters }: Validated): Pick<Sync, "live" | "draft"> {
+type Revisions = Pick<Sync, "live" | "draft">;
+
+/** Says what became of a draft that was there before, unless the caller has only revised their own. */
+function newsOfDraft(before: Revision | null | undefined, after: Revision | null, status: Saved["status"], by: Actor) {
+  const whose = before?.savedBy ? `that ${before.savedBy.name} saved` : "that was waiting";
+  if (!before || (after?.id === before.id && status === "draft")) return {};
+  if (after?.id === before.id)
+    return { warning: `The draft ${whose} is untouched. Drop it with syncs.control and discard_draft.` };
+  if (before.savedBy?.id === by.id)
+    return after ? {} : { warning: "Your draft is dropped, since this is the live revision." };
+  return { warning: `This replaces the draft ${whose}, which is in replacedDraft.`, replacedDraft: before.definition };
+}
+
+/** Decides which revision a definition becomes. Saving the live one exactly as it is drops the caller's own draft. */
+function place(
+  { live, draft }: Revisions,
+  { revision, zoneMatters }: Validated,
+  by: Actor,
+): Revisions & Pick<Saved, "status"> {
   // Defaults are filled in, and JSON drops what is undefined, so two spellings of one definition are equal.
   const substance = ({ definition, key, cursorField, matchOn, since }: Revision): unknown => {
     const { source, destination, mapping, guards } = definition;
@@ -83,7 +104,13 @@ function placed({ live, draft }: Sync, { revision, zoneMatters }: Validated): Pi
     other !== null && isDeepStrictEqual(substance(other), substance(revision));
   // Only the timing is taken over: the order of a mapping's fields is part of every digest.
   const { schedule, timezone } = revision.definition;
-  const retimed = (kept: Revision) => ({ ...kept, definition: { ...kept.definition, schedule, timezone } });
-  if (same(live)) return { live: retimed(live), draft: null };
-  return { live, draft: same(draft) ? retimed(draft) : revision };
+  const retimed = (other: Revision) => ({ ...other, definition: { ...other.definition, schedule, timezone } });
+  const changesTiming = (other: Revision) => !isDeepStrictEqual(timingOf(other), timingOf(revision));
+  if (same(live))
+    return {
+      status: "live",
+      live: retimed(live),
+      draft: draft?.savedBy?.id === by.id && !changesTiming(live) ? null : draft,
+    };
+  return { status: "draft", live, draft: same(draft) ? retimed(draft) : { ...revision, savedBy: by } };
 }

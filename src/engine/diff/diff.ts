@@ -1,153 +1,117 @@
-import type { WriteRecord } from "../../connectors/contract/destination.ts";
-import { digestOf } from "../../records/digest.ts";
-import { type DataRecord, foldMatch, valueAt } from "../../records/values.ts";
+// The one decision about what becomes of a record. Nothing here reads or writes anything.
 import type { Pipeline } from "../definition/pipeline.ts";
-import { HashSet, hashOf } from "../ledger/hash-set.ts";
-import { type Ledger, MARK, type Row, State } from "../ledger/ledger.ts";
-import type { AfterWrite } from "../ledger/pending-writes.ts";
-import { storedKey } from "../ledger/stored-key.ts";
-import { Rejection } from "../mapping/compile.ts";
-import type { SyncState } from "../object/store.ts";
-import { isStorable, keyOf } from "../source/reader.ts";
-import { type Erased, namesErased } from "./erasures.ts";
+import type { Row } from "../ledger/row.ts";
+import { type Candidate, formerMatches, maySupersede } from "./candidates.ts";
+import type { AbsenceChange, Change, KeepReason, RecordChange } from "./change.ts";
+import { sameValues } from "./compare.ts";
+import type { Claim, Facts } from "./facts.ts";
 
-/** One source record on its way. It is handed to the destination as it is. */
-export interface Entry extends WriteRecord {
-  key: string;
-  keyHash: number;
-  /** Its place in the page that it came in. */
-  index: number;
-  digest: number;
-  /** Why the mapping refuses it. Then `json` is empty, unless an opt-out must travel all the same. */
-  reason: string | undefined;
-  /** Its ledger row, unless that says it is delivered as it is. */
-  row: Row | undefined;
-  /** That row's ordinal, or -1 if it has none. */
-  ordinal: number;
-  /** `adopt`: the destination already has it. `defer`: it is parked by key. Neither is sent. */
-  step: "none" | "send" | "reject" | "erased" | "adopt" | "defer" | "skip";
-  sequence: number;
-  /** Whether the destination has it, where that is known better than the ledger knows it. */
-  exists?: boolean;
-  /** Earlier records with the same match, which it replaces in its batch. */
-  superseded?: Entry[];
-  afterWrite?: AfterWrite;
+export type Rules = Pick<Pipeline, "settings" | "target"> & { destination: Pick<Pipeline["destination"], "renames"> };
+
+/** A record of the source, or the ledger row of one that the source no longer has. */
+export type Subject = Candidate | Row;
+
+/** `later` is a record that is diffed along with this one, has the same match value, and changed after it. */
+export function diff(subject: Candidate, facts: Facts, rules: Rules, later?: Candidate): RecordChange;
+export function diff(subject: Row, facts: Facts, rules: Rules): AbsenceChange;
+export function diff(subject: Subject, facts: Facts, rules: Rules, later?: Candidate): Change {
+  return "record" in subject ? diffRecord(subject, facts, rules, later) : diffAbsent(subject, facts, rules);
 }
 
-export interface DiffContext {
-  pipeline: Pipeline;
-  /** Absent where the revision would start an empty one. */
-  ledger: Ledger | undefined;
-  state: Pick<SyncState, "seed" | "resendBefore">;
-  erased: Erased | undefined;
-}
+const NONE: never[] = [];
 
-/** Maps a page. Where a key comes twice, the later record stands. */
-export function mapRecords({ pipeline, state }: DiffContext, records: DataRecord[]): Entry[] {
-  // Other options are another write, even of the same values.
-  const seed = digestOf(JSON.stringify(pipeline.target.options ?? null), state.seed) | 0;
-  const entries = records.map((record, index) => {
-    const entry = entryOf(pipeline, record, index);
-    entry.digest = digestOf(entry.reason === undefined ? entry.json : entry.reason + entry.json, seed);
-    return entry;
-  });
-  return lastOfEachKey(entries);
-}
+function diffRecord(candidate: Candidate, facts: Facts, rules: Rules, later: Candidate | undefined): RecordChange {
+  const { record, row } = candidate;
+  const { match } = record;
+  const newer = othersOn(match, facts, record.key).filter(({ sequence }) => sequence > candidate.sequence);
+  const winner = newer.find(({ state }) => state === "delivered")?.id;
+  if (candidate.unchanged) return { action: "none", candidate, supersededBy: winner };
+  if (candidate.erased) return { action: "skip", candidate, reason: "erased" };
+  if (record.json === "") return { action: "reject", candidate, reason: record.reason as string };
 
-export function lastOfEachKey(entries: Entry[]): Entry[] {
-  const hashes = new HashSet(entries.length);
-  const repeats = entries.some(({ keyHash }) => hashes.has(keyHash) || hashes.add(keyHash));
-  if (!repeats) return entries;
-  const keys = new Set(entries.map(({ key }) => key));
-  return entries
-    .toReversed()
-    .filter(({ key }) => keys.delete(key))
-    .reverse();
-}
+  const existing = facts.destination.size === 0 ? undefined : facts.destination.get(match);
+  const former = formerMatches(candidate);
+  const move = former.length === 0 ? undefined : moveOf(candidate, former, facts, rules);
+  const known = row !== undefined && !row.neverConfirmed;
+  const exists =
+    existing === undefined
+      ? known && row.destinationKeys.includes(match)
+      : existing !== null || move?.renameFrom !== undefined;
 
-function entryOf({ mapper, revision, destination }: Pipeline, record: DataRecord, index: number): Entry {
-  const key = keyOf(record, revision.key);
-  const mapped = key === "" ? new Rejection(`missing_key:${revision.key}`) : mapper.map(record);
-  const values = mapped instanceof Rejection ? mapped.optOut : mapped;
-  let reason = mapped instanceof Rejection ? mapped.reason : undefined;
-  const match = values ? foldMatchIn(values, revision.matchOn) : "";
-  let json = match === "" ? "" : JSON.stringify(values);
-  if (match === "") reason ??= `missing_match:${revision.matchOn}`;
-  if (json.length > destination.batch.bytes) [reason, json] = ["too_large", ""];
+  const { mode } = rules.settings;
+  if (mode === "update_only" && !exists) return { action: "skip", candidate, reason: mode };
+  // A person who is there under a former match value is not new. Without a lookup, only the ledger can tell.
+  if (
+    mode === "insert_only" &&
+    (exists || former.some((each) => facts.destination.get(each) ?? (known && existing === undefined)))
+  )
+    return { action: "skip", candidate, reason: mode };
+
+  const by = later?.record.key ?? winner;
+  if (by !== undefined && maySupersede(candidate)) return { action: "supersede", candidate, by };
+  if (!row && !record.reason && existing && !existing.incomplete && sameValues(record.values, existing.values))
+    return { action: "adopt", candidate };
+
   return {
-    key,
-    keyHash: hashOf(storedKey(key)),
-    index,
+    action: "write",
+    candidate,
+    op: exists ? "update" : "insert",
+    verified: existing !== undefined,
     match,
-    values: values ?? {},
-    json,
-    digest: 0,
-    reason,
-    row: undefined,
-    ordinal: -1,
-    known: false,
-    step: "send",
-    sequence: 0,
+    values: record.values,
+    json: record.json,
+    known,
+    again: row?.route === "direct",
+    renameFrom: move?.renameFrom,
+    optOuts: move?.optOuts,
+    orphans: move?.orphans ?? NONE,
+    // A later change must win again, and a record that shares a former match value must get its own values back.
+    requeue: newer.length === 0 && !move ? NONE : [...newer, ...(move?.sharers ?? [])].map(({ id }) => id),
   };
 }
 
-/** Gives the match value, and writes its folded spelling back so that the destination sees one spelling too. */
-function foldMatchIn(values: DataRecord, matchOn: string): string {
-  const direct = values[matchOn];
-  const value = typeof direct === "string" ? direct : valueAt(values, matchOn);
-  if (typeof value !== "string") {
-    const text = value == null ? "" : JSON.stringify(value);
-    return /^-?\d/.test(text) ? text : "";
-  }
-  const match = foldMatch(value);
-  if (match !== value) {
-    const dot = Object.hasOwn(values, matchOn) ? -1 : matchOn.lastIndexOf(".");
-    const parent = dot < 0 ? values : (valueAt(values, matchOn.slice(0, dot)) as DataRecord);
-    parent[matchOn.slice(dot + 1)] = match;
-  }
-  return isStorable(match) ? match : "";
+function othersOn(match: string, { claims }: Facts, id: string): Claim[] {
+  return (claims.size > 0 && claims.get(match)?.filter((claim) => claim.id !== id)) || NONE;
 }
 
-/** Decides for each entry, from the ledger, whether anything is to be done. */
-export function diff({ pipeline, ledger, state, erased }: DiffContext, entries: Entry[]): void {
-  const changed = new Map<number, Entry>();
-  for (const marks of ledger?.marks(entries.map(({ key }) => key)) ?? []) {
-    for (let at = 0; at < marks.length; at += MARK.length) {
-      const entry = entries[marks[at + MARK.index] as number] as Entry;
-      entry.ordinal = marks[at + MARK.ordinal] as number;
-      const sequence = marks[at + MARK.sequence] as number;
-      if (marks[at + MARK.digest] !== entry.digest || sequence < state.resendBefore) changed.set(entry.ordinal, entry);
-      else {
-        entry.step = "none";
-        entry.sequence = sequence;
-      }
-    }
-  }
-  for (const row of ledger?.find([...changed.values()].map(({ key }) => key)) ?? []) {
-    const entry = changed.get(row.ordinal) as Entry;
-    const same = row.digest === entry.digest && row.sequence >= state.resendBefore;
-    // A second try of the same values is no newer than the first.
-    if (same && row.state < State.gone) entry.sequence = row.sequence;
-    if (same && row.state === State.rejected && pipeline.settings.onRejected === "park") entry.step = "none";
-    if (row.reason === "again") entry.again = true;
-    entry.row = row;
-    entry.known = !row.fresh;
-  }
-  for (const entry of entries) {
-    if (entry.step === "none") continue;
-    if (entry.json === "") entry.step = "reject";
-    if (erased && (erased(entry.match) || namesErased([entry.key, entry.values], erased))) entry.step = "erased";
-  }
+/**
+ * How a changed match value is carried out. A record with an opt-out is never renamed: it stays as the record of
+ * that opt-out, and the new match value gets the same opt-outs.
+ */
+function moveOf({ record, row }: Candidate, former: string[], facts: Facts, { destination }: Rules) {
+  const optOuts = former.flatMap((match) => facts.destination.get(match)?.optOuts ?? facts.suppressed.get(match) ?? []);
+  const own = former.filter(
+    (match) => facts.destination.get(match) !== null && othersOn(match, facts, record.key).length === 0,
+  );
+  const mayRename = destination.renames && optOuts.length === 0 && facts.destination.get(record.match) === null;
+  const renameFrom = mayRename ? own.find((match) => facts.destination.has(match)) : undefined;
+  return {
+    renameFrom,
+    optOuts: optOuts.length > 0 ? [...new Set(optOuts)] : undefined,
+    // An unanswered write can still land under any of them.
+    orphans: row?.unconfirmed ? former : own.filter((match) => match !== renameFrom),
+    sharers: former.flatMap((match) => othersOn(match, facts, record.key)),
+  };
 }
 
-const NONE: string[] = [];
-
-/** The match values that an entry was written under before, other than its present one. */
-export function formerMatches({ row, match }: Entry): string[] {
-  return row ? row.placed.filter((at) => at !== match) : NONE;
+function diffAbsent(row: Row, facts: Facts, rules: Rules): AbsenceChange {
+  const reasons = row.destinationKeys.map((match) => reasonToKeep(row, match, facts, rules));
+  const matches = row.destinationKeys.filter((_, index) => reasons[index] === undefined);
+  const spared = reasons.find((reason) => reason === "opted_out" || reason === "older_than_sync");
+  // Where this row's values are the last that were written, the records that stay write theirs again.
+  const requeue = row.destinationKeys
+    .flatMap((match) => othersOn(match, facts, row.id))
+    .filter(({ sequence }) => sequence < row.sequence || row.unconfirmed)
+    .map(({ id }) => id);
+  if (matches.length > 0) return { action: "delete", row, matches, spared, requeue };
+  return { action: "keep", row, reason: spared ?? reasons[0] ?? "already_gone", requeue };
 }
 
-/** Whether the mode leaves a record out, given whether the destination has it. */
-export function modeSkips({ settings }: Pipeline, exists: boolean): boolean {
-  return settings.mode === (exists ? "insert_only" : "update_only");
+function reasonToKeep(row: Row, match: string, facts: Facts, { target }: Rules): KeepReason | undefined {
+  const existing = facts.destination.get(match);
+  if (othersOn(match, facts, row.id).length > 0) return "still_claimed";
+  if (existing?.optOuts?.length) return "opted_out";
+  if (row.origin === "found" || (existing?.createdAt ?? Infinity) < target.syncCreatedAt) return "older_than_sync";
+  // After an unanswered request a missing record proves nothing, so it is deleted all the same.
+  return existing === null && !row.unconfirmed ? "already_gone" : undefined;
 }

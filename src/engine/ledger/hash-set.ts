@@ -1,6 +1,6 @@
 import { digestOf } from "../../records/digest.ts";
 
-/** Stands for a key or a match value where taking two for one costs only a wait. */
+/** A 53-bit hash of a key or a match value, for the sets below. */
 export function hashOf(value: string | number): number {
   // A number that is a key is never 0, and is its own hash.
   return typeof value === "number" ? value : digestOf(value, 0);

@@ -10,55 +10,57 @@ const MOST_WAITING = { small: 200_000, large: 30_000 };
 const LARGE_LEDGER = 1_500_000;
 
 /**
- * PendingWrites that were delivered whole, and are not in the ledger's table yet. Writing each at once would rewrite a page
- * for every record whose key is out of order, as random keys and scattered changes are. Folding many together, in key
- * order, writes each page once.
+ * Pending writes that were delivered whole, and are not in the ledger's table yet. Moving each there at once would
+ * rewrite a page for every record whose key is out of order, as random keys and scattered changes are. Compacting
+ * many together, in key order, writes each page once.
  */
 export class Journal {
   readonly #store: Store;
-  /** Known only to the one who lands flights, and only after a first fold. Anyone else must fold before reading. */
+  /** The keys that wait. Only an instance that has compacted once knows them; any other compacts before it reads. */
   #waiting: HashSet | undefined;
-  /** Each flight's keys are rising numbers, so sorting them would gain little. */
-  #inRuns = true;
+  /** Each write's keys are rising numbers, so sorting them would gain little. */
+  #presorted = true;
 
   constructor(store: Store) {
     this.#store = store;
   }
 
-  add(flight: number, keys: StoredKey[], ledgerSize: number): void {
+  /** `highestOrdinal` tells how large the ledger is. */
+  add(pendingWrite: number, keys: StoredKey[], highestOrdinal: number): void {
     if (!this.#waiting) this.compact();
     this.#waiting ??= new HashSet();
-    this.#store.write("update flights set delivered = 1 where id = ?", flight);
-    // They count for this run, whenever they are folded.
+    this.#store.write("update pending_writes set delivered = 1 where id = ?", pendingWrite);
+    // Their rows count for this run, whenever they are compacted.
     this.#store.rowsWritten += keys.length + 1;
     for (const key of keys) this.#waiting.add(hashOf(key));
-    this.#inRuns &&= keys.every((key, index) => typeof key === "number" && key > Number(keys[index - 1] ?? 0));
-    if (this.#waiting.size >= MOST_WAITING[ledgerSize < LARGE_LEDGER ? "small" : "large"]) this.compact();
+    this.#presorted &&= keys.every((key, index) => typeof key === "number" && key > Number(keys[index - 1] ?? 0));
+    if (this.#waiting.size >= MOST_WAITING[highestOrdinal < LARGE_LEDGER ? "small" : "large"]) this.compact();
   }
 
-  /** Makes the table current for `keys`. So a key never waits twice, and the order of a fold does not matter. */
+  /** Brings the table up to date for `keys`. A key therefore never waits twice, and compaction may take any order. */
   compactFor(keys: StoredKey[]): void {
     const waiting = this.#waiting;
     if (!waiting || (waiting.size > 0 && keys.some((key) => waiting.has(hashOf(key))))) this.compact();
   }
 
+  /** Makes the transition `deliver` for every record that waits. */
   compact(): void {
     if (this.#waiting?.size === 0) return;
-    const order = this.#waiting && this.#inRuns ? "" : "order by 1";
+    const order = this.#waiting && this.#presorted ? "" : "order by 1";
     this.#waiting &&= new HashSet();
-    this.#inRuns = true;
+    this.#presorted = true;
     if (this.isEmpty()) return;
     this.#store.rows(
       `insert into ledger (key, match, digest, ordinal, sequence)
        select item.value ->> 0, item.value ->> 1, item.value ->> 2, item.value ->> 3, item.value ->> 4
-       from flights, jsonb_each(flights.items) as item where delivered ${order}
+       from pending_writes, jsonb_each(pending_writes.items) as item where delivered ${order}
        on conflict do update set match = excluded.match, digest = excluded.digest, sequence = excluded.sequence,
-         state = 0, fresh = 0, reason = null, placed = null`,
+         state = 0, never_confirmed = 0, reason = null, destination_keys = null, route = 0, other_key = null`,
     );
-    this.#store.rows("delete from flights where delivered");
+    this.#store.rows("delete from pending_writes where delivered");
   }
 
   isEmpty(): boolean {
-    return !this.#store.value("select exists (select 1 from flights where delivered)");
+    return !this.#store.value("select exists (select 1 from pending_writes where delivered)");
   }
 }

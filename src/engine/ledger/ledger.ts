@@ -1,143 +1,122 @@
 import type { Store } from "../object/store.ts";
 import { Journal } from "./journal.ts";
-import type { Seen } from "./seen.ts";
+import { PendingWrites } from "./pending-writes.ts";
+import { Receipts } from "./receipts.ts";
+import { IN_SOURCE, type Row, type RowState, type Transition, transitions, UP_TO_DATE } from "./row.ts";
+import { Seen } from "./seen.ts";
+import { asLists, COLUMNS, codeOf, decode, encode, inStates, type Stored } from "./storage.ts";
 import { type StoredKey, storedAfter, storedKey } from "./stored-key.ts";
 
-/** Stored as these numbers. */
-export const State = {
-  /** The destination has it as `digest` says. */
-  delivered: 0,
-  /** It is sent whatever its digest: deferred, tried again on request, or its outcome was never learned. */
-  due: 1,
-  rejected: 2,
-  /** The source no longer has it. In `mirror` it waits to be deleted. */
-  gone: 3,
-  /** Gone, and its delete waits for a person. */
-  held: 4,
-  /** Deleted, but a late write could bring it back, so the next full pass deletes it once more. */
-  deleted: 5,
-  /** Gone, but opted out or older than the sync, so it stays. Remembered in case it returns under a new match. */
-  kept: 6,
-} as const;
-export type State = (typeof State)[keyof typeof State];
-
-export interface Row {
-  key: string;
-  /** The match value last seen at the source. */
-  match: string | null;
-  digest: number;
-  /** Its place in a pass's bitmap. */
-  ordinal: number;
-  /** When its digest was first seen, as a count. Of two records with one match, the higher wins. */
-  sequence: number;
-  state: State;
-  /** When a request for it was sent that got no answer and may yet land, or 0. Negative once a pass has repeated it. */
-  doubt: number;
-  /** No write of it was ever confirmed. */
-  fresh: boolean;
-  reason: string | null;
-  /** The match values under which the destination may hold it. */
-  placed: string[];
-}
-
-/** Stands for a record that a rename left behind. No source key starts like this. */
-export const ORPHAN = "\u0001twin:";
-
-type Stored = [StoredKey, string | null, number, number, number, State, number, number, string | null, string | null];
-
-const COLUMNS = "key, match, digest, ordinal, sequence, state, doubt, fresh, reason, placed";
 const LIST = "(select value from json_each(?))";
-/** `placed` is stored only where it is not simply the row's own match. */
-const PLACED_IN = `iif(placed is null, match in ${LIST}, exists (select 1 from json_each(placed) as at where at.value in ${LIST}))`;
-/** The first term lets SQLite use the partial index. */
-const IN_STATES = `state <> 0 and state in ${LIST}`;
+const DESTINATION_KEYS = "json_each(coalesce(destination_keys, json_array(match)))";
 
-/** A bound value can be 2 MB, and a character takes up to three bytes. */
-const LIST_CHARACTERS = 600_000;
-
-/** What it takes to tell that a delivered record is unchanged: four numbers for each key found. */
-export type Marks = number[];
-export const MARK = { index: 0, digest: 1, ordinal: 2, sequence: 3, length: 4 } as const;
+/** The little that it takes to tell that a record is unchanged. */
+export interface Summary {
+  upToDate: boolean;
+  digest: number;
+  ordinal: number;
+  sequence: number;
+}
 
 /** A sync's memory of each record. It has no index on the match value, which would double the rows written. */
 export class Ledger {
-  readonly journal: Journal;
+  readonly pending: PendingWrites;
+  readonly receipts: Receipts;
   /** How often the whole ledger was scanned, which a slice must bound. */
   scans = 0;
   readonly #store: Store;
+  readonly #journal: Journal;
 
   constructor(store: Store) {
     this.#store = store;
-    this.journal = new Journal(store);
+    this.#journal = new Journal(store);
+    this.pending = new PendingWrites(store, this.#journal);
+    this.receipts = new Receipts(store);
   }
 
-  find(keys: string[]): Row[] {
-    return this.#listsOf(keys).flatMap((list) => this.#select(`key in ${LIST}`, list));
+  find(ids: string[]): Map<string, Row> {
+    const rows = this.#listsOf(ids).flatMap((list) => this.#select(`key in ${LIST}`, list));
+    return new Map(rows.map((row) => [row.id, row]));
   }
 
-  /** The hot path, in one value because each row and column costs a call. A row that is not delivered has digest 0. */
-  marks(keys: string[]): Marks[] {
+  /** For each id in turn. This is the hot path, so SQLite answers in one value: each row and column costs a call. */
+  summaries(ids: string[]): (Summary | undefined)[] {
+    const found = new Array<Summary | undefined>(ids.length);
     let offset = 0;
-    return this.#listsOf(keys).map((list) => {
-      const [[marks, count]] = this.#store.rows<[string | null, number]>(
-        `select group_concat(concat_ws(',', asked.key + ?2, iif(state = 0, digest, 0), ordinal, sequence)), json_array_length(?1)
+    for (const list of this.#listsOf(ids)) {
+      const [[text, count]] = this.#store.rows<[string | null, number]>(
+        `select group_concat(concat_ws(',', asked.key, ${inStates(UP_TO_DATE)}, digest, ordinal, sequence)), json_array_length(?1)
          from json_each(?1) as asked cross join ledger on ledger.key = asked.value`,
         list,
-        offset,
       ) as [[string | null, number]];
+      const numbers: number[] = JSON.parse(`[${text ?? ""}]`);
+      for (let at = 0; at < numbers.length; at += 5) {
+        found[offset + (numbers[at] as number)] = {
+          upToDate: numbers[at + 1] === 1,
+          digest: numbers[at + 2] as number,
+          ordinal: numbers[at + 3] as number,
+          sequence: numbers[at + 4] as number,
+        };
+      }
       offset += count;
-      return JSON.parse(`[${marks ?? ""}]`);
-    });
+    }
+    return found;
   }
 
-  /** Rows in key order from `after`, in any of `states` (never `delivered`), or all rows. */
-  page(states: State[] | "all", after: string | undefined, limit: number): Row[] {
-    if (states !== "all" && states.every((state) => this.countRoughly(state, 1) === 0)) return [];
-    this.journal.compact();
-    const rest = "key > ? order by key limit ?";
-    if (states === "all") return this.#select(rest, storedAfter(after), limit);
-    return this.#select(`${IN_STATES} and ${rest}`, JSON.stringify(states), storedAfter(after), limit);
+  /** The rows in any of `states`, in the order of their ids, from just past `after`. */
+  page(states: RowState[], after: string | undefined, limit: number): Row[] {
+    if (!this.#hasAny(states)) return [];
+    return this.#select(`${inStates(states)} and key > ? order by key limit ?`, storedAfter(after), limit);
   }
 
-  *each(states: State[] | "all"): Generator<Row> {
+  *each(states: RowState[]): Generator<Row> {
     let rows = this.page(states, undefined, 5000);
     while (rows.length > 0) {
       yield* rows;
-      rows = this.page(states, rows.at(-1)?.key, 5000);
+      rows = this.page(states, rows.at(-1)?.id, 5000);
     }
   }
 
-  count(state: State): number {
-    // A fold only makes rows delivered, so it cannot add to a state that has none.
-    if (this.countRoughly(state, 1) > 0) this.journal.compact();
-    return this.countRoughly(state);
+  count(...states: RowState[]): number {
+    return this.#hasAny(states) ? this.countRoughly(...states) : 0;
   }
 
-  /** During a run it can include records that were just delivered, and does not slow that run down. */
-  countRoughly(state: State, most = -1): number {
+  /** During a run this can include records that were just delivered. It does not slow that run down. */
+  countRoughly(...states: RowState[]): number {
+    return this.#store.value(`select count(*) from ledger where ${inStates(states)}`);
+  }
+
+  /** How many destination records the rows in these states stand for. */
+  countDestinationRecords(...states: RowState[]): number {
+    if (!this.#hasAny(states)) return 0;
     return this.#store.value(
-      "select count(*) from (select 1 from ledger where state <> 0 and state = ? limit ?)",
-      state,
-      most,
+      `select count(distinct at.value) from ledger, ${DESTINATION_KEYS} as at where ${inStates(states)}`,
     );
   }
 
-  /** How many destination records the rows in a state stand for. After an unanswered rename a row stands for two. */
-  countPlaced(state: State): number {
-    const query = "select total(coalesce(json_array_length(placed), 1)) from ledger where state <> 0 and state = ?";
-    return this.count(state) === 0 ? 0 : this.#store.value(query, state);
-  }
-
-  /** How many records the destination has from this sync. */
+  /** How many rows stand for a destination record that the sync has not given up. */
   countKnown(): number {
-    this.journal.compact();
-    return this.#store.value(`select count(*) from ledger where state <= ${State.held} and placed is not '[]'`);
+    this.#journal.compact();
+    const known = inStates([...IN_SOURCE, "gone", "held"]);
+    return this.#store.value(`select count(*) from ledger where ${known} and destination_keys is not '[]'`);
   }
 
-  /** Of the next `limit` rows after a key that are not yet gone, those that `seen` lacks. `last` is null at the end. */
+  /** The rows that the pass in progress has met, of the first `ordinals`. */
+  seen(ordinals: number): Seen {
+    return new Seen(this.#store, ordinals);
+  }
+
+  clearSeen(): void {
+    this.#store.write("delete from seen");
+  }
+
+  /**
+   * Looks at the next `limit` rows of source records past `after`, and gives those that `seen` lacks. `last` is the
+   * id of the last row looked at, and null at the ledger's end.
+   */
   unseen(seen: Seen, after: string | undefined, limit: number): { rows: Row[]; last: string | null } {
-    this.journal.compact();
-    const range = `key > ? and state < ${State.gone}`;
+    this.#journal.compact();
+    const range = `key > ? and ${inStates([...IN_SOURCE, "unkeyed"])}`;
     const [[last, ordinals]] = this.#store.rows<[StoredKey | null, string]>(
       `select max(key), json_group_array(ordinal) from (select key, ordinal from ledger where ${range} order by key limit ?)`,
       storedAfter(after),
@@ -151,93 +130,103 @@ export class Ledger {
     };
   }
 
-  /** The records that the source still has and that were written under one of `matches`. */
-  claimants(matches: string[]): Row[] {
-    return asLists(matches).flatMap((list) => this.#scan(`state < ${State.gone} and ${PLACED_IN}`, list, list));
+  /** For each of `matches`, the rows of the records that the source still has and that were written under it. */
+  claims(matches: string[]): Map<string, Row[]> {
+    const claims = new Map(matches.map((match): [string, Row[]] => [match, []]));
+    const where = `${inStates(IN_SOURCE)} and iif(destination_keys is null, match in ${LIST},
+      exists (select 1 from json_each(destination_keys) as at where at.value in ${LIST}))`;
+    const rows = asLists([...claims.keys()]).flatMap((list) => this.#scan(where, list, list));
+    for (const row of new Map(rows.map((each) => [each.id, each])).values())
+      for (const match of row.destinationKeys) claims.get(match)?.push(row);
+    return claims;
   }
 
   /** Every row that has `match` as a match value, or as its key if it is an address. An id means nothing elsewhere. */
   naming(match: string): Row[] {
-    const asKey = "typeof(key) = 'text' and length(key) = length(?2) and lower(key) = ?2";
-    const asFormer = "placed is not null and exists (select 1 from json_each(placed) as at where at.value = ?1)";
-    return this.#scan(`match = ?1 or (${asKey}) or (${asFormer})`, match, match.includes("@") ? match : null);
+    const asKey = (key: string) => `typeof(${key}) = 'text' and length(${key}) = length(?2) and lower(${key}) = ?2`;
+    const asFormer = "exists (select 1 from json_each(destination_keys) as at where at.value = ?1)";
+    return this.#scan(
+      `match = ?1 or (${asKey("key")}) or (${asKey("other_key")}) or (destination_keys is not null and ${asFormer})`,
+      match,
+      match.includes("@") ? match : null,
+    );
   }
 
-  doubted(): Row[] {
-    this.journal.compact();
-    return this.#select("doubt <> 0");
+  /** The rows for which a request got no answer. */
+  unconfirmed(): Row[] {
+    this.#journal.compact();
+    return this.#select("unconfirmed_since <> 0");
   }
 
+  /** The superseded rows whose winner is not delivered under their match value, or not any more. */
+  withoutWinner(): Row[] {
+    if (!this.#hasAny(["superseded"])) return [];
+    return this.#select(`${inStates(["superseded"])} and not exists (select 1 from ledger as winner
+      where winner.key = ledger.other_key and winner.state = ${codeOf("delivered")} and winner.match = ledger.match)`);
+  }
+
+  /** Stores rows as they are. Make them with `advance`, which checks the transition. */
   put(rows: Row[]): void {
-    if (rows.length > 0) this.journal.compactFor(rows.map(({ key }) => storedKey(key)));
-    const values = COLUMNS.split(", ").map((_, index) => `value ->> ${index}`);
-    const query = `insert or replace into ledger (${COLUMNS}) select ${values.join(", ")} from jsonb_each(?)`;
-    for (const list of asLists(rows.map(toStored))) this.#store.write(query, list);
+    if (rows.length > 0) this.#journal.compactFor(rows.map(({ id }) => storedKey(id)));
+    const values = COLUMNS.map((_, index) => `value ->> ${index}`);
+    const query = `insert or replace into ledger (${COLUMNS}) select ${values} from jsonb_each(?)`;
+    for (const list of asLists(rows.map(encode))) this.#store.write(query, list);
   }
 
-  /** Moves those of `keys` that are in one of the states `from`. */
-  move(keys: string[], from: State[], to: State): void {
-    const query = `update ledger set state = ? where key in ${LIST} and state in ${LIST}`;
-    for (const list of this.#listsOf(keys)) this.#store.write(query, to, list, JSON.stringify(from));
+  /** Makes a transition for each of `ids` whose state allows it. Nothing else of a row changes. */
+  apply(name: Transition, ids: string[]): void {
+    const { from, to } = transitions[name];
+    const query = `update ledger set state = ${codeOf(to)} where key in ${LIST} and +state in (${from.map(codeOf)})`;
+    for (const list of this.#listsOf(ids)) this.#store.write(query, list);
   }
 
-  moveAll(from: State, to: State): void {
-    this.journal.compact();
-    this.#store.write("update ledger set state = ? where state <> 0 and state = ?", to, from);
+  /** Makes a transition for every row whose state allows it. */
+  applyToAll(name: Transition): void {
+    const { from, to } = transitions[name];
+    if (this.#hasAny(from)) this.#store.write(`update ledger set state = ${codeOf(to)} where ${inStates(from)}`);
   }
 
-  remove(keys: string[]): void {
-    for (const list of this.#listsOf(keys)) this.#store.write(`delete from ledger where key in ${LIST}`, list);
+  forget(ids: string[]): void {
+    for (const list of this.#listsOf(ids)) this.#store.write(`delete from ledger where key in ${LIST}`, list);
   }
 
   clear(): void {
     this.#store.write("delete from ledger");
-    this.#store.write("delete from flights");
+    this.#store.write("delete from pending_writes");
   }
 
-  /** Keys ready to be bound, with the table current for them. */
-  #listsOf(keys: string[]): string[] {
-    const stored = keys.map(storedKey);
-    if (stored.length > 0) this.journal.compactFor(stored);
+  /** Whether `compact` has anything to do. The ledger gives the same answers either way. */
+  needsCompaction(): boolean {
+    return !this.#journal.isEmpty();
+  }
+
+  compact(): void {
+    this.#journal.compact();
+  }
+
+  /** Also brings the table up to date, unless that cannot matter: compaction only ever makes rows `delivered`. */
+  #hasAny(states: RowState[]): boolean {
+    const may =
+      states.includes("delivered") ||
+      this.#store.value(`select exists (select 1 from ledger where ${inStates(states)})`);
+    if (may) this.#journal.compact();
+    return Boolean(may);
+  }
+
+  /** Ids ready to be bound, with the table up to date for them. */
+  #listsOf(ids: string[]): string[] {
+    const stored = ids.map(storedKey);
+    if (stored.length > 0) this.#journal.compactFor(stored);
     return asLists(stored);
   }
 
   #scan(where: string, ...values: SqlStorageValue[]): Row[] {
-    this.journal.compact();
+    this.#journal.compact();
     this.scans++;
     return this.#select(where, ...values);
   }
 
   #select(where: string, ...values: SqlStorageValue[]): Row[] {
-    return this.#store.rows<Stored>(`select ${COLUMNS} from ledger where ${where}`, ...values).map(toRow);
+    return this.#store.rows<Stored>(`select ${COLUMNS} from ledger where ${where}`, ...values).map(decode);
   }
-}
-
-function asLists(values: unknown[]): string[] {
-  if (values.length === 0) return [];
-  const list = JSON.stringify(values);
-  if (list.length <= LIST_CHARACTERS || values.length === 1) return [list];
-  const middle = values.length >> 1;
-  return [...asLists(values.slice(0, middle)), ...asLists(values.slice(middle))];
-}
-
-function toRow([key, match, digest, ordinal, sequence, state, doubt, fresh, reason, placed]: Stored): Row {
-  const places: string[] = placed === null ? [match as string] : JSON.parse(placed);
-  return {
-    key: String(key),
-    match,
-    digest,
-    ordinal,
-    sequence,
-    state,
-    doubt,
-    fresh: fresh !== 0,
-    reason,
-    placed: places,
-  };
-}
-
-function toStored({ key, match, digest, ordinal, sequence, state, doubt, fresh, reason, placed }: Row): Stored {
-  const places = placed.length === 1 && placed[0] === match ? null : JSON.stringify(placed);
-  return [storedKey(key), match, digest, ordinal, sequence, state, doubt, Number(fresh), reason, places];
 }

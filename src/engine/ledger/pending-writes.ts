@@ -1,178 +1,96 @@
-import type { Outcome } from "../../connectors/contract/destination.ts";
 import { foldMatch } from "../../records/values.ts";
-import type { RunCounts } from "../../state/counts.ts";
-import type { Store, SyncState } from "../object/store.ts";
-import { type Ledger, ORPHAN, type Row, State } from "./ledger.ts";
+import type { Store } from "../object/store.ts";
+import type { Journal } from "./journal.ts";
+import type { Row } from "./row.ts";
 import type { StoredKey } from "./stored-key.ts";
 
-/** What must follow once an item's write is confirmed. */
+/** What must follow once a record's write is confirmed. */
 export interface AfterWrite {
-  /** Match values that it leaves behind at the destination. */
-  twins?: string[];
-  /** Other keys that claim a record which it touched, and are to be sent again. */
-  wake?: string[];
-  /** Only its opt-out was written; the record itself is rejected for this reason. */
+  /** The former match values under which it leaves a record behind at the destination. */
+  orphans?: string[];
+  /** The keys of other records that claim a destination record which it touched. They are sent again. */
+  requeue?: string[];
+  /** Only its opt-out was written. The record itself is rejected for this reason. */
   reason?: string;
+  /** Its row now stands for another destination record, which has this origin. */
+  origin?: Row["origin"];
 }
 
-/** One record in a request, as a tuple because a million are serialised. The first five go straight into the ledger. */
-export type Item = [
+/** One record of a write, as a tuple because a million are serialised. The first five go straight into the ledger. */
+export type Upsert = [
   key: StoredKey,
   match: string,
   digest: number,
   ordinal: number,
   sequence: number,
-  counts: "insert" | "update" | "skipped",
+  op: "insert" | "update",
   afterWrite?: AfterWrite,
 ];
 
-/** The keys of one request, noted before it is sent and kept until its outcome is final. */
-export interface PendingWrite {
-  id: number;
-  sentAt: number;
-  items: Item[];
+/** A row and those of its destination records that are deleted. `spared` is why any others stay. */
+export interface Delete {
+  id: string;
+  matches: string[];
+  spared?: string;
 }
 
-/** `unsure`: no answer, so it may land at any time. `unsent`: turned away, though part of it may have been written. */
-export type WriteResult = Outcome | { status: "unsure" | "unsent" };
+/** The records of one request. Null keeps the place of a person who was erased, since outcomes come in order. */
+export type Intent = { kind: "upsert"; items: (Upsert | null)[] } | { kind: "delete"; items: (Delete | null)[] };
+
+/** Stored before its request is sent, and kept until the outcome is final. A crash therefore hides no write. */
+export type PendingWrite = Intent & { id: number; sentAt: number; jobId: string | null };
 
 export class PendingWrites {
   readonly #store: Store;
-  readonly #ledger: Ledger;
+  readonly #journal: Journal;
 
-  constructor(store: Store, ledger: Ledger) {
+  constructor(store: Store, journal: Journal) {
     this.#store = store;
-    this.#ledger = ledger;
+    this.#journal = journal;
   }
 
-  note(items: Item[], now: number): PendingWrite {
-    this.#store.write("insert into flights (sent_at, items) values (?, ?)", now, JSON.stringify(items));
-    return { id: this.#store.value("select last_insert_rowid()"), sentAt: now, items };
+  add(intent: Intent, sentAt: number): PendingWrite {
+    const query = "insert into pending_writes (kind, sent_at, items) values (?, ?, ?)";
+    this.#store.write(query, intent.kind, sentAt, JSON.stringify(intent.items));
+    return { ...intent, id: this.#store.value("select last_insert_rowid()"), sentAt, jobId: null };
   }
 
+  /** The provider accepted the write, and finishes it later. */
   recordJob({ id }: PendingWrite, jobId: string): void {
-    this.#store.write("update flights set ticket = ? where id = ?", jobId, id);
+    this.#store.write("update pending_writes set job_id = ? where id = ?", jobId, id);
   }
 
-  open(): (PendingWrite & { jobId: string | null })[] {
+  open(): PendingWrite[] {
     return this.#store
-      .rows<[number, string | null, number, string]>(
-        "select id, ticket, sent_at, items from flights where not delivered order by id",
+      .rows<[number, Intent["kind"], string | null, number, string]>(
+        "select id, kind, job_id, sent_at, items from pending_writes where not delivered order by id",
       )
-      .map(([id, jobId, sentAt, items]) => ({ id, jobId, sentAt, items: JSON.parse(items) }));
+      .map(([id, kind, jobId, sentAt, items]) => ({ id, kind, jobId, sentAt, items: JSON.parse(items) }));
   }
 
-  /** What an owner left in flight without a jobId has no outcome that anyone will ever learn. */
-  recover(state: SyncState, counts: RunCounts): void {
-    for (const flight of this.open()) {
-      // Noting a flight does not save the counters, which spares a written row for each request.
-      for (const [, , , ordinal, sequence] of flight.items) {
-        state.nextOrdinal = Math.max(state.nextOrdinal, ordinal + 1);
-        state.nextSequence = Math.max(state.nextSequence, sequence + 1);
-      }
-      if (flight.jobId === null) this.recordOutcome(flight, () => ({ status: "unsure" }), state, counts);
+  /** Ends a pending write. Those of its items that are in `delivered` become delivered rows. */
+  close(write: PendingWrite, delivered: Upsert[] = []): void {
+    const last = delivered.at(-1);
+    const whole = delivered.length === write.items.length;
+    if (last) {
+      const { id } = whole ? write : this.add({ kind: "upsert", items: delivered }, write.sentAt);
+      const keys = delivered.map((item) => item[0]);
+      this.#journal.add(id, keys, last[3]);
     }
+    if (!last || !whole) this.#store.write("delete from pending_writes where id = ?", write.id);
   }
 
-  drop({ id }: PendingWrite): void {
-    this.#store.write("delete from flights where id = ?", id);
-  }
-
-  /** Takes a person out of the open flights. Gives whether there was one, whose write may still land. */
-  forget(match: string): boolean {
-    let found = false;
-    for (const { id, items } of this.open()) {
-      const kept = items.filter(
-        ([key, at]) => at !== match && !(match.includes("@") && foldMatch(String(key)) === match),
-      );
-      if (kept.length === items.length) continue;
-      found = true;
-      this.#store.write("update flights set items = ? where id = ?", JSON.stringify(kept), id);
+  /** Takes a person out of the open writes. Gives whether they were in one, which may still land. */
+  erase(match: string): boolean {
+    const names = (item: Upsert | Delete) => {
+      const [key, matches] = Array.isArray(item) ? [item[0], [item[1]]] : [item.id, item.matches];
+      return matches.includes(match) || (match.includes("@") && foldMatch(String(key)) === match);
+    };
+    const concerned = this.open().filter(({ items }) => items.some((item) => item && names(item)));
+    for (const { id, items } of concerned) {
+      const rest = items.map((item) => (item && names(item) ? null : item));
+      this.#store.write("update pending_writes set items = ? where id = ?", JSON.stringify(rest), id);
     }
-    return found;
+    return concerned.length > 0;
   }
-
-  /** Moves a flight into the ledger. `verdictOf` is asked by match, since a superseded record shares the winner's. */
-  recordOutcome(
-    flight: PendingWrite,
-    verdictOf: (match: string) => WriteResult,
-    state: SyncState,
-    counts: RunCounts,
-  ): void {
-    const exceptions: [Item, WriteResult][] = [];
-    for (const item of flight.items) {
-      const verdict = verdictOf(item[1]);
-      if (verdict.status !== "ok" || item[6]) exceptions.push([item, verdict]);
-      if (verdict.status !== "ok" || item[6]?.reason) continue;
-      const told = verdict.created === undefined || item[5] === "skipped" ? undefined : verdict.created;
-      counts[told === undefined ? item[5] : told ? "insert" : "update"]++;
-    }
-    const deliver = ({ id, items }: PendingWrite) =>
-      this.#ledger.journal.add(
-        id,
-        items.map((item) => item[0]),
-        state.nextOrdinal,
-      );
-    if (exceptions.length === 0) {
-      deliver(flight);
-      return;
-    }
-    const odd = new Set(exceptions.map(([[key]]) => String(key)));
-    const before = new Map(this.#ledger.find([...odd]).map((row) => [row.key, row]));
-    const plain = flight.items.filter(([key]) => !odd.has(String(key)));
-    if (plain.length > 0) deliver(this.note(plain, 0));
-    const rows = exceptions.flatMap(([item, verdict]) =>
-      rowsAfter(item, verdict, before.get(String(item[0])), flight.sentAt, state),
-    );
-    this.#ledger.put(rows);
-    counts.rejected += rows.filter((row) => row.state === State.rejected).length;
-    const woken = exceptions.flatMap(([item, verdict]) => (verdict.status === "ok" ? (item[6]?.wake ?? []) : []));
-    this.#ledger.move(woken, [State.delivered], State.due);
-    this.drop(flight);
-  }
-}
-
-function rowsAfter(item: Item, verdict: WriteResult, before: Row | undefined, sentAt: number, state: SyncState): Row[] {
-  const [key, match, digest, ordinal, sequence, counts, afterWrite] = item;
-  const { doubt = 0, fresh = true, placed = [] } = before ?? {};
-  const row: Row = {
-    key: String(key),
-    match,
-    digest,
-    ordinal,
-    sequence,
-    state: State.due,
-    doubt,
-    fresh,
-    reason: null,
-    placed,
-  };
-  if (verdict.status === "ok") {
-    const reason = afterWrite?.reason ?? null;
-    const own = { ...row, state: reason ? State.rejected : State.delivered, reason, fresh: false, placed: [match] };
-    const twins = (afterWrite?.twins ?? []).map(
-      (at): Row => ({
-        ...row,
-        key: ORPHAN + at,
-        match: at,
-        ordinal: state.nextOrdinal++,
-        state: State.gone,
-        placed: [at],
-      }),
-    );
-    return [own, ...twins];
-  }
-  // A record that yielded to one which was then refused gets a turn of its own.
-  if (verdict.status === "rejected")
-    return [counts === "skipped" ? row : { ...row, state: State.rejected, reason: verdict.reason }];
-  const again = verdict.status === "failed" && verdict.again;
-  const unanswered = verdict.status !== "unsent" && !again;
-  return [
-    {
-      ...row,
-      doubt: unanswered ? sentAt : doubt,
-      reason: again ? "again" : null,
-      placed: [...new Set([...placed, match])],
-    },
-  ];
 }

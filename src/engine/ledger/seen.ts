@@ -10,12 +10,16 @@ const PART_BYTES = 1 << 20;
 export class Seen {
   /** Rows from this ordinal on are newer than the pass, and count as seen. */
   readonly ordinals: number;
+  readonly #store: Store;
   readonly #bits: Uint8Array;
   #changed = false;
 
-  constructor(ordinals: number) {
+  constructor(store: Store, ordinals: number) {
+    this.#store = store;
     this.ordinals = ordinals;
     this.#bits = new Uint8Array(Math.ceil(ordinals / 8));
+    for (const [part, bits] of store.rows<[number, ArrayBuffer]>("select part, bits from seen"))
+      this.#bits.set(new Uint8Array(bits), part * PART_BYTES);
   }
 
   add(ordinal: number): void {
@@ -28,22 +32,11 @@ export class Seen {
     return ordinal >= this.ordinals || ((this.#bits[ordinal >>> 3] as number) & (1 << (ordinal & 7))) !== 0;
   }
 
-  load(store: Store): this {
-    for (const [part, bits] of store.rows<[number, ArrayBuffer]>("select part, bits from seen")) {
-      this.#bits.set(new Uint8Array(bits), part * PART_BYTES);
-    }
-    return this;
-  }
-
-  save(store: Store): void {
+  save(): void {
     for (let part = 0; this.#changed && part * PART_BYTES < this.#bits.length; part++) {
       const bits = this.#bits.slice(part * PART_BYTES, (part + 1) * PART_BYTES);
-      store.write("insert or replace into seen values (?, ?)", part, bits.buffer);
+      this.#store.write("insert or replace into seen values (?, ?)", part, bits.buffer);
     }
     this.#changed = false;
-  }
-
-  static clear(store: Store): void {
-    store.write("delete from seen");
   }
 }

@@ -1,12 +1,12 @@
 import { suggest } from "../../errors.ts";
 import type { DataRecord, Field } from "../../records/values.ts";
 import { invalid, parseEntry } from "./entry.ts";
-import { compileField, type Input, type Read, reader, type Slot } from "./field.ts";
+import { compileField, type Input, reader, type Slot } from "./field.ts";
 import { keepingOptOuts } from "./opt-outs.ts";
-import { Rejection } from "./rejection.ts";
+import { type Read, Rejection } from "./rejection.ts";
 import { zoneOf } from "./zone.ts";
 
-export { explainReason } from "./reasons.ts";
+export { explainReason, explainSkip } from "./reasons.ts";
 export { Rejection };
 
 const MAX_ENTRIES = 1000;

@@ -4,11 +4,9 @@ import { converter, mapItems, oneOf, toText } from "./convert.ts";
 import { type Entry, invalid } from "./entry.ts";
 import { onlyTrue } from "./opt-outs.ts";
 import { explainReason } from "./reasons.ts";
-import { type Refuse, Rejection } from "./rejection.ts";
+import { type Read, type Refuse, Rejection } from "./rejection.ts";
 import type { Zone } from "./zone.ts";
 
-/** Gives a target's value: undefined if it is missing, or a `Rejection`. */
-export type Read = (record: DataRecord) => unknown;
 type Step = (value: unknown, record: DataRecord) => unknown;
 
 /** The records that a mapping reads: the source's, or the items of an array. */

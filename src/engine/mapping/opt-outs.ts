@@ -1,6 +1,5 @@
 import type { DataRecord } from "../../records/values.ts";
-import type { Read } from "./field.ts";
-import { Rejection } from "./rejection.ts";
+import { type Read, Rejection } from "./rejection.ts";
 
 type MapRecord = (record: DataRecord) => DataRecord | Rejection;
 

@@ -21,6 +21,8 @@ const sentences: Record<string, string> = {
   template_failed: "The template for % failed on this record. Check that its filters suit the record's values.",
   template_limit: "The template for % did too much work or gave too much text for this record. Simplify it.",
   missing_key: "This record has no usable value in its key field, %. Fill it in at the source.",
+  duplicate_key:
+    "Another row has the same value in the key field, %, and only that one is delivered. Give each row a key of its own.",
   missing_match: "This record gives no value for %, by which the destination finds it. Fill it in at the source.",
   invalid_match: "Its match value cannot stand in an address, so it was not deleted. Delete it at the destination.",
   too_large: "This record is larger than one request to the destination may be. Map fewer or smaller fields.",
@@ -30,7 +32,6 @@ const sentences: Record<string, string> = {
     "The source no longer has it, and the destination refused to delete it. Remove what refers to it there.",
   delete_keeps_failing:
     "The source no longer has it, and its delete failed three times while others went through. Delete it there.",
-  cannot_delete: "This destination cannot delete records. Delete it there, or use another mode.",
   duplicate_left_out:
     "Another record already has this value for %, so this one was saved without it. Merge the two, or change one.",
   erased: "This person was erased, so no sync delivers them.",
@@ -40,7 +41,7 @@ const sentences: Record<string, string> = {
 
 /** For the codes of connectors, which follow a few patterns. */
 const families: [RegExp, string][] = [
-  [/opt(ed)?_out|blocked|blacklist|unsubscribed/, "The person has opted out, and a sync never lifts that."],
+  [/opt(ed)?_out|blocked|unsubscribed/, "The person has opted out, and a sync never lifts that."],
   [/duplicate|conflict|unique|taken/, "Another record already has this value for %. Merge the two, or change one."],
   [/missing|required|not_null|^no_|empty/, "This record has no value for %. Fill it in at the source."],
   [/too_(long|large|big|many)|overflow|range/, "The value for % is past the destination's limit. Reduce it."],
@@ -59,4 +60,25 @@ export function explainReason(reason: string): string {
   const sentence = families.find(([pattern]) => pattern.test(code))?.[1];
   const words = `${code.replaceAll("_", " ")}${field && !sentence?.includes("%") ? ` (${field})` : ""}`;
   return `Not delivered: ${words}. ${fill(sentence ?? "Correct the record at the source, or the mapping.")}`;
+}
+
+const notWritten = new Map(
+  Object.entries({
+    update_only: "It is not at the destination yet, and this sync only updates.",
+    insert_only: "It is already at the destination, and this sync only adds.",
+    still_claimed: "It left the source, but another source record has the same match value, so it stays.",
+    opted_out: "It left the source, but the person has opted out, so it stays to remember that.",
+    older_than_sync: "It left the source, but this sync did not create it, so it stays.",
+    already_gone: "It left the source, and the destination does not have it any more.",
+    source_changed:
+      "It changed at the source after the plan was made, or left it. The next run takes it as it is then.",
+    destination_changed: "It changed at the destination after the plan was made. The next run takes it as it is then.",
+    delete_held: "So many records left the source at once that their deletes wait for a person.",
+    run_ended: "The run ended before this record was through. The next run takes it up.",
+  }),
+);
+
+/** The same for a record that is skipped, kept or left to a later run, and not rejected. */
+export function explainSkip(reason: string): string {
+  return notWritten.get(reason) ?? explainReason(reason);
 }

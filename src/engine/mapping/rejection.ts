@@ -18,3 +18,6 @@ export type Convert = (value: unknown) => unknown;
 
 /** Makes the rejection with this code for one target. */
 export type Refuse = (code: string) => Rejection;
+
+/** Gives a target's value: undefined if it is missing, or a `Rejection`. */
+export type Read = (record: DataRecord) => unknown;

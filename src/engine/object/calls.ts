@@ -3,24 +3,31 @@ import type { Actor } from "../../security/caller.ts";
 import type { Services } from "../../services.ts";
 import type { Plan } from "../../state/plans.ts";
 import type { Revision } from "../../state/schema/syncs.ts";
+import { Ledger } from "../ledger/ledger.ts";
 import { type DryRunRequest, dryRun } from "../plan/dry-run.ts";
-import { type ReviewRequest, review } from "../plan/review.ts";
+import type { ReviewRequest } from "../plan/listing.ts";
+import { listShortfalls } from "../plan/receipt.ts";
+import { review } from "../plan/review.ts";
 import { Runner } from "../run/runner.ts";
 import { applyPlan, startRun } from "../run/start.ts";
-import { explain, type Question } from "../status/explain.ts";
+import type { Trigger } from "../run/state.ts";
+import { explain, listRejected, type Question } from "../status/explain.ts";
 import { liveStatus } from "../status/live-status.ts";
 import { type Control, control, destroy, erase } from "./control.ts";
-import { type ObjectStorage, Store, type Trigger } from "./store.ts";
+import { type ObjectStorage, Store } from "./store.ts";
 
 /** All that one instance of a sync's object can be asked. It needs nothing of workerd, so a simulation can run it. */
 export function syncCalls(services: Services, storage: ObjectStorage, syncId: string) {
   const store = new Store(storage);
-  const runner = new Runner(services, store, syncId);
+  const runner: Runner = new Runner(services, store, syncId, (trigger) => startRun(runner, trigger));
   return {
     alarm: () => runner.alarm(),
     run: (trigger: Trigger, dueAt?: number) => answer(() => runner.exclusively(() => startRun(runner, trigger, dueAt))),
     applyPlan: (planId: string, by: Actor) => answer(() => runner.exclusively(() => applyPlan(runner, planId, by))),
     wake: () => answer(() => runner.exclusively(() => runner.wake())),
+    startFollowUp: () => answer(() => runner.exclusively(() => runner.startFollowUp())),
+    receipt: (runId: string, request: Omit<ReviewRequest, "op">) =>
+      answer(async () => listShortfalls(new Ledger(store).receipts.of(runId), request)),
     /** With `wait`, first waits for that run to end. */
     liveStatus: (wait?: { runId: string; ms: number }) =>
       answer(async () => {
@@ -32,6 +39,7 @@ export function syncCalls(services: Services, storage: ObjectStorage, syncId: st
       answer(() => review(services, store, plan, revision, request)),
     control: (request: Control) => answer(() => runner.exclusively(() => control(runner, request))),
     explain: (question: Question) => answer(() => explain(services, store, syncId, question)),
+    listRejected: (after: string | undefined, limit: number) => answer(async () => listRejected(store, after, limit)),
     erase: (match: string) => answer(() => runner.exclusively(() => erase(runner, match))),
     destroy: () => answer(() => runner.exclusively(() => destroy(runner))),
   };

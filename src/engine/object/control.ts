@@ -3,13 +3,21 @@ import { OperationError } from "../../errors.ts";
 import type { Actor } from "../../security/caller.ts";
 import { resetCursors } from "../../state/cursors.ts";
 import { cursors, plans, runs, syncs } from "../../state/schema/syncs.ts";
-import { runnableRevision, stillOwner, syncById } from "../../state/syncs.ts";
+import { stillOwner, syncById, unchangedSince } from "../../state/syncs.ts";
 import { nextRunAt } from "../definition/schedule.ts";
-import { Ledger, State } from "../ledger/ledger.ts";
-import { PendingWrites } from "../ledger/pending-writes.ts";
+import { Ledger } from "../ledger/ledger.ts";
+import { IN_SOURCE } from "../ledger/row.ts";
 import type { Runner } from "../run/runner.ts";
 
-export const controlActions = ["pause", "resume", "cancel", "retry_rejected", "reset_cursor", "resend"] as const;
+export const controlActions = [
+  "pause",
+  "resume",
+  "cancel",
+  "retry_rejected",
+  "reset_cursor",
+  "resend",
+  "discard_draft",
+] as const;
 
 export interface Control {
   action: (typeof controlActions)[number];
@@ -26,18 +34,19 @@ export async function control(runner: Runner, request: Control): Promise<void> {
   if (action === "pause") await pause(runner, by);
   else if (action === "resume") await resume(runner, request);
   else if (action === "cancel") await runner.cancel(by);
-  else if (action === "retry_rejected") ledger.moveAll(State.rejected, State.due);
+  else if (action === "discard_draft") await discardDraft(runner);
+  else if (action === "retry_rejected") for (const name of ["retry", "retryDelete"] as const) ledger.applyToAll(name);
   else if (key === undefined) await restart(runner, by, action === "resend");
   else {
-    const [row] = ledger.find([key]);
-    if (!row || row.state >= State.gone) {
+    const row = ledger.find([key]).get(key);
+    if (!row || !IN_SOURCE.includes(row.state)) {
       throw new OperationError(
         "not_found",
         "The sync has delivered no record with this key.",
         "Ask syncs.explain about it.",
       );
     }
-    ledger.move([key], [State.delivered, State.rejected], State.due);
+    ledger.apply("resend", [key]);
   }
 }
 
@@ -55,7 +64,7 @@ async function pause(runner: Runner, by: Actor): Promise<void> {
 async function resume({ services, syncId }: Runner, { mayLiftPause }: Control): Promise<void> {
   const sync = await syncById(services, syncId);
   if (!sync.pausedBy) return;
-  const revision = runnableRevision(sync);
+  const revision = sync.live ?? sync.draft;
   const { meta } = await services.db
     .update(syncs)
     .set({ pausedBy: null, nextRunAt: revision && nextRunAt(revision.definition, services.now()) })
@@ -66,6 +75,23 @@ async function resume({ services, syncId }: Runner, { mayLiftPause }: Control): 
       "A person paused this sync, and no token lifts that.",
       "Ask them to resume it on its page.",
     );
+}
+
+/** Drops the draft, and with it a sync that was never live. */
+async function discardDraft(runner: Runner): Promise<void> {
+  const { services } = runner;
+  const sync = await syncById(services, runner.syncId);
+  if (!sync.draft) throw new OperationError("conflict", "The sync has no draft.", "Nothing is left to discard.");
+  if (!sync.live && sync.lastRunId === null) return destroy(runner);
+  if (!sync.live) {
+    const message = "The sync has been live, and since its connection changed this draft is its only definition.";
+    throw new OperationError("conflict", message, "Plan the draft, or have an admin delete the sync.");
+  }
+  const { meta } = await services.db
+    .update(syncs)
+    .set({ draft: null, nextRunAt: sql`iif(${Number(Boolean(sync.live.definition.schedule))}, next_run_at, null)` })
+    .where(unchangedSince(sync));
+  if (meta.changes === 0) throw new OperationError("conflict", "The draft changed meanwhile.", "Look at it again.");
 }
 
 /** Puts every cursor back at its starting point. With `resend`, the ledger's digests no longer count. */
@@ -96,9 +122,10 @@ export async function erase(runner: Runner, match: string): Promise<boolean> {
   const ledger = new Ledger(runner.store);
   return runner.store.change(() => {
     const rows = ledger.naming(match);
-    ledger.remove(rows.map(({ key }) => key));
-    const inFlight = new PendingWrites(runner.store, ledger).forget(match);
-    return inFlight || rows.some(({ placed, state }) => placed.length > 0 && state !== State.deleted);
+    ledger.forget(rows.map(({ id }) => id));
+    ledger.receipts.erase(match);
+    const inFlight = ledger.pending.erase(match);
+    return inFlight || rows.some(({ destinationKeys, state }) => destinationKeys.length > 0 && state !== "deleted");
   });
 }
 

@@ -2,7 +2,7 @@ import { and, eq, isNotNull, isNull, lte, ne, or } from "drizzle-orm";
 import { errorFacts } from "../../log.ts";
 import type { Services } from "../../services.ts";
 import { syncs } from "../../state/schema/syncs.ts";
-import { runnableRevision, type Sync } from "../../state/syncs.ts";
+import type { Sync } from "../../state/syncs.ts";
 import { nextRunAt } from "../definition/schedule.ts";
 import { announce } from "../status/announce.ts";
 import { callSyncObject } from "./client.ts";
@@ -29,12 +29,12 @@ export async function startDueSyncs(services: Services, now: number): Promise<vo
     .orderBy(syncs.nextRunAt)
     .limit(MOST_SYNCS);
 
-  const started: Sync[] = [];
+  const started: { sync: Sync; tryLater?: boolean }[] = [];
   async function attend(sync: Sync): Promise<void> {
     const dueAt = sync.nextRunAt;
     if (dueAt !== null && dueAt <= now && !sync.pausedBy) {
-      await callSyncObject(services, sync.id, (object) => object.run({ by: cron }, dueAt));
-      started.push(sync);
+      const { tryLater } = await callSyncObject(services, sync.id, (object) => object.run({ by: cron }, dueAt));
+      started.push({ sync, tryLater });
     } else if (sync.activeRunId) await callSyncObject(services, sync.id, (object) => object.wake());
     await announce(services, sync);
   }
@@ -47,8 +47,8 @@ export async function startDueSyncs(services: Services, now: number): Promise<vo
     }),
   );
 
-  const [first, ...rest] = started.map((sync) => {
-    const revision = runnableRevision(sync);
+  const [first, ...rest] = started.map(({ sync, tryLater }) => {
+    const revision = tryLater ? (sync.draft ?? sync.live) : sync.live;
     return db
       .update(syncs)
       .set({ nextRunAt: revision && nextRunAt(revision.definition, now) })

@@ -6,6 +6,9 @@ import { presentRun } from "../status/present.ts";
 import type { RunView } from "../status/views.ts";
 import { callSyncObject } from "./client.ts";
 
+/** How many of the writes that an apply left out a run's view names. The plan's page lists them all. */
+const NAMED = 10;
+
 /** A run as it stands after waiting up to `seconds` for its end. The run does not depend on anyone waiting. */
 export async function followRun(
   { services, origin }: { services: Services; origin: string },
@@ -19,5 +22,12 @@ export async function followRun(
   ).catch(() => undefined);
   const run: Run | undefined = await runById(services, runId);
   if (!run) throw new OperationError("not_found", "There is no such run.", "syncs.get shows the latest.");
-  return presentRun(run, sync.name, origin, liveStatus?.run);
+  const view = presentRun(run, sync.name, origin, liveStatus?.run);
+  if (!run.planId || run.status === "running") return view;
+  const receipt = await callSyncObject(services, sync.id, (object) => object.receipt(runId, { page: 1 })).catch(
+    () => undefined,
+  );
+  return receipt?.total
+    ? { ...view, notDone: { total: receipt.total, records: receipt.records.slice(0, NAMED) } }
+    : view;
 }

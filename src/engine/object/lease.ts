@@ -1,14 +1,7 @@
 import { OperationError } from "../../errors.ts";
-import type { Store, SyncState } from "./store.ts";
+import type { Lease, Store, SyncState } from "./store.ts";
 
 export const LEASE_MS = 15 * 60_000;
-
-export interface Lease {
-  /** Never leaves the object. */
-  token: string;
-  holder: string;
-  expiresAt: number;
-}
 
 /** The owner was replaced, or its time ran out. Whatever it was doing is now someone else's. */
 export class LeaseLost extends Error {}
@@ -19,7 +12,7 @@ function leaseHeld({ holder, expiresAt }: Lease): OperationError {
   return new OperationError("lease_held", `The sync's lease is held by ${holder}, until ${until} at the latest.`, next);
 }
 
-export interface Claim {
+interface LeaseRequest {
   holder: string;
   /** The epoch that D1 has seen. The new one is higher even if the object has lost its own. */
   above: number;
@@ -35,7 +28,7 @@ export class Owner {
   readonly #now: () => number;
 
   /** Takes the lease, or throws `lease_held`. */
-  constructor(store: Store, now: () => number, { holder, above, seize }: Claim) {
+  constructor(store: Store, now: () => number, { holder, above, seize }: LeaseRequest) {
     this.#store = store;
     this.#now = now;
     this.epoch = store.change((state) => {

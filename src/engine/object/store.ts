@@ -1,85 +1,22 @@
 import { randomBytes } from "node:crypto";
-import type { Actor } from "../../security/caller.ts";
-import type { RunCounts } from "../../state/counts.ts";
-import type { Lease } from "./lease.ts";
+import type { ActiveRun, Pass, Trigger } from "../run/state.ts";
+import { migrations } from "./migrations.ts";
 
 export type ObjectStorage = Pick<DurableObjectStorage, "transactionSync" | "getAlarm" | "setAlarm" | "deleteAll"> & {
   sql: Pick<SqlStorage, "exec">;
 };
 
-/** Where a scope stands once everything before it is settled. */
-export interface Checkpoint {
-  scope: string;
-  cursor: string;
-  /** The pass over this scope is complete. */
-  done: boolean;
-  /** The records since the checkpoint before, and how many of them needed nothing. */
-  read: number;
-  unchanged: number;
-}
-
-/** Where a search of a source without a lookup stands. `tally` is what the run had settled when it began. */
-export interface SearchPlace {
-  scope: number;
-  cursor?: string;
-  tally: number;
-}
-
-export interface Trigger {
-  by: Actor;
-  full?: boolean;
-}
-
-export interface ActiveRun extends Trigger {
-  id: string;
-  revisionId: string;
-  startedAt: number;
-  /** Ledger rows from this sequence number on were written by this run, and are not counted twice. */
-  firstSequence: number;
-  counts: RunCounts;
-  /** For an apply: what is left of each scope's window, and how many records its check found drifted. */
-  plan?: {
-    id: string;
-    windows: Record<string, { cursor: string; left: number }>;
-    drifted: number;
-    /** Each scope with the version of its cursor that the plan read. */
-    versions: [string, number | null][];
-    reachesEnd: boolean;
-  };
-  /** It has decided whether it is a full pass. */
-  begun?: boolean;
-  /** What it has finished: `scope:<name>` and `deletes`. */
-  finished: string[];
-  read: number;
-  total?: number;
-  /** Reached, but behind writes that the provider has yet to finish. */
-  ahead?: Checkpoint;
-  searches?: Partial<Record<"parked" | "absent", SearchPlace>>;
-  /** Slices in a row that failed, died or waited without settling anything. */
-  failures: number;
-  crashes: number;
-  waits: number;
-  /** It looks for single records that make the destination fail. */
-  careful?: boolean;
-  /** When it last settled anything. */
-  progressAt?: number;
-  wait?: { reason: string; until: number };
-}
-
-/** A read of every scope from its starting point. It can span runs. */
-export interface Pass {
-  startedAt: number;
-  /** Ledger rows with a lower ordinal are older than the pass, and absent unless it sees them. */
-  ordinals: number;
-  scopesDone: string[];
-  /** The last ledger key that the search for absent records has passed. */
-  sweptTo?: string;
+export interface Lease {
+  /** Never leaves the object. */
+  token: string;
+  holder: string;
+  expiresAt: number;
 }
 
 /** All that a sync's object knows beside its ledger. One row, so that a commit writes one row. */
 export interface SyncState {
   seed: number;
-  /** Keys the digests of plans. It is never in D1. */
+  /** The key of the digests in plans. It is never in D1. */
   planKey: string;
   epoch: number;
   lease?: Lease;
@@ -99,21 +36,6 @@ export interface SyncState {
   /** Deletes that no person approved, by the hour: `[hour, count]`. */
   deletes: [number, number][];
 }
-
-/** Applied in order; `state.layout` counts those that an object has had. Released ones never change. */
-const layouts = [
-  `create table ledger (
-     key primary key, match text, digest integer not null, ordinal integer not null, sequence integer not null,
-     state integer not null default 0, doubt integer not null default 0, fresh integer not null default 0,
-     reason text, placed text
-   ) without rowid;
-   create index ledger_unsettled on ledger (state, key) where state <> 0;
-   create index ledger_doubted on ledger (key) where doubt <> 0;
-   create table flights (
-     id integer primary key, delivered integer not null default 0, ticket text, sent_at integer not null, items text not null
-   );
-   create table seen (part integer primary key, bits blob not null);`,
-];
 
 /** The SQLite storage of one sync's object. */
 export class Store {
@@ -179,7 +101,10 @@ export class Store {
       sql.exec("create table if not exists state (layout integer not null, value text not null)");
       const had = [...sql.exec("select layout from state").raw<[number]>()][0]?.[0];
       if (had === undefined) sql.exec("insert into state values (0, ?)", JSON.stringify(emptyState()));
-      for (const layout of layouts.slice(had)) sql.exec(`${layout} update state set layout = layout + 1`);
+      if (had !== undefined && had >= migrations.length) return;
+      for (const migrate of migrations.slice(had))
+        migrate((query, ...values) => [...sql.exec(query, ...values).raw<never>()]);
+      sql.exec("update state set layout = ?", migrations.length);
     });
     this.#ready = true;
   }

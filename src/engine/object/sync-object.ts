@@ -28,6 +28,14 @@ export class SyncObject extends DurableObject<Env> {
     return this.#calls.wake();
   }
 
+  startFollowUp() {
+    return this.#calls.startFollowUp();
+  }
+
+  receipt(...call: Call<"receipt">) {
+    return this.#calls.receipt(...call);
+  }
+
   liveStatus(...call: Call<"liveStatus">) {
     return this.#calls.liveStatus(...call);
   }
@@ -46,6 +54,10 @@ export class SyncObject extends DurableObject<Env> {
 
   explain(...call: Call<"explain">) {
     return this.#calls.explain(...call);
+  }
+
+  listRejected(...call: Call<"listRejected">) {
+    return this.#calls.listRejected(...call);
   }
 
   erase(...call: Call<"erase">) {

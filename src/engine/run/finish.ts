@@ -4,12 +4,16 @@ import type { RunStatus } from "../../state/counts.ts";
 import { requirePlan } from "../../state/plans.ts";
 import { closeRun, runById } from "../../state/runs.ts";
 import { type Sync, syncById } from "../../state/syncs.ts";
+import { erasedBy, erasureHashes } from "../diff/erasures.ts";
 import { Ledger } from "../ledger/ledger.ts";
-import { PendingWrites } from "../ledger/pending-writes.ts";
+import { recordAbandoned } from "../ledger/outcomes.ts";
 import type { Owner } from "../object/lease.ts";
-import type { ActiveRun } from "../object/store.ts";
+import type { Store, SyncState } from "../object/store.ts";
+import { loadPlannedIds } from "../plan/contents.ts";
+import { shortfallsOf } from "../plan/receipt.ts";
 import { announce } from "../status/announce.ts";
-import type { Runner } from "./runner.ts";
+import { saveInto } from "./slice.ts";
+import type { ActiveRun } from "./state.ts";
 
 const STALLED_AFTER = 3;
 
@@ -17,26 +21,29 @@ export interface Ending {
   status: Exclude<RunStatus, "running">;
   error?: PublicError;
   heldPlanId?: string;
-  /** The run as its last slice left it, where that is newer than what is stored. */
-  run?: ActiveRun;
+  /** The state as the run's last slice left it, where that is newer than what is stored. */
+  state?: SyncState;
 }
 
 /** Records a run's end in D1, then gives up the lease. A crash in between only repeats this. */
 export async function finish(
-  { services, store, syncId }: Runner,
+  { services, store, syncId }: { services: Services; store: Store; syncId: string },
   owner: Owner,
   { status, error, heldPlanId, ...ending }: Ending,
 ): Promise<void> {
   const sync = await syncById(services, syncId);
-  const run = ending.run ?? store.read().run;
+  const { run } = ending.state ?? store.read();
   const known = run ?? (await runById(services, sync.activeRunId ?? ""));
   if (!known) return owner.release();
   const counts = { ...known.counts, deferred: Math.max(known.counts.deferred, run?.plan?.drifted ?? 0) };
-  const learned = run ? await learn(services, sync, run, status) : {};
+  const health = run ? await healthAfter(services, sync, run, status) : {};
+  if (run) await writeReceipt(services, store, owner, run, status);
   const end = { id: known.id, status, counts, error: error ?? null, heldPlanId: heldPlanId ?? null };
-  store.rowsWritten += await closeRun(services, { syncId, epoch: owner.epoch }, end, learned);
+  store.rowsWritten += await closeRun(services, { syncId, epoch: owner.epoch }, end, health);
   owner.release((state) => {
-    if (status === "cancelled") new PendingWrites(store, new Ledger(store)).recover(state, { ...counts });
+    if (ending.state) saveInto(state, ending.state);
+    const tally = { counts: { ...counts }, newOrdinal: () => state.nextOrdinal++ };
+    if (status === "cancelled") recordAbandoned(new Ledger(store), tally);
     state.run = undefined;
   });
   const facts = {
@@ -54,10 +61,25 @@ export async function finish(
     ms: services.now() - known.startedAt,
     rowsWritten: store.rowsWritten,
   });
-  await announce(services, { ...sync, ...learned });
+  await announce(services, { ...sync, ...health });
 }
 
-async function learn(
+/** Names the records for which an apply did less than its plan said. */
+async function writeReceipt(services: Services, store: Store, owner: Owner, run: ActiveRun, status: Ending["status"]) {
+  const { plan, counts, firstSequence } = run;
+  if (!plan || counts.insert + counts.update + counts.delete === plan.writes) return;
+  const ids = await loadPlannedIds(services, store.read(), plan.id);
+  if (!ids) return;
+  const erased = await erasedBy(services, await erasureHashes(services));
+  const complete = status === "succeeded" || status === "awaiting_approval";
+  const ledger = new Ledger(store);
+  owner.commit(() =>
+    ledger.receipts.add(run.id, shortfallsOf(ledger, ids, { firstSequence, complete, erased }), services.now()),
+  );
+}
+
+/** What the run's end says about the sync's health. */
+async function healthAfter(
   services: Services,
   sync: Sync,
   run: ActiveRun,

@@ -1,14 +1,14 @@
 import { isFault, ProviderError } from "../../connectors/contract/provider-error.ts";
 import { OperationError, type PublicError, publicError } from "../../errors.ts";
 import { HOUR_MS } from "../../time.ts";
-import type { ActiveRun } from "../object/store.ts";
+import type { ActiveRun } from "./state.ts";
 
-/** The waits after each slice in a row that fails without settling anything. After the last, the run fails. */
+/** The waits after each slice in a row that fails without progress. After the last, the run fails. */
 const BACK_OFF_MS = [250, 1000, 2000, 4000];
-const CAREFUL_AFTER = 2;
+const ISOLATE_AFTER = 2;
 /** Slices in a row that died, as on a memory limit, before the run is given up. */
 const MAX_CRASHES = 8;
-/** A provider that gives no way through for this long has stopped, not slowed. It covers a daily quota. */
+/** How long a run waits for a rate limit before it fails. It is long enough for a daily quota to be renewed. */
 const MAX_THROTTLED_MS = 26 * HOUR_MS;
 const LONGEST_POLL_MS = 60_000;
 
@@ -24,10 +24,12 @@ export function afterError(run: ActiveRun, error: unknown, now: number): Reactio
       ? { error: stored }
       : { waitMs, reason: "the provider's rate limit" };
   }
-  const passing = isFault(error, "unavailable") || !(error instanceof OperationError);
-  const waitMs = passing ? BACK_OFF_MS[run.failures++] : undefined;
+  const transient = isFault(error, "unavailable") || !(error instanceof OperationError);
+  const waitMs = transient ? BACK_OFF_MS[run.attempts.failures++] : undefined;
   if (waitMs === undefined) return { error: stored };
-  run.careful ||= run.failures >= CAREFUL_AFTER;
+  // Bisecting goes on while it makes progress. If it makes none the destination is down, and is not asked so often again.
+  const { failures, isolating } = run.attempts;
+  run.attempts.isolating = failures === ISOLATE_AFTER || (isolating && failures < ISOLATE_AFTER);
   return {
     waitMs: Math.max(waitMs, error instanceof ProviderError ? (error.fault.retryAfterMs ?? 0) : 0),
     reason: "another try",
@@ -40,11 +42,11 @@ export function afterOpenJobs(run: ActiveRun): Reaction {
 
 /** An object that is evicted while it waits has not crashed. */
 export function afterTakeover(run: ActiveRun): PublicError | undefined {
-  if (run.wait || run.crashes++ < MAX_CRASHES) return undefined;
+  if (run.wait || run.attempts.crashes++ < MAX_CRASHES) return undefined;
   const next = "Check the Worker's logs for a CPU or memory limit. Mapping fewer or smaller fields helps.";
   return { code: "internal", message: "The run was interrupted again and again at the same place.", next };
 }
 
 function backOff(run: ActiveRun): number {
-  return Math.min(1000 * 2 ** run.waits++, LONGEST_POLL_MS);
+  return Math.min(1000 * 2 ** run.attempts.waits++, LONGEST_POLL_MS);
 }

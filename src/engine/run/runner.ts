@@ -8,19 +8,19 @@ import { claimRun } from "../../state/runs.ts";
 import type { Revision } from "../../state/schema/syncs.ts";
 import { revisionById, type Sync, syncById } from "../../state/syncs.ts";
 import { nextRunAt } from "../definition/schedule.ts";
-import { Journal } from "../ledger/journal.ts";
+import { Ledger } from "../ledger/ledger.ts";
 import { LEASE_MS, LeaseLost, Owner } from "../object/lease.ts";
-import type { ActiveRun, Store, Trigger } from "../object/store.ts";
+import type { Store } from "../object/store.ts";
 import { type Ending, finish } from "./finish.ts";
 import { afterError, afterOpenJobs, afterTakeover } from "./retry-policy.ts";
-import { startRun } from "./start.ts";
-import { runSlice, type SliceEnd } from "./work.ts";
+import { runSlice, type SliceEnd } from "./run-slice.ts";
+import type { ActiveRun, Trigger } from "./state.ts";
 
-/** How long requests in flight get to land before a slice that must end is left behind. */
+/** How long requests in flight get to finish before a slice that must end is left behind. */
 const DRAIN_MS = 2000;
 const RETRY_ALARM_MS = 5000;
-/** What a run left in the journal is safe there, so its caller does not wait for the fold. */
-const FOLD_AFTER_MS = 500;
+/** What a run left in the journal is safe there, so its caller does not wait for the compaction. */
+const COMPACT_AFTER_MS = 500;
 
 export interface Start extends Trigger {
   revision: Revision;
@@ -36,13 +36,21 @@ export class Runner {
   readonly services: Services;
   readonly store: Store;
   readonly syncId: string;
-  /** Starting, ending and controlling a run each span several requests to D1, so they take turns. */
+  /** Starting, ending and controlling a run each span several requests to D1, so only one happens at a time. */
   readonly exclusively = createMutex();
+  readonly #startRun: (trigger: Trigger) => Promise<{ runId?: string }>;
   #owner: Owner | undefined;
   #slice: { stop: AbortController; over: Promise<unknown>; leave(): void } | undefined;
   readonly #waiters = new Set<() => void>();
 
-  constructor(services: Services, store: Store, syncId: string) {
+  /** `startRun` starts the run that follows another. */
+  constructor(
+    services: Services,
+    store: Store,
+    syncId: string,
+    startRun: (trigger: Trigger) => Promise<{ runId?: string }>,
+  ) {
+    this.#startRun = startRun;
     this.services = services;
     this.store = store;
     this.syncId = syncId;
@@ -59,10 +67,13 @@ export class Runner {
     owner.commit((state) => {
       const counts = { ...noCounts(), failed: 0, deferred: 0 };
       const total = start.plan && Object.values(start.plan.windows).reduce((sum, { left }) => sum + left, 0);
-      const tally = { counts, total, read: 0, finished: [], failures: 0, waits: 0, crashes: 0 };
       state.run = {
         ...start,
-        ...tally,
+        phase: { name: "starting" },
+        counts,
+        total,
+        read: 0,
+        attempts: { failures: 0, waits: 0, crashes: 0, isolating: false },
         id,
         revisionId: revision.id,
         startedAt: this.services.now(),
@@ -114,6 +125,12 @@ export class Runner {
     const sync = await syncById(this.services, this.syncId);
     if (sync.activeRunId)
       await this.#finish(this.takeLease(sync, { kind: "schedule", id: "cron", name: "cron" }), { status: "cancelled" });
+  }
+
+  /** Starts the run that was to follow the last one now, if its alarm has not done so yet. */
+  async startFollowUp(): Promise<void> {
+    const { run, followUp } = this.store.read();
+    if (!run && followUp) await this.#follow(followUp);
   }
 
   /** Ends the slice in progress, if any. The run goes on with the next alarm. */
@@ -170,12 +187,12 @@ export class Runner {
     if (run?.wait && run.wait.until > this.services.now()) await this.store.setAlarm(run.wait.until);
     else if (run) return (await this.resume()) && this.#owner?.holds() ? this.#owner : undefined;
     else if (followUp) await this.#follow(followUp);
-    else new Journal(this.store).compact();
+    else new Ledger(this.store).compact();
     return undefined;
   }
 
   async #follow(trigger: Trigger): Promise<void> {
-    const started = await startRun(this, trigger).catch((error) => {
+    const started = await this.#startRun(trigger).catch((error) => {
       if (!(error instanceof OperationError)) throw error;
     });
     if (!started?.runId) this.store.change((state) => Object.assign(state, { followUp: undefined }));
@@ -225,6 +242,7 @@ export class Runner {
     await finish(this, owner, ending);
     for (const resolve of this.#waiters) resolve();
     if (this.store.read().followUp) await this.store.setAlarm(this.services.now());
-    else if (!new Journal(this.store).isEmpty()) await this.store.setAlarm(this.services.now() + FOLD_AFTER_MS);
+    else if (new Ledger(this.store).needsCompaction())
+      await this.store.setAlarm(this.services.now() + COMPACT_AFTER_MS);
   }
 }

@@ -1,16 +1,17 @@
 import type { Services } from "../../services.ts";
+import type { RunCounts } from "../../state/counts.ts";
 import type { Cursor } from "../../state/cursors.ts";
 import type { Fence } from "../../state/syncs.ts";
 import type { Pipeline } from "../definition/pipeline.ts";
-import type { DiffContext } from "../diff/diff.ts";
+import type { DiffContext } from "../diff/context.ts";
 import type { Erased } from "../diff/erasures.ts";
 import { Ledger } from "../ledger/ledger.ts";
-import { PendingWrites } from "../ledger/pending-writes.ts";
 import type { Seen } from "../ledger/seen.ts";
 import type { Owner } from "../object/lease.ts";
-import type { ActiveRun, Store, SyncState } from "../object/store.ts";
-import type { PlanEntries } from "../plan/entries.ts";
+import type { Store, SyncState } from "../object/store.ts";
+import type { PlanDigests } from "../plan/digests.ts";
 import { PoisonDetector } from "./delivery/poison.ts";
+import type { ActiveRun } from "./state.ts";
 
 /**
  * What one alarm may use. Production allows 10,000 subrequests, 1,000 D1 queries, 30 s of CPU and 15 minutes. The
@@ -23,7 +24,8 @@ export const SLICE = {
   cursorWrites: 600,
 };
 
-type Edit = (run: ActiveRun, state: SyncState) => void;
+/** Ordinals and sequence numbers are reserved this many at a time, so that handing one out seldom changes the state. */
+const RESERVE = 20_000;
 
 export interface SliceSetting {
   services: Services;
@@ -38,6 +40,12 @@ export interface SliceSetting {
   signal: AbortSignal;
 }
 
+/** Saves a run's copy of the state. The lease and the triggers belong to the object, which changes them meanwhile. */
+export function saveInto(stored: SyncState, state: SyncState): void {
+  const { lease, followUp, lastDueAt } = stored;
+  Object.assign(stored, state, { lease, followUp, lastDueAt });
+}
+
 /** The part of a run that one alarm carries out: what it works with, and how much it has used. */
 export class Slice implements DiffContext {
   readonly services: Services;
@@ -49,22 +57,19 @@ export class Slice implements DiffContext {
   readonly starts: Record<string, string>;
   readonly cursors: Map<string, Cursor>;
   readonly ledger: Ledger;
-  readonly flights: PendingWrites;
-  /** As of the last commit. */
+  /** A slice begins by making the ledger's rejected rows due if its revision is new. */
+  readonly isNewRevision = false;
+  /** The slice's own copy. It is changed in place, and every commit saves it. */
   state: SyncState;
   seen: Seen | undefined;
-  /** For an apply: the only records that may be written. */
-  planned: PlanEntries | undefined;
+  /** For an apply: the only changes that may be made. */
+  planned: PlanDigests | undefined;
   readonly used = { records: 0, bytes: 0, cursorWrites: 0 };
-  readonly suspects = new PoisonDetector();
-  /** The records that this slice failed to write. */
-  failed = 0;
+  readonly poison = new PoisonDetector();
+  /** The next ordinal and the next sequence number. The state holds the end of what is reserved. */
+  readonly next: { ordinal: number; sequence: number };
   readonly #signal: AbortSignal;
   readonly #startedAt: number;
-  #nextOrdinal = 0;
-  #nextSequence = 0;
-  #later: Edit[] = [];
-  #behind = false;
 
   constructor(setting: SliceSetting) {
     this.services = setting.services;
@@ -76,8 +81,8 @@ export class Slice implements DiffContext {
     this.starts = setting.starts;
     this.cursors = new Map(setting.cursors.map((cursor) => [cursor.scope, cursor]));
     this.ledger = new Ledger(this.store);
-    this.flights = new PendingWrites(this.store, this.ledger);
     this.state = this.store.read();
+    this.next = { ordinal: this.state.nextOrdinal, sequence: this.state.nextSequence };
     this.#signal = setting.signal;
     this.#startedAt = this.services.now();
   }
@@ -86,66 +91,51 @@ export class Slice implements DiffContext {
     return this.state.run as ActiveRun;
   }
 
-  /** Valid after the first commit, which reads the counters. */
+  get counts(): RunCounts {
+    return this.run.counts;
+  }
+
   newOrdinal(): number {
-    return this.#nextOrdinal++;
+    if (this.next.ordinal >= this.state.nextOrdinal) this.state.nextOrdinal = this.next.ordinal + RESERVE;
+    return this.next.ordinal++;
   }
 
   newSequence(): number {
-    return this.#nextSequence++;
+    if (this.next.sequence >= this.state.nextSequence) this.state.nextSequence = this.next.sequence + RESERVE;
+    return this.next.sequence++;
   }
 
-  /** One transaction, made only if the lease is still ours. */
-  commit(edit?: Edit): void {
-    this.state = this.owner.commit((state) => {
-      state.nextOrdinal = Math.max(state.nextOrdinal, this.#nextOrdinal);
-      state.nextSequence = Math.max(state.nextSequence, this.#nextSequence);
-      for (const each of edit ? [...this.#later, edit] : this.#later) each(state.run as ActiveRun, state);
-      return state;
-    });
-    this.#later = [];
-    this.#behind = false;
-    this.#nextOrdinal = this.state.nextOrdinal;
-    this.#nextSequence = this.state.nextSequence;
+  /** Gives back what was reserved and not used. */
+  releaseReserve(): void {
+    Object.assign(this.state, { nextOrdinal: this.next.ordinal, nextSequence: this.next.sequence });
   }
 
-  /** An edit that can be lost without harm, and so rides with the next commit. */
-  later(edit: Edit): void {
-    this.#later.push(edit);
+  /** The one way in which a run stores anything in its object: `edit` and the state, together, while it has the lease. */
+  commit<T>(edit?: () => T): T {
+    try {
+      return this.owner.commit((stored) => {
+        const result = edit?.();
+        saveInto(stored, this.state);
+        return result as T;
+      });
+    } catch (error) {
+      // The transaction was undone, so whatever `edit` did to the copy must not be saved later.
+      if (this.owner.holds()) this.state = this.store.read();
+      throw error;
+    }
   }
 
-  /** An edit of the ledger. Whoever next reads the ledger or moves a cursor must `catchUp` first. */
-  soon(edit: Edit): void {
-    this.later(edit);
-    this.#behind = true;
-  }
-
-  catchUp(): void {
-    if (this.#behind) this.commit();
-  }
-
-  /** The run as the next commit would leave it. */
-  unsavedRun(): ActiveRun {
-    const state = this.store.read();
-    for (const edit of this.#later) edit(state.run as ActiveRun, state);
-    return state.run as ActiveRun;
-  }
-
-  progress(run: ActiveRun): void {
-    run.progressAt = this.services.now();
-    run.failures = 0;
-    run.crashes = 0;
-    run.waits = 0;
+  /** The run has moved a cursor or finished with a record, so its retry policy starts afresh. */
+  madeProgress(): void {
+    this.run.progressAt = this.services.now();
+    Object.assign(this.run.attempts, { failures: 0, crashes: 0, waits: 0 });
   }
 
   spent(level: "soft" | "hard"): boolean {
     const { from, to } = this.pipeline;
     const limit = SLICE[level];
     if (this.#signal.aborted || from.subrequests() + to.subrequests() >= limit.subrequests) return true;
-    if (
-      this.services.now() - this.#startedAt >= limit.ms ||
-      this.ledger.scans * this.state.nextOrdinal >= limit.scanned
-    )
+    if (this.services.now() - this.#startedAt >= limit.ms || this.ledger.scans * this.next.ordinal >= limit.scanned)
       return true;
     return level === "soft" && (this.used.records >= SLICE.soft.records || this.used.bytes >= SLICE.soft.bytes);
   }

@@ -1,18 +1,22 @@
 import { OperationError } from "../../errors.ts";
+import { notify } from "../../notifications.ts";
 import type { Actor } from "../../security/caller.ts";
-import { gatedPlans, requirePlan } from "../../state/plans.ts";
+import { gatedPlans, type PlanState, refusePlan, requirePlan } from "../../state/plans.ts";
 import type { Revision } from "../../state/schema/syncs.ts";
-import { revisionById, runnableRevision, type Sync, syncById } from "../../state/syncs.ts";
-import { Ledger, State } from "../ledger/ledger.ts";
-import type { Trigger } from "../object/store.ts";
+import { revisionById, type Sync, syncById } from "../../state/syncs.ts";
+import { Ledger } from "../ledger/ledger.ts";
+import { checkDrift } from "../plan/drift.ts";
 import { PLAN_AGAIN, refusalOf, statusOf } from "../plan/status.ts";
-import { verify } from "../plan/verify.ts";
 import type { Runner } from "./runner.ts";
+import type { AppliedPlan, Trigger } from "./state.ts";
 
-/** `runId` is absent while a person has yet to approve. `queued`: a run was under way, and another will follow it. */
 export interface Started {
+  /** Absent while a person has yet to approve. */
   runId?: string;
+  /** A run was under way, and another will follow it. */
   queued?: boolean;
+  /** An approved draft could not be applied just now, so its schedule is to try again. */
+  tryLater?: boolean;
 }
 
 function requireUnpaused({ pausedBy, name }: Sync): void {
@@ -21,49 +25,53 @@ function requireUnpaused({ pausedBy, name }: Sync): void {
   throw new OperationError("conflict", `The sync "${name}" was paused by ${pausedBy.name}.`, next);
 }
 
-/** Starts a run of whatever is approved. `dueAt` is the scheduled time, which is acted on once. */
+/**
+ * Starts a run of the live revision. A plan that a person has approved is applied first, and the run follows it.
+ * `dueAt` is the scheduled time, which is acted on once.
+ */
 export async function startRun(runner: Runner, trigger: Trigger, dueAt?: number): Promise<Started> {
   const { services, store } = runner;
   const sync = await syncById(services, runner.syncId);
   requireUnpaused(sync);
-  const revision = runnableRevision(sync);
   const { run, lastDueAt } = store.read();
-  if (!revision || (dueAt !== undefined && dueAt === lastDueAt)) return {};
-  const followUp = (again: Trigger) =>
+  if (dueAt !== undefined && dueAt === lastDueAt) return {};
+  const followUp = () =>
     store.change((state) => {
-      state.followUp = { by: again.by, full: again.full || state.followUp?.full };
+      state.followUp = { by: trigger.by, full: trigger.full || state.followUp?.full };
       state.lastDueAt = dueAt ?? state.lastDueAt;
     });
   if (run) {
-    followUp(trigger);
+    followUp();
     await runner.wake();
     return { runId: run.id, queued: true };
   }
 
-  // A plan that a person approved goes first, so that whoever applies it later gets its run, not a refusal.
-  const planId = await approvedPlan(runner, sync, trigger);
-  const applied = planId && (await applyPlan(runner, planId, trigger.by).catch(unlessRefused));
-  if (applied) {
-    followUp(trigger);
+  const planId = await approvedPlan(runner, sync);
+  const applied = planId ? await applyPlan(runner, planId, trigger.by).catch(asRefusal) : undefined;
+  if (applied && !(applied instanceof OperationError) && applied.runId) {
+    followUp();
     return applied;
   }
-  return { runId: await runner.begin(runner.takeLease(sync, trigger.by), { ...trigger, revision, dueAt }) };
+  // The draft's schedule may have caused this tick, and that starts no live revision which has none.
+  if (sync.live && (dueAt === undefined || sync.live.definition.schedule))
+    return {
+      runId: await runner.begin(runner.takeLease(sync, trigger.by), { ...trigger, revision: sync.live, dueAt }),
+    };
+  if (applied instanceof OperationError && trigger.by.kind !== "schedule") throw applied;
+  return { tryLater: applied !== undefined };
 }
 
-async function approvedPlan({ services, store }: Runner, sync: Sync, { by }: Trigger): Promise<string | undefined> {
-  if (sync.draft?.approvedPlan) return by.kind === "schedule" ? sync.draft.approvedPlan : undefined;
-  if (new Ledger(store).count(State.held) === 0) return undefined;
-  const plans = await gatedPlans(services, sync);
-  return plans.find((state) => state.plan.kind === "deletes" && statusOf(state, services.now()) === "approved")?.plan
-    .id;
+async function approvedPlan({ services, store }: Runner, sync: Sync): Promise<string | undefined> {
+  if (!sync.draft && new Ledger(store).countRoughly("held") === 0) return undefined;
+  return (await gatedPlans(services, sync)).find((state) => statusOf(state, services.now()) === "approved")?.plan.id;
 }
 
-function unlessRefused(error: unknown): undefined {
-  if (error instanceof OperationError) return undefined;
+function asRefusal(error: unknown): OperationError {
+  if (error instanceof OperationError) return error;
   throw error;
 }
 
-/** Starts a plan's one run, or names the run that it already started. A refusal writes nothing. */
+/** Starts a plan's one run, or names the run that it already started. It is the only way for a draft to go live. */
 export async function applyPlan(runner: Runner, planId: string, by: Actor): Promise<Started> {
   const { services, store } = runner;
   const state = await requirePlan(services, null, planId);
@@ -74,22 +82,49 @@ export async function applyPlan(runner: Runner, planId: string, by: Actor): Prom
   if (plan.runId) return { runId: plan.runId };
   const refusal = refusalOf(state, services.now());
   if (refusal) throw refusal;
-  if (statusOf(state, services.now()) === "pending") return {};
+  if (plan.kind !== "window" && !plan.decision) {
+    if (plan.refusal) throw new OperationError(plan.refusal.code, plan.refusal.message, plan.refusal.next);
+    return {};
+  }
   requireUnpaused(sync);
 
   const owner = runner.takeLease(sync, by);
-  const checked = await verify(services, store, plan).catch((error) => {
+  const checked = await check(runner, state, by).catch((error) => {
     if (owner.holds()) owner.release();
     throw error;
   });
   const revision = revisionById(sync, plan.revisionId) as Revision;
-  try {
-    return { runId: await runner.begin(owner, { by, revision, plan: checked }) };
-  } catch (error) {
-    if (!(error instanceof OperationError)) throw error;
-    throw (
-      refusalOf(await requirePlan(services, null, planId), services.now()) ??
-      new OperationError(error.code, error.message, PLAN_AGAIN)
-    );
-  }
+  return runner.begin(owner, { by, revision, plan: checked }).then(
+    (runId) => ({ runId }),
+    async (error) => {
+      const { code, message } = asRefusal(error);
+      throw (
+        refusalOf(await requirePlan(services, null, planId), services.now()) ??
+        new OperationError(code, message, PLAN_AGAIN)
+      );
+    },
+  );
+}
+
+/** A plan that a person approved remembers that it drifted, so that nobody goes on waiting for it. */
+async function check({ services, store }: Runner, { plan, sync }: PlanState, by: Actor): Promise<AppliedPlan> {
+  const { windows, drifted } = await checkDrift(services, store, plan).catch(async (error) => {
+    const refusal = asRefusal(error);
+    const isNews =
+      refusal.code === "drift_exceeded" && plan.decision && (await refusePlan(services, plan.id, refusal.toJSON()));
+    const text = `An approved plan of the sync "${sync.name}" was not applied, because the data has changed since.`;
+    if (isNews && by.kind === "schedule") await notify(services, { text, path: `/plans/${plan.id}` });
+    throw refusal;
+  });
+  const { counts, more, scope, sourceSize } = plan.facts;
+  return {
+    id: plan.id,
+    kind: plan.kind,
+    windows,
+    drifted,
+    versions: plan.windows.map((window) => [window.scope, window.version]),
+    writes: counts.insert + counts.update + counts.delete,
+    reachesEnd: plan.kind !== "deletes" && !more && !scope,
+    sourceSize,
+  };
 }

@@ -5,8 +5,8 @@ import { compileWhere } from "../../records/where.ts";
 import type { Pipeline } from "../definition/pipeline.ts";
 
 const PAGE_RECORDS = 2000;
-const LOOKUP_KEYS = 1000;
-/** One call has no next slice to go on in. A run searches with `run/search.ts` instead. */
+export const LOOKUP_KEYS = 1000;
+/** How far one call searches a source that has no lookup. A run can go on in its next slice, and has no such bound. */
 const SEARCH_REQUESTS = 1000;
 const MAX_KEY_LENGTH = 1000;
 
@@ -18,7 +18,7 @@ export function keyOf(record: DataRecord, field: string): string {
   return typeof value === "string" && isStorable(value) ? value : "";
 }
 
-/** SQLite's JSON functions do not give back a NUL or half a surrogate pair, and U+0001 marks our own rows. */
+/** SQLite's JSON functions do not give back a NUL or half a surrogate pair, and the ledger's own ids start with U+0001. */
 export function isStorable(text: string): boolean {
   return text.length <= MAX_KEY_LENGTH && text.charCodeAt(0) !== 1 && !text.includes("\0") && text.isWellFormed();
 }
@@ -75,7 +75,7 @@ function selected<Page extends Pick<SourcePage, "records" | "filtered" | "cursor
   return { ...page, records: kept.map((index) => page.records[index]), cursorAfter };
 }
 
-/** The current records for `keys` in any of `selections`. Keys that the source cannot judge are put in `undecided`. */
+/** The current rows for `keys` in any of `selections`. Keys that the source cannot judge are put in `undecided`. */
 export async function* lookUp(
   pipeline: Pipeline,
   keys: string[],
@@ -84,7 +84,7 @@ export async function* lookUp(
 ): AsyncGenerator<DataRecord[]> {
   const { source, revision } = pipeline;
   const wanted = new Set(keys.filter((key) => key !== "" && isStorable(key)));
-  const take = (records: DataRecord[]) => records.filter((record) => wanted.delete(keyOf(record, revision.key)));
+  const isWanted = (record: DataRecord) => wanted.has(keyOf(record, revision.key));
   for (const selection of selections) {
     const left = [...wanted];
     while (source.lookup && left.length > 0) {
@@ -92,12 +92,14 @@ export async function* lookUp(
       // A reply can be cut short by its size. What stays unknown when asked for alone is unknown for good.
       if (page.records.length > 0) left.unshift(...unknown);
       else for (const key of unknown) undecided?.add(key);
-      yield take(selected(pipeline, selection, page).records);
+      const records = selected(pipeline, selection, page).records.filter(isWanted);
+      for (const record of records) wanted.delete(keyOf(record, revision.key));
+      yield records;
     }
     if (left.length === 0) continue;
-    // Where a key comes twice the later record stands, so the scan goes on to the end.
+    // A key can come twice, so the scan goes on to the end.
     for await (const page of readPages(pipeline, selection, source.start(selection))) {
-      yield page.records.filter((record) => wanted.has(keyOf(record, revision.key)));
+      yield page.records.filter(isWanted);
       if (page.done || pipeline.from.requests() < SEARCH_REQUESTS) continue;
       const message = `This source cannot be asked for one record, and has over ${SEARCH_REQUESTS} pages to search.`;
       throw new OperationError("limit_exceeded", message, "Look the record up with the connector's read.");
@@ -120,4 +122,15 @@ export async function presentKeys(pipeline: Pipeline, keys: string[]): Promise<S
     for (const record of records) present.add(keyOf(record, key));
   }
   return present;
+}
+
+/** About how many records the scopes select. It only feeds progress bars, so it is not worth failing for. */
+export async function sourceSize({ source, selections }: Pipeline): Promise<number | undefined> {
+  let sum = 0;
+  for (const selection of selections.values()) {
+    const count = await source.count?.(selection).catch(() => undefined);
+    if (count === undefined) return undefined;
+    sum += count;
+  }
+  return sum;
 }

@@ -1,13 +1,13 @@
 import type { PlanState } from "../../state/plans.ts";
 import type { PlanDecision } from "../../state/schema/syncs.ts";
-import { newestRevision, runnableRevision, type Sync } from "../../state/syncs.ts";
+import { newestRevision, type Sync } from "../../state/syncs.ts";
 import { isoIf } from "../../time.ts";
-import type { ActiveRun } from "../object/store.ts";
 import { statusOf } from "../plan/status.ts";
+import type { ActiveRun } from "../run/state.ts";
 import { planUrl } from "./present.ts";
 import { isOpenPlan, type SyncStatus, type SyncSummary } from "./views.ts";
 
-/** A run that neither settles anything nor waits on purpose for this long is stuck. */
+/** A run that neither makes progress nor waits on purpose for this long is stuck. */
 const SILENT_MS = 15 * 60_000;
 
 /** A sync's state in a word, and the one step that moves it on. `gated` are its newest plans that need a person. */
@@ -22,31 +22,37 @@ export function summarise(
   const open = gated
     .map((state) => ({ plan: state.plan, status: statusOf(state, now) }))
     .find(({ status }) => isOpenPlan(status));
-  const runnable = runnableRevision(sync);
   const status = statusOfSync(sync, now, active, open !== undefined);
-  const rejected = gated.find(({ plan }) => plan.revisionId === sync.draft?.id && plan.decision?.approved === false);
   return {
     name: sync.name,
     status,
     source: `${source.connection}.${source.stream}`,
     destination: `${destination.connection}.${destination.stream}`,
     draft: sync.draft !== null,
-    schedule: (runnable ?? newestRevision(sync)).definition.schedule,
-    nextRunAt: runnable && !sync.pausedBy ? isoIf(sync.nextRunAt) : undefined,
+    schedule: (sync.live ?? newestRevision(sync)).definition.schedule,
+    nextRunAt: (sync.live || open?.status === "approved") && !sync.pausedBy ? isoIf(sync.nextRunAt) : undefined,
     syncedAt: isoIf(sync.syncedAt),
     planId: open?.plan.id,
     approvalUrl: open?.status === "pending" ? planUrl(origin, open.plan.id) : undefined,
     runId: sync.activeRunId ?? undefined,
-    next: nextStep(sync, status, open?.status, rejected?.plan.decision),
+    next: nextStep(sync, status, open?.status, draftRejection(sync, gated)?.decision),
   };
+}
+
+/** The plan through which a person rejected the sync's draft, if that is still their last word on it. */
+export function draftRejection({ draft }: Sync, gated: PlanState[]) {
+  const plan = gated.find((each) => each.plan.kind === "draft" && each.plan.revisionId === draft?.id)?.plan;
+  return plan?.decision?.approved === false ? { planId: plan.id, decision: plan.decision } : undefined;
 }
 
 function statusOfSync(sync: Sync, now: number, active: ActiveRun | undefined, hasPlan: boolean): SyncStatus {
   if (sync.pausedBy) return "paused";
   if (active && now - Math.max(active.progressAt ?? active.startedAt, active.wait?.until ?? 0) > SILENT_MS)
     return "stalled";
-  if (sync.activeRunId) return "running";
-  return !sync.live || ((sync.draft || hasPlan) && sync.health === "healthy") ? "waiting" : sync.health;
+  const catchingUp = sync.live !== null && sync.syncedAt === null;
+  if (sync.activeRunId) return catchingUp ? "catching_up" : "running";
+  if (!sync.live || (sync.health === "healthy" && (sync.draft || hasPlan))) return "waiting";
+  return sync.health === "healthy" && catchingUp ? "catching_up" : sync.health;
 }
 
 function nextStep(sync: Sync, status: SyncStatus, plan: string | undefined, rejection?: PlanDecision | null): string {
@@ -54,20 +60,19 @@ function nextStep(sync: Sync, status: SyncStatus, plan: string | undefined, reje
     return sync.pausedBy?.kind === "person"
       ? "A person paused it, and resumes it on its page."
       : "Resume it with syncs.control.";
-  if (status === "running") return "Wait for runId with state.get.";
   if (status === "stalled" && sync.activeRunId) return "Cancel the run with syncs.control, then call syncs.run.";
+  if (sync.activeRunId) return "Wait for runId with state.get.";
   if (plan === "pending") return "A person must approve the plan at approvalUrl. Then call syncs.apply with planId.";
   if (plan) return "The plan is approved. Call syncs.apply with planId.";
-  if (sync.draft?.approvedPlan) return "The draft is approved. Call syncs.run.";
   if (sync.draft) {
     const note = rejection?.note ? ` Their note: ${rejection.note}` : "";
     const step = rejection
-      ? `A person rejected the draft, so change it before you plan it again.${note}`
+      ? `A person rejected the draft, so change it, or drop it with syncs.control and discard_draft.${note}`
       : "Plan the draft with syncs.dryRun, for a person to approve.";
     return status === "waiting" ? step : `The live revision fails: see lastRun.error in syncs.get. ${step}`;
   }
   if (status === "waiting") return "Deletes are held. Plan them again with syncs.dryRun and deletes: true.";
+  if (status === "catching_up") return "Part of the source is not delivered yet. Call syncs.run.";
   if (status !== "healthy") return "Fix the cause in lastRun.error (see syncs.get), then call syncs.run.";
-  if (sync.syncedAt === null) return "Part of the source is not delivered yet. Call syncs.run.";
   return sync.nextRunAt === null ? "Nothing. It has no schedule, so syncs.run delivers new changes." : "Nothing.";
 }

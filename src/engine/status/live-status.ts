@@ -1,20 +1,24 @@
-import { Ledger, State } from "../ledger/ledger.ts";
-import type { ActiveRun, Store } from "../object/store.ts";
+import { Ledger } from "../ledger/ledger.ts";
+import { REJECTED, type RowState } from "../ledger/row.ts";
+import type { Store } from "../object/store.ts";
+import type { ActiveRun } from "../run/state.ts";
 import type { LeaseView } from "./views.ts";
 
 /** What only a sync's object knows. Never the lease's token. */
 export interface LiveStatus {
   lease: Omit<LeaseView, "id">;
   run: ActiveRun | undefined;
+  /** How far the full pass in progress has read. */
+  pass: { read: number; total?: number } | undefined;
   rejected: number;
   deferred: number;
   heldDeletes: number;
 }
 
 export function liveStatus(store: Store, now: number): LiveStatus {
-  const { lease, epoch, run } = store.read();
+  const { lease, epoch, run, pass } = store.read();
   const ledger = new Ledger(store);
-  const count = (state: State) => (run ? ledger.countRoughly(state) : ledger.count(state));
+  const count = (...states: RowState[]) => (run ? ledger.countRoughly(...states) : ledger.count(...states));
   const held = lease && lease.expiresAt > now ? lease : undefined;
   return {
     lease: {
@@ -24,8 +28,9 @@ export function liveStatus(store: Store, now: number): LiveStatus {
       expiresAt: held && new Date(held.expiresAt).toISOString(),
     },
     run,
-    rejected: count(State.rejected),
-    deferred: count(State.due),
-    heldDeletes: count(State.held),
+    pass: pass && { read: pass.read, total: pass.total },
+    rejected: count(...REJECTED),
+    deferred: count("due"),
+    heldDeletes: count("held"),
   };
 }

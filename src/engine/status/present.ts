@@ -4,8 +4,8 @@ import type { Cursor } from "../../state/cursors.ts";
 import type { PlanState } from "../../state/plans.ts";
 import type { Run } from "../../state/runs.ts";
 import { iso, isoIf } from "../../time.ts";
-import type { ActiveRun } from "../object/store.ts";
-import { PLAN_AGAIN, statusOf } from "../plan/status.ts";
+import { decisionOn, PLAN_AGAIN, refusalOf, statusOf } from "../plan/status.ts";
+import type { ActiveRun } from "../run/state.ts";
 import type { PlanView, RunView } from "./views.ts";
 
 export function planUrl(origin: string, planId: string): string {
@@ -22,7 +22,7 @@ const planSteps: Record<PlanView["status"], string> = {
   approved: APPLY,
   ready: APPLY,
   applied: "Its run is runId.",
-  rejected: "A person rejected it. Do not plan it again unchanged.",
+  rejected: "A person rejected it. Change the sync, or discard the draft with syncs.control.",
   stale: PLAN_AGAIN,
   expired: PLAN_AGAIN,
 };
@@ -31,21 +31,24 @@ export function presentPlan(state: PlanState, origin: string, now: number): Plan
   const { plan, sync } = state;
   const { records: _, ...facts } = plan.facts;
   const status = statusOf(state, now);
+  const decision = decisionOn(state);
+  const refusal = status === "stale" ? (refusalOf(state, now)?.toJSON() ?? plan.refusal ?? undefined) : undefined;
   return {
     planId: plan.id,
     sync: sync.name,
     kind: plan.kind,
     status,
     ...facts,
+    reason: plan.reason ?? undefined,
+    refusal,
+    replacedBy: status === "stale" ? plan.successor?.id : undefined,
     createdBy: presentActor(plan.createdBy),
     createdAt: iso(plan.createdAt),
     expiresAt: iso(plan.expiresAt),
-    decision: plan.decision
-      ? { by: presentActor(plan.decision.by), at: iso(plan.decision.at), note: plan.decision.note }
-      : undefined,
+    decision: decision ? { by: presentActor(decision.by), at: iso(decision.at), note: decision.note } : undefined,
     runId: plan.runId ?? undefined,
     approvalUrl: status === "pending" ? planUrl(origin, plan.id) : undefined,
-    next: planSteps[status],
+    next: refusal?.next ?? planSteps[status],
   };
 }
 

@@ -18,6 +18,18 @@ const progressView = z.object({
   waitingUntil: z.string().optional(),
 });
 
+/** A write that a plan counted and its apply did not make. */
+const shortfallView = z.object({
+  op: z.enum(["write", "delete"]),
+  key: z.string().optional(),
+  match: z.string().optional(),
+  reason: z.string(),
+  why: z.string(),
+});
+export type ShortfallView = z.infer<typeof shortfallView>;
+
+const shortfallsView = z.object({ total: count, matching: count, records: z.array(shortfallView) });
+
 export const runView = z.object({
   runId: z.string(),
   sync: z.string(),
@@ -29,6 +41,8 @@ export const runView = z.object({
   endedAt: z.string().optional(),
   progress: progressView.optional(),
   error: errorView.optional(),
+  /** For an apply that did less than its plan said: how many writes it left out, and the first of them. */
+  notDone: shortfallsView.omit({ matching: true }).optional(),
   /** The plan for the deletes that it held. */
   heldPlanId: z.string().optional(),
   approvalUrl: z.string().optional(),
@@ -62,9 +76,15 @@ export const planView = z.object({
   sync: z.string(),
   /** `draft`: approval turns the sync on. `window`: the next records of a live sync. `deletes`: held deletes. */
   kind: z.enum(["draft", "window", "deletes"]),
-  /** `ready` needs nobody. `stale`: the sync or its cursor changed since. Neither `stale` nor `expired` can be decided. */
+  /** `ready` needs nobody. `stale`: the sync, its cursor or its data changed, or a newer plan replaced it. */
   status: z.enum(["pending", "approved", "ready", "rejected", "applied", "stale", "expired"]),
   counts: planCounts,
+  /** For each reason code, how many records are rejected. */
+  rejectedBy: z.record(z.string(), count).optional(),
+  /** For each field, how many values it sets where there was none, changes and clears. */
+  fields: z.record(z.string(), z.object({ set: count, changed: count, cleared: count }).partial()).optional(),
+  /** How many of the skipped records have left the source and stay at the destination. */
+  spared: count.optional(),
   /** Counted as inserts or updates from the ledger alone, since the destination could not be asked in time. */
   unverified: count,
   /** Source records that match the same destination record as another. The later change wins. */
@@ -77,6 +97,12 @@ export const planView = z.object({
   limit: count.optional(),
   /** About how many records the source holds, for a draft. */
   sourceSize: count.optional(),
+  /** Why it was asked for, in the words of whoever asked. */
+  reason: z.string().optional(),
+  /** Why it is stale. */
+  refusal: errorView.optional(),
+  /** The newer plan that replaced it. */
+  replacedBy: z.string().optional(),
   createdBy: actorView,
   createdAt: z.string(),
   expiresAt: z.string(),
@@ -97,6 +123,8 @@ export const changeView = z.object({
   op: z.enum(["insert", "update", "delete", "unchanged", "rejected", "skipped"]),
   key: z.string(),
   match: z.string().optional(),
+  /** The match value under which the sync delivered it before, where that has changed. */
+  formerMatch: z.string().optional(),
   /** What the destination holds now in the mapped fields. Absent if it has no such record, or was not asked. */
   before: values.optional(),
   after: values.optional(),
@@ -124,13 +152,19 @@ export const reviewView = z.object({
   changes: z.array(changeView),
   matching: count,
   drifted: count,
+  /** So much has changed that an apply would be refused. The page offers only a new plan. */
+  outdated: z.boolean(),
+  /** The plan's counts. For held deletes they are read live, and leave out whoever would stay after all. */
+  counts: planCounts,
+  /** Once it is applied: one page of the writes that it counted and the apply did not make. */
+  notDone: shortfallsView.optional(),
   /** A system could not be read, so nothing was checked. The page offers no approval. */
   unavailable: z.object({ message: z.string(), next: z.string().optional() }).optional(),
   run: runView.optional(),
 });
 export type ReviewView = z.infer<typeof reviewView>;
 
-export const syncStatus = z.enum(["healthy", "running", "waiting", "paused", "failing", "stalled"]);
+export const syncStatus = z.enum(["healthy", "catching_up", "running", "waiting", "paused", "failing", "stalled"]);
 export type SyncStatus = z.infer<typeof syncStatus>;
 
 export const syncSummary = z.object({
@@ -158,6 +192,11 @@ export const syncView = syncSummary.extend({
   definition,
   /** The live revision, while a draft is shown as `definition`. */
   live: definition.optional(),
+  draftSavedBy: actorView.optional(),
+  /** A person rejected the draft, so it waits to be changed or discarded. */
+  draftRejection: z.object({ planId: z.string(), by: actorView, note: z.string().optional() }).optional(),
+  /** While it is catching up: how many rows of the source it has read, and about how many there are. */
+  caughtUp: z.object({ read: count, total: count.optional() }).optional(),
   pausedBy: actorView.optional(),
   cursors: z.array(cursorView),
   lease: leaseView,

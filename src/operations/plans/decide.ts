@@ -1,50 +1,60 @@
 import { z } from "zod";
 import { nextRunAt } from "../../engine/definition/schedule.ts";
-import { refusalOf, statusOf } from "../../engine/plan/status.ts";
+import { decisionOn, refusalOf, statusOf } from "../../engine/plan/status.ts";
 import { presentPlan } from "../../engine/status/present.ts";
 import { planView } from "../../engine/status/views.ts";
 import { OperationError } from "../../errors.ts";
 import { actorOf } from "../../security/caller.ts";
+import { auditEntry } from "../../state/audit.ts";
 import { decidePlan, requirePlan } from "../../state/plans.ts";
 import { defineOperation } from "../operation.ts";
 import { stateId } from "../syncs/inputs.ts";
 
 export const plansDecide = defineOperation({
   id: "plans.decide",
-  title: "Approve or reject a plan",
+  title: "Decide on a plan",
   description:
-    "Records a person's decision on the digest that they saw. Approving a draft's plan also allows all later runs of that draft.",
+    "Records a person's decision on the digest that they saw. Applying a draft's approved plan also allows all later runs. Until then, revoke takes an approval back.",
   needs: "decide",
   mcp: false,
   hints: { readOnly: false, destructive: true, idempotent: true, openWorld: false },
   input: z.strictObject({
     planId: stateId,
     digest: z.string(),
-    decision: z.enum(["approve", "reject"]),
+    decision: z.enum(["approve", "reject", "revoke"]),
     note: z.string().max(1000).optional(),
   }),
   output: planView,
   async handler({ planId, digest, decision, note }, { services, caller, origin }) {
     const now = services.now();
-    const approved = decision === "approve";
     const before = await requirePlan(services, caller, planId);
     const { plan, sync } = before;
     if (digest !== plan.digest)
       throw new OperationError("conflict", "This is not the plan that was shown.", "Open its page again.");
     const status = statusOf(before, now);
-    if (status === "pending") {
-      const startsAt = plan.kind === "draft" && sync.draft ? nextRunAt(sync.draft.definition, now) : null;
-      await decidePlan(services, plan, { approved, by: actorOf(caller), at: now, note: note || undefined }, startsAt);
-    }
+    const approved = decision === "approve";
+    // A plan that drifted can still be applied if the data changes back, so its approval can still be taken back.
+    const isOpen = approved ? status === "pending" : !plan.runId && !refusalOf(before, now);
+    const startsAt = approved && plan.kind === "draft" && sync.draft ? nextRunAt(sync.draft.definition, now) : null;
+    const made = decision === "revoke" ? null : { approved, by: actorOf(caller), at: now, note: note || undefined };
+    const changed = isOpen && (await decidePlan(services, plan, made, startsAt));
+    if (changed && plan.decision)
+      await auditEntry(services, caller, "plans.revoke", sync.name, `Took back the approval of ${planId}.`);
+
     const after = await requirePlan(services, caller, planId);
     // A second click on the same button is no fault, and neither is approving what needs nobody.
-    if (after.plan.decision?.approved === approved || (approved && status === "ready"))
-      return presentPlan(after, origin, now);
-    if (after.plan.decision || after.plan.runId)
-      throw new OperationError("conflict", "This plan has already been decided.", "Open its page to see how.");
-    throw (
-      refusalOf(after, now) ??
-      new OperationError("conflict", "This plan needs no decision.", "To stop the sync, pause it.")
-    );
+    const asWished =
+      decision === "revoke" ? !after.plan.decision && !after.plan.runId : decisionOn(after)?.approved === approved;
+    if (asWished || (approved && status === "ready")) return presentPlan(after, origin, now);
+    if (after.plan.runId)
+      throw new OperationError("conflict", "This plan has already been applied.", "To stop the sync, pause it.");
+    if (decisionOn(after)?.approved === false)
+      throw new OperationError("conflict", "This plan has already been rejected.", "Open its page to see how.");
+    const {
+      code = "conflict",
+      message = "This plan needs no decision.",
+      next = "To stop the sync, pause it.",
+    } = refusalOf(after, now) ?? after.plan.refusal ?? {};
+    throw new OperationError(code, message, next);
   },
 });

@@ -52,8 +52,15 @@ export const plansReview = defineOperation({
       changes: [],
       matching: 0,
       drifted: 0,
+      outdated: false,
+      counts: view.counts,
       run: plan.runId ? await followRun(context, sync, plan.runId, 0) : undefined,
     };
+    const { runId, notDone } = shown.run ?? {};
+    if (runId && notDone) {
+      const request = { search: filter.search, page };
+      return { ...shown, notDone: await callSyncObject(services, sync.id, (object) => object.receipt(runId, request)) };
+    }
     if (!revision || !isOpenPlan(view.status)) return shown;
     try {
       const live = await callSyncObject(services, sync.id, (object) =>

@@ -5,6 +5,7 @@ import { summarise } from "../../engine/status/health.ts";
 import { syncStatus } from "../../engine/status/views.ts";
 import { OperationError } from "../../errors.ts";
 import { actorOf, may } from "../../security/caller.ts";
+import { auditEntry } from "../../state/audit.ts";
 import { openGatedPlans } from "../../state/history.ts";
 import { requireSync, syncById } from "../../state/syncs.ts";
 import { defineOperation } from "../operation.ts";
@@ -14,7 +15,7 @@ export const syncsControl = defineOperation({
   id: "syncs.control",
   title: "Control a sync",
   description:
-    "Pauses or resumes a sync, or cancels its run; or makes the next run retry rejected records, read from the start, or resend all records or one key.",
+    "Pauses or resumes a sync, cancels its run or discards its draft; or makes the next run retry rejected records, read from the start, or resend all records or one key.",
   needs: "write",
   hints: { readOnly: false, destructive: true, idempotent: true, openWorld: false },
   input: z.strictObject({
@@ -22,17 +23,20 @@ export const syncsControl = defineOperation({
     action: z.enum(controlActions),
     key: z.coerce.string().max(1000).optional(),
   }),
-  output: z.object({ status: syncStatus, next: z.string() }),
+  output: z.object({ status: z.enum([...syncStatus.options, "deleted"]), next: z.string() }),
   async handler({ sync: name, action, key }, { services, caller, origin }) {
     if (key !== undefined && action !== "resend")
       throw new OperationError("invalid_input", "key: only resend takes one.", "Leave it out.");
-    const { id } = await requireSync(services, caller, name);
+    const { id, live } = await requireSync(services, caller, name);
     await callSyncObject(services, id, (object) =>
       object.control({ action, key, by: actorOf(caller), mayLiftPause: may(caller, "decide") }),
     );
+    if (action === "discard_draft") await auditEntry(services, caller, "syncs.discardDraft", name);
+    if (action === "discard_draft" && !live)
+      return { status: "deleted" as const, next: "Nothing: the sync was never live." };
     const sync = await syncById(services, id);
     const { status, next } = summarise(sync, await openGatedPlans(services, [sync]), origin, services.now());
-    const takesRun = !["pause", "resume", "cancel"].includes(action) && !sync.pausedBy;
+    const takesRun = !["pause", "resume", "cancel", "discard_draft"].includes(action) && !sync.pausedBy;
     return { status, next: takesRun ? "Call syncs.run, or wait for the schedule." : next };
   },
 });

@@ -1,11 +1,12 @@
 import { z } from "zod";
 import { callSyncObject } from "../../engine/object/client.ts";
-import { statusOf } from "../../engine/plan/status.ts";
+import { rejectionError, statusOf } from "../../engine/plan/status.ts";
+import { draftRejection } from "../../engine/status/health.ts";
 import { presentPlan } from "../../engine/status/present.ts";
 import { changeView, planView } from "../../engine/status/views.ts";
 import { notify } from "../../notifications.ts";
-import { actorOf } from "../../security/caller.ts";
-import { openGatedPlans } from "../../state/history.ts";
+import { actorOf, may } from "../../security/caller.ts";
+import { gatedPlans, requirePlan } from "../../state/plans.ts";
 import { requireSync } from "../../state/syncs.ts";
 import { defineOperation } from "../operation.ts";
 import { shortenedChange } from "./bounded.ts";
@@ -24,23 +25,29 @@ export const syncsDryRun = defineOperation({
     sync: syncName,
     scope: syncName.optional(),
     limit: z.int().min(1).max(50_000).optional().describe("Default 10000"),
+    reason: z.string().max(1000).optional().describe("For the approver"),
     deletes: z.boolean().optional().describe("Plan the held deletes"),
   }),
   output: planView.extend({ sample: z.array(changeView) }),
   async handler({ sync: name, ...request }, { services, caller, origin }) {
     const sync = await requireSync(services, caller, name);
-    const [earlier, { plan, cursors, sample }] = await Promise.all([
-      openGatedPlans(services, [sync]),
-      callSyncObject(services, sync.id, (object) => object.dryRun({ ...request, by: actorOf(caller) })),
-    ]);
-    const view = presentPlan({ plan, sync, cursors }, origin, services.now());
+    const earlier = sync.draft || request.deletes ? await gatedPlans(services, sync) : [];
+    const rejection = !request.deletes && draftRejection(sync, earlier);
+    // Whoever may decide may also change their mind.
+    if (rejection && !may(caller, "decide")) throw rejectionError(rejection.decision);
+    const { planId, sample } = await callSyncObject(services, sync.id, (object) =>
+      object.dryRun({ ...request, by: actorOf(caller) }),
+    );
+    const state = await requirePlan(services, caller, planId);
+    const view = presentPlan(state, origin, services.now());
+    // The page of the plan that this one replaces leads here, so the earlier notice will do.
     const alreadyWaiting = earlier.some(
-      (state) => state.plan.id !== plan.id && statusOf(state, services.now()) === "pending",
+      (each) => each.plan.kind === view.kind && statusOf(each, services.now()) === "pending",
     );
     if (view.status === "pending" && caller.kind === "token" && !alreadyWaiting) {
       await notify(services, {
         text: `A plan of the sync "${sync.name}" waits for a person.`,
-        path: `/plans/${plan.id}`,
+        path: `/plans/${planId}`,
       });
     }
     return { ...view, sample: sample.map((change) => shortenedChange(change, SAMPLE_CHARACTERS)) };

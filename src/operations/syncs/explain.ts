@@ -68,11 +68,16 @@ export const syncsExplain = defineOperation({
 async function rejectedPage({ services, caller }: Context, sync: Sync, page: string | undefined) {
   const limit = REJECTED_PAGE[caller.kind];
   const after = page === undefined ? undefined : Buffer.from(page, "base64url").toString().slice(1);
-  const found = await callSyncObject(services, sync.id, (object) => object.explain({ after, limit: limit + 1 }));
+  const found = await callSyncObject(services, sync.id, (object) => object.listRejected(after, limit + 1));
   const room = caller.kind === "token" ? MAX_RESULT_CHARACTERS - 6000 : Infinity;
-  const records = boundRecords(found.slice(0, limit), room).records as Explanation[];
+  const records = boundRecords(
+    found.slice(0, limit).map(({ last: _, ...each }) => ({ sync: sync.name, ...each })),
+    room,
+  ).records as Explanation[];
   // The mark keeps the page after an empty key from being empty itself.
   const nextPage =
-    found.length > records.length ? Buffer.from(`>${records.at(-1)?.key}`).toString("base64url") : undefined;
+    found.length > records.length
+      ? Buffer.from(`>${found[records.length - 1]?.last}`).toString("base64url")
+      : undefined;
   return { records, nextPage };
 }

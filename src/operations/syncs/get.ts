@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { callSyncObject } from "../../engine/object/client.ts";
-import { summarise } from "../../engine/status/health.ts";
+import { draftRejection, summarise } from "../../engine/status/health.ts";
 import { presentCursor, presentRun } from "../../engine/status/present.ts";
 import { syncView } from "../../engine/status/views.ts";
 import { presentActor } from "../../security/caller.ts";
@@ -22,7 +22,7 @@ export const syncsGet = defineOperation({
   output: syncView,
   async handler(input, { services, caller, origin }) {
     const sync = await requireSync(services, caller, input.sync);
-    const [{ lease, run, ...parked }, cursors, open, newest, lastRun] = await Promise.all([
+    const [{ lease, run, pass, ...parked }, cursors, open, newest, lastRun] = await Promise.all([
       callSyncObject(services, sync.id, (object) => object.liveStatus()),
       cursorsOf(services, sync.id),
       openGatedPlans(services, [sync]),
@@ -31,6 +31,7 @@ export const syncsGet = defineOperation({
       sync.lastRunId ? runById(services, sync.lastRunId) : undefined,
     ]);
     const summary = summarise(sync, [...open, ...newest], origin, services.now(), run);
+    const rejection = draftRejection(sync, newest);
     const hasRejected = summary.status === "healthy" && parked.rejected > 0;
     return {
       ...summary,
@@ -39,6 +40,13 @@ export const syncsGet = defineOperation({
         : summary.next,
       definition: newestRevision(sync).definition,
       live: sync.draft ? sync.live?.definition : undefined,
+      draftSavedBy: sync.draft?.savedBy && presentActor(sync.draft.savedBy),
+      draftRejection: rejection && {
+        planId: rejection.planId,
+        by: presentActor(rejection.decision.by),
+        note: rejection.decision.note,
+      },
+      caughtUp: sync.live && sync.syncedAt === null ? (pass ?? { read: 0 }) : undefined,
       pausedBy: sync.pausedBy ? presentActor(sync.pausedBy) : undefined,
       cursors: cursors.map(presentCursor),
       lease: { id: sync.leaseId, ...lease },

@@ -1,11 +1,12 @@
 import { z } from "zod";
+import type { Context } from "../../context.ts";
 import { callSyncObject } from "../../engine/object/client.ts";
 import { followRun } from "../../engine/object/follow.ts";
 import { summarise } from "../../engine/status/health.ts";
-import { startView } from "../../engine/status/views.ts";
+import { type RunView, startView } from "../../engine/status/views.ts";
 import { actorOf } from "../../security/caller.ts";
 import { openGatedPlans } from "../../state/history.ts";
-import { requireSync } from "../../state/syncs.ts";
+import { requireSync, type Sync, syncById } from "../../state/syncs.ts";
 import { defineOperation, invoke } from "../operation.ts";
 import { syncsDryRun } from "./dry-run.ts";
 import { DEFAULT_WAIT_SECONDS, syncName, waitSeconds } from "./inputs.ts";
@@ -26,12 +27,12 @@ export const syncsRun = defineOperation({
       object.run({ by: actorOf(caller), full }),
     );
     if (runId) {
+      const deadline = services.now() + seconds * 1000;
       const run = await followRun(context, sync, runId, seconds);
-      const hints = [
-        queued ? "This run was already under way. One more follows it; syncs.get shows that one." : run.next,
-        !queued && run.planId && "This run applies an approved plan. One more follows it; syncs.get shows that one.",
-        sync.draft && !sync.draft.approvedPlan && "It runs the live revision: the draft is not approved.",
-      ];
+      if (queued)
+        return { ...run, next: "This run was already under way. One more follows it; syncs.get shows that one." };
+      if (run.planId) return afterApply(context, sync, run, deadline);
+      const hints = [run.next, sync.draft && "It runs the live revision: the draft needs an approved plan."];
       return { ...run, next: hints.filter(Boolean).join(" ") || undefined };
     }
     const summary = summarise(sync, await openGatedPlans(services, [sync]), origin, services.now());
@@ -39,3 +40,22 @@ export const syncsRun = defineOperation({
     return { status: "awaiting_approval" as const, sync: name, planId, approvalUrl, next };
   },
 });
+
+/** The run began by applying an approved plan. It gives the run that followed, if that had more to deliver. */
+async function afterApply(context: Context, sync: Sync, apply: RunView, deadline: number): Promise<RunView> {
+  const { services } = context;
+  const secondsLeft = () => (deadline - services.now()) / 1000;
+  if (apply.status === "running" || secondsLeft() <= 0)
+    return { ...apply, next: "This run applies an approved plan. One more follows it; syncs.get shows that one." };
+  await callSyncObject(services, sync.id, (object) => object.startFollowUp());
+  const { lastRunId } = await syncById(services, sync.id);
+  if (!lastRunId || lastRunId === apply.runId) return apply;
+  const run = await followRun(context, sync, lastRunId, secondsLeft());
+  const { insert, update, delete: deleted, rejected } = run.counts;
+  if (apply.status === "succeeded" && run.status === "succeeded" && insert + update + deleted + rejected === 0)
+    return apply;
+  return {
+    ...run,
+    next: [`It follows ${apply.runId}, which applied the approved plan.`, run.next].filter(Boolean).join(" "),
+  };
+}

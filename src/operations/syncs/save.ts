@@ -15,16 +15,15 @@ export const syncsSave = defineOperation({
     name: z.string(),
     status: z.enum(["draft", "live"]),
     warnings: z.array(z.string()).optional(),
+    replacedDraft: definition.optional(),
     next: z.string(),
   }),
   async handler(input, { services, caller }) {
-    const { status, approved, warnings } = await saveSync(services, caller, input);
+    const { status, replacedDraft, warnings } = await saveSync(services, caller, input);
     const next =
       status === "live"
         ? "Nothing: it matches the live revision, so only the schedule is updated."
-        : approved
-          ? "This draft is already approved. Call syncs.run."
-          : "Call syncs.dryRun, and give a person its approvalUrl.";
-    return { name: input.name, status, warnings: warnings.length > 0 ? warnings : undefined, next };
+        : "Call syncs.dryRun, and give a person its approvalUrl.";
+    return { name: input.name, status, warnings: warnings.length > 0 ? warnings : undefined, replacedDraft, next };
   },
 });

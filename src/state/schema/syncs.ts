@@ -16,7 +16,8 @@ export interface Revision {
   since?: string;
   /** Each scope's starting point. Kept here so that a first run can store it before it reaches any provider. */
   starts: Record<string, string>;
-  /** The plan through which a person approved it. */
+  savedBy?: Actor;
+  /** For a live revision, the plan whose apply made it live. */
   approvedPlan?: string;
 }
 
@@ -67,10 +68,22 @@ export interface PlanWindow {
   records: number;
 }
 
+/** How many values of one field a plan sets where there was none, changes and clears. */
+export interface FieldCounts {
+  set?: number;
+  changed?: number;
+  cleared?: number;
+}
+
 /** What a dry run found, beside its digests. */
 export interface PlanFacts {
   counts: PlanCounts;
-  /** The source records that it holds: all but its deletes. */
+  /** For each reason code, how many records it rejects. */
+  rejectedBy?: Record<string, number>;
+  fields?: Record<string, FieldCounts>;
+  /** How many of the skipped records have left the source and stay at the destination. */
+  spared?: number;
+  /** The source rows that it read. */
   records: number;
   /** What was asked for, so that the same plan can be made again. */
   scope?: string;
@@ -81,6 +94,9 @@ export interface PlanFacts {
   more: boolean;
   sourceSize?: number;
 }
+
+/** `draft`: its apply makes the draft live. `window`: the next records of a live sync. `deletes`: held deletes. */
+export type PlanKind = "draft" | "window" | "deletes";
 
 export interface PlanDecision {
   approved: boolean;
@@ -95,7 +111,7 @@ export const plans = sqliteTable(
     id: text("id").primaryKey(),
     syncId: text("sync_id").notNull(),
     revisionId: text("revision_id").notNull(),
-    kind: text("kind").$type<"draft" | "window" | "deletes">().notNull(),
+    kind: text("kind").$type<PlanKind>().notNull(),
     windows: text("windows", { mode: "json" }).$type<PlanWindow[]>().notNull(),
     facts: text("facts", { mode: "json" }).$type<PlanFacts>().notNull(),
     /** An HMAC of all that the plan would do. A decision names it, and an apply checks it again. */
@@ -105,7 +121,7 @@ export const plans = sqliteTable(
     expiresAt: integer("expires_at").notNull(),
     decision: text("decision", { mode: "json" }).$type<PlanDecision>(),
     runId: text("run_id"),
-    /** The records' digests, packed. Emptied once nothing can use them. */
+    /** The records' digests, packed, and the sealed keys of its writes. Emptied once nothing can use them. */
     entries: text("entries").notNull(),
     /** Why it was asked for, in the words of whoever asked. */
     reason: text("reason"),

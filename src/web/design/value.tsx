@@ -1,4 +1,4 @@
-import { sameValues } from "../../engine/plan/compare.ts";
+import { sameValues } from "../../engine/diff/compare.ts";
 import type { DataRecord } from "../../records/values.ts";
 import { plural } from "../../wording.ts";
 

@@ -67,7 +67,7 @@ test("an outage parks no delete, and few requests are spent on it", async () => 
 test("a record that insert_only left alone is not deleted once the sync mirrors", async () => {
   const world = createWorld();
   world.shop.fill(20);
-  await world.approved({ mode: "insert_only" }, { limit: 1 });
+  await world.activated({ mode: "insert_only" });
   world.crm.contacts.set(address(2), { values: {} });
   await world.run();
   world.shop.rows.delete(2);

@@ -4,7 +4,7 @@ import { createWorld } from "../../simulation/world.ts";
 async function approvedWorld(count, options, changes, values) {
   const world = createWorld(options);
   world.shop.fill(count, values);
-  await world.approved(changes, { limit: 1 });
+  await world.activated(changes);
   return world;
 }
 
@@ -87,7 +87,7 @@ describe("a failed record", () => {
     world.fault = (label) => (label === "write" ? "hang" : undefined);
     await world.call("syncs.run", { sync: "people" });
     await world.timeline.pass(10_000);
-    expect(await world.get()).toMatchObject({ status: "running", lease: { held: true, holder: "agent" } });
+    expect(await world.get()).toMatchObject({ status: "catching_up", lease: { held: true, holder: "agent" } });
     await world.control("cancel");
     expect(await world.get()).toMatchObject({ lastRun: { status: "cancelled" }, lease: { held: false } });
     world.fault = () => undefined;

@@ -80,7 +80,7 @@ test("a lease object that cannot be reached starts no run, and the sync stays du
   await expect(world.run()).rejects.toMatchObject({ code: "lease_unavailable" });
   await world.timeline.pass(3_600_000);
   await world.tick();
-  expect(world.d1("select * from runs")).toHaveLength(1);
+  expect(world.d1("select * from runs where plan_id is null")).toHaveLength(1);
   world.unreachable = false;
   await world.tick();
   expect(world.crm.written).toHaveLength(2);
@@ -89,14 +89,15 @@ test("a lease object that cannot be reached starts no run, and the sync stays du
 test("a restart resumes the run within seconds under a new epoch, and sends again only what was in flight", async () => {
   const world = createWorld({ crm: { batch: 5 }, shop: { pageSize: 50 } });
   world.shop.fill(500);
-  await world.approved({}, { limit: 1 });
+  await world.activated();
+  const { epoch } = (await world.get()).lease;
   let writes = 0;
   world.fault = (label) => (label === "write" && ++writes === 50 ? "crash after" : undefined);
   const run = await world.run();
   expect(run).toMatchObject({ status: "succeeded", counts: { insert: 500, unchanged: 0 } });
   expect(Date.parse(run.endedAt) - Date.parse(run.startedAt)).toBeLessThan(10_000);
   expect(world.crm.written.length).toBeLessThanOrEqual(500 + 6 * 5);
-  expect((await world.get()).lease).toMatchObject({ held: false, epoch: 2 });
+  expect((await world.get()).lease).toMatchObject({ held: false, epoch: epoch + 2 });
 });
 
 test("the tick arms a lost alarm again", async () => {
@@ -123,18 +124,18 @@ test("triggers during a run make one follow-up run", async () => {
   for (let count = 0; count < 3; count++)
     expect((await world.call("syncs.run", { sync: "people" })).runId).toBe(first.runId);
   await world.timeline.until();
-  expect([world.d1("select * from runs").length, world.crm.contacts.size]).toEqual([3, 3]);
+  expect([world.d1("select * from runs where plan_id is null").length, world.crm.contacts.size]).toEqual([3, 3]);
 });
 
 test("a repeated tick starts one run, and a missed one is made up once", async () => {
   const world = await liveWorld(1, {}, { schedule: "*/15 * * * *" });
   await world.timeline.pass(14 * 60_000);
   await world.tick();
-  expect(world.d1("select * from runs")).toHaveLength(1);
+  expect(world.d1("select * from runs where plan_id is null")).toHaveLength(1);
   await world.timeline.pass(3_600_000);
   await world.finish(Promise.all([world.startTick(), world.startTick()]));
   await world.tick();
-  expect(world.d1("select * from runs")).toHaveLength(2);
+  expect(world.d1("select * from runs where plan_id is null")).toHaveLength(2);
   expect((await world.get()).nextRunAt).toBe("2027-01-01T01:15:00.000Z");
 });
 

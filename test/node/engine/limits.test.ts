@@ -35,7 +35,7 @@ async function measure({
     streams: { contacts: { write: { path: "/contacts", batchSize } } },
   });
   world.shop.fill(count, () => ({ name }));
-  await world.approved({ destination: { connection: "api", stream: "contacts", matchOn: "email" } }, { limit: 1 });
+  await world.activated({ destination: { connection: "api", stream: "contacts", matchOn: "email" } });
 
   world.onAlarm = () => {
     slice = { subrequests: 0, d1: 0, startedAt: world.timeline.now() };

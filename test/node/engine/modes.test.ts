@@ -142,8 +142,8 @@ describe("the delete hold", () => {
     const second = await world.run({ full: true });
     expect(second).toMatchObject({ status: "awaiting_approval", counts: { update: 40, delete: 0 } });
     expect((await world.apply(second.heldPlanId)).status).toBe("awaiting_approval");
-    await world.decide(first.heldPlanId);
-    await expect(world.apply(first.heldPlanId)).rejects.toMatchObject({ code: "drift_exceeded" });
+    await expect(world.decide(first.heldPlanId)).rejects.toMatchObject({ code: "sync_changed" });
+    await expect(world.apply(first.heldPlanId)).rejects.toMatchObject({ code: "sync_changed" });
     expect(world.crm.removed).toEqual([]);
 
     await world.decide(second.heldPlanId);

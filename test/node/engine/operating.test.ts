@@ -42,11 +42,11 @@ describe("syncs.control", () => {
   test("a running sync shows its progress", async () => {
     const world = createWorld({ crm: { batch: 10 }, latency: () => 200 });
     world.shop.fill(600);
-    await world.approved({}, { limit: 1 });
+    await world.activated();
     await world.call("syncs.run", { sync: "people" });
     await world.timeline.pass(2500);
     const { status, lastRun } = await world.get();
-    expect([status, lastRun.progress.total]).toEqual(["running", 600]);
+    expect([status, lastRun.progress.total]).toEqual(["catching_up", 600]);
     expect(lastRun.progress.read).toBeGreaterThan(0);
     expect(lastRun.counts.insert).toBeGreaterThanOrEqual(lastRun.progress.read);
   });
@@ -123,7 +123,7 @@ describe("records.erase", () => {
   test("reaches a run that is under way", async () => {
     const world = createWorld({ crm: { batch: 1 }, latency: () => 100 });
     world.shop.fill(200);
-    await world.approved({}, { limit: 1 });
+    await world.activated();
     await world.call("syncs.run", { sync: "people" });
     await world.timeline.pass(1000);
     await world.call("records.erase", { match: "person200@example.test" }, adminToken);
@@ -167,10 +167,10 @@ test("no field value but key and match is stored or logged, and none of a provid
   });
   await world.plan();
   const d1 = ["syncs", "cursors", "plans", "runs"].map((table) => world.d1(`select * from ${table}`));
-  const object = ["state", "ledger", "flights"].map((table) => world.stored(`select * from ${table}`));
+  const object = ["state", "ledger", "pending_writes"].map((table) => world.stored(`select * from ${table}`));
   expect(JSON.stringify([d1, object, world.logs])).not.toContain("Confidential");
   expect(JSON.stringify([d1, world.logs])).not.toMatch(/person\d+@/);
-  expect(world.logs.find(({ event }) => event === "run")).toMatchObject({
+  expect(world.logs.findLast(({ event }) => event === "run")).toMatchObject({
     caller: "tok_agent",
     outcome: "succeeded",
     insert: 5,

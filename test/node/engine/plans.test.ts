@@ -31,7 +31,8 @@ describe("a dry run", () => {
     expect(world.crm.written).toEqual([]);
 
     await world.decide(plan.planId);
-    expect((await world.run()).counts.insert).toBe(3);
+    await world.run();
+    expect(world.crm.written).toHaveLength(3);
   });
 
   test("compares a first window with the live destination, and the apply leaves equal records alone", async () => {
@@ -69,13 +70,15 @@ describe("a dry run", () => {
     const world = createWorld();
     world.shop.fill(6, (id) => ({ group: "abc"[id % 3] }));
     const scope = (value) => ({ where: [{ field: "group", op: "in", value }] });
-    const plan = await world.approved({ scopes: { first: scope(["a"]), both: scope(["a", "b"]) } });
-    expect(plan.counts.insert).toBe(4);
+    await world.call("syncs.save", { ...definition, scopes: { first: scope(["a"]), both: scope(["a", "b"]) } });
     expect((await world.plan({ scope: "first" })).counts.insert).toBe(2);
     await expect(world.plan({ scope: "frist" })).rejects.toMatchObject({
       code: "invalid_input",
       next: expect.stringContaining('"first"'),
     });
+    const plan = await world.plan();
+    expect(plan.counts.insert).toBe(4);
+    await world.decide(plan.planId);
     await world.apply(plan.planId);
     expect(world.crm.written).toHaveLength(4);
     expect((await world.get()).cursors.map((cursor) => cursor.scope)).toEqual(["both", "first"]);

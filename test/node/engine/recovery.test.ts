@@ -14,7 +14,7 @@ async function liveWorld(count, options, changes, values) {
 test("a full pass repairs more unanswered writes than one statement can name", async () => {
   const world = createWorld({ crm: { batch: 2000 } });
   world.shop.fill(12_000, (id) => ({ email: `${"long".repeat(40)}${id}@example.test` }));
-  await world.approved({ mapping: { email: "email" } }, { limit: 1 });
+  await world.activated({ mapping: { email: "email" } });
   let writes = 0;
   world.fault = (label) =>
     label !== "write" ? undefined : ++writes < 6 ? 5000 : writes === 6 ? "crash after" : undefined;
@@ -44,7 +44,7 @@ test("a deferred record that keeps failing is parked once later changes go throu
 test("an import whose outcome cannot be asked for any more is sent again", async () => {
   const world = createWorld({ crm: { imports: true } });
   world.shop.fill(3);
-  await world.approved({}, { limit: 1 });
+  await world.activated();
   world.fault = (label) => (label === "pollJobs" && world.crm.jobs.length === 1 ? "down" : undefined);
   expect((await world.run()).status).toBe("failed");
   await world.timeline.pass(7 * 3_600_000);
@@ -119,7 +119,7 @@ test("a record that keeps failing in a quiet scope does not hold back the scopes
 test("a lookup that uses up a whole slice is still followed by its write, and by no second lookup", async () => {
   const world = createWorld({ crm: { batch: 2 } });
   world.shop.fill(6);
-  await world.approved({ mode: "insert_only" }, { limit: 1 });
+  await world.activated({ mode: "insert_only" });
   const lookups = [];
   world.onAlarm = () => lookups.push(0);
   world.fault = (label) => (label === "lookup" && ++lookups[lookups.length - 1] ? 11 * 60_000 : undefined);

@@ -1,210 +1,220 @@
 import type { Outcome } from "../../../connectors/contract/destination.ts";
-import { isFault } from "../../../connectors/contract/provider-error.ts";
+import { isFault, type ProviderError } from "../../../connectors/contract/provider-error.ts";
+import { bisect } from "../../../connectors/shared/bisect.ts";
 import { createMutex } from "../../../mutex.ts";
-import { type Entry, formerMatches } from "../../diff/diff.ts";
+import { formerMatches, isSendable } from "../../diff/candidates.ts";
+import { type Change, opOf } from "../../diff/change.ts";
+import type { Subject } from "../../diff/diff.ts";
+import { matchesOf } from "../../ledger/outcomes.ts";
 import type { PendingWrite } from "../../ledger/pending-writes.ts";
-import { noteUnsent } from "../notes.ts";
-import { prepare } from "../prepare.ts";
+import type { Row } from "../../ledger/row.ts";
 import type { Slice } from "../slice.ts";
-import { type BatchStatus, recordIntent, recordOutcome, recordsFailed, rejectionHolds, worse } from "./outcomes.ts";
-import { type PoisonDetector, TRIES_ALONE } from "./poison.ts";
+import { TRIES_ALONE } from "./poison.ts";
+import { commitOutcome, recordIntent, recordsFailed, rejectionStopsRun, send } from "./requests.ts";
+import { isSent, recordUnsent, type Sent } from "./unsent.ts";
 
-const KEEPS_FAILING = "keeps_failing";
 const RETRY_MS = 250;
 
-/** `since` is the request with which the batch began, and `alone` how often its one record has failed by itself. */
-interface Trail {
-  since: number;
-  alone: number;
+/** `job`: accepted, with outcomes to come. `unclean`: some record is not through, so the cursor stays behind it. */
+export type BatchStatus = "clean" | "job" | "unclean";
+
+function worse(one: BatchStatus, other: BatchStatus): BatchStatus {
+  return one === "unclean" || other === "clean" ? one : other;
 }
 
-const isSend = ({ step }: Entry) => step === "send";
-/** It was parked for making the destination fail, and has not changed since. */
-const isPoison = ({ row, digest }: Entry) => row?.reason === KEEPS_FAILING && row.digest === digest;
-const isSingle = (entry: Entry) => entry.again || formerMatches(entry).length > 0;
-const failedBefore = ({ row, digest }: Entry) => row?.doubt && row.digest === digest;
+/** What is known about the part of a batch that is being tried. */
+interface Attempt {
+  /** Diffs records just before they are sent. */
+  diff(subjects: Subject[]): Promise<Change[]>;
+  /** The number of the request with which the batch began. */
+  since: number;
+  /** How often its one record has failed in a request of its own. */
+  failedAlone: number;
+}
 
-/** Sends batches and lands their outcomes in the ledger. It tells a record at fault from a destination at fault. */
+/** The subject's ledger row, if that is about the same values. */
+function sameRow(subject: Subject): Row | undefined {
+  if (!("record" in subject)) return subject;
+  return subject.row?.digest === subject.record.digest ? subject.row : undefined;
+}
+
+const subjectOf = (change: Sent): Subject => ("candidate" in change ? change.candidate : change.row);
+const isPoison = (subject: Subject) => sameRow(subject)?.route === "isolated";
+const isFirstTry = (subject: Subject) =>
+  !sameRow(subject)?.unconfirmed && (!("record" in subject) || isSendable(subject));
+const takesOwnRequest = (subject: Subject) =>
+  "record" in subject && (subject.row?.route === "direct" || formerMatches(subject).length > 0);
+
+/** Carries out the writes and the deletes of a run. It tells a record that is at fault from a destination that is. */
 export class BatchWriter {
   readonly #slice: Slice;
-  readonly #suspects: PoisonDetector;
-  #failure: unknown;
   readonly #mutex = createMutex();
+  /** Records that failed alone. Their last try waits until it is known whether others go through. */
+  readonly #undecided: { change: Sent; attempt: Attempt; error: ProviderError }[] = [];
+  #failure: unknown;
 
   constructor(slice: Slice) {
     this.#slice = slice;
-    this.#suspects = slice.suspects;
   }
 
   get stopped(): boolean {
     return this.#failure !== undefined;
   }
 
-  /** Never throws: a failure stops the writer, and is thrown once everything in flight has landed. */
-  async deliver(entries: Entry[]): Promise<BatchStatus> {
+  /** Never throws. A failure stops the writer, and `close` throws it. */
+  async write<S extends Subject>(subjects: S[], diff: (subjects: S[]) => Promise<Change[]>): Promise<BatchStatus> {
     try {
-      const unsent = entries.filter((entry) => !isSend(entry) && entry.step !== "none");
-      noteUnsent(this.#slice, unsent);
-      const sends = entries.filter((entry) => isSend(entry) && !isPoison(entry));
+      const poison = subjects.filter(isPoison);
+      const rest = poison.length === 0 ? subjects : subjects.filter((subject) => !isPoison(subject));
       // What failed in an earlier slice is compared with all that has gone through in this one.
-      const since = sends.every(failedBefore) ? 1 : this.#suspects.next;
-      const poison = entries.filter((entry) => isSend(entry) && isPoison(entry));
-      let landing = await this.#attempt(sends, { since, alone: 0 });
-      // A quiet sync has no others to compare these with, so one more failure parks each again.
-      for (const entry of poison) {
-        const last = { since, alone: TRIES_ALONE - 1 };
-        landing = this.stopped ? "unclean" : worse(landing, await this.#attempt([entry], last));
-      }
-      return unsent.some(({ step }) => step === "reject") ? worse(landing, this.#rejected()) : landing;
+      const since = rest.some(isFirstTry) ? this.#slice.poison.nextRequest : 1;
+      const attempt = { diff: diff as Attempt["diff"], since, failedAlone: 0 };
+      let status = await this.#attempt(rest, attempt);
+      // A quiet sync has no others to compare a known poison record with, so one more failure rejects it again.
+      for (const subject of poison)
+        status = this.stopped
+          ? "unclean"
+          : worse(status, await this.#attempt([subject], { ...attempt, failedAlone: TRIES_ALONE - 1 }));
+      return status;
     } catch (error) {
       return this.#fail(error);
     }
   }
 
-  /** Gives each suspect its last try, now that it is known whether others went through. */
-  async judgeSuspects(): Promise<void> {
-    const { othersWentThrough, all } = this.#suspects;
-    if (!this.stopped && !othersWentThrough) this.#suspects.unproven = all[0]?.error;
-    for (const { entry, since, error } of all.splice(0)) {
-      if (this.stopped || !othersWentThrough) this.#fail(error, 1);
-      else await this.#again([entry], { since, alone: TRIES_ALONE - 1 }).catch((thrown) => this.#fail(thrown));
+  /** Call it once no write is under way. It gives the undecided records their last try, then throws what failed. */
+  async close(): Promise<void> {
+    const { poison } = this.#slice;
+    const destinationWorks = this.#undecided.every(({ attempt }) => poison.succeededSince(attempt.since));
+    if (!this.stopped && !destinationWorks) poison.undecided = this.#undecided[0]?.error;
+    for (const { change, attempt, error } of this.#undecided.splice(0)) {
+      if (this.stopped || !destinationWorks) this.#fail(error, 1);
+      else await this.#retry([change], attempt).catch((thrown) => this.#fail(thrown));
     }
+    if (this.stopped) throw this.#failure;
   }
 
-  throwFailure(): void {
-    if (this.stopped) throw this.#failure;
+  async #attempt(subjects: Subject[], attempt: Attempt): Promise<BatchStatus> {
+    const slice = this.#slice;
+    if (subjects.length === 0) return "clean";
+    // Split before the lookup, so that a rename follows its check for an opt-out within seconds.
+    const { singles } = slice.pipeline.destination.batch;
+    if (singles && subjects.filter(takesOwnRequest).length > singles)
+      return this.#bisect(subjects, (half) => this.#attempt(half, attempt));
+    // A lookup can be a scan of the whole account, so only one runs at a time. The slice's limit is checked before it
+    // and not after, since a slice that paid for a lookup and sent nothing would repeat for ever.
+    const changes = await this.#mutex(() => (slice.spent("hard") ? undefined : attempt.diff(subjects)));
+    if (!changes) return "unclean";
+    if (changes.every(isSent)) return this.#send(changes, attempt);
+    recordUnsent(slice, changes);
+    const status = await this.#send(changes.filter(isSent), attempt);
+    return changes.some(({ action }) => action === "reject") ? worse(status, this.#rejected()) : status;
+  }
+
+  /** A failed try has changed the records' ledger rows, and perhaps the destination, so they are diffed again. */
+  #retry(changes: Sent[], attempt: Attempt): Promise<BatchStatus> {
+    const subjects = changes.map(subjectOf);
+    const rows = this.#slice.ledger.find(subjects.map((each) => ("record" in each ? each.record.key : each.id)));
+    const current = subjects.flatMap((each): Subject[] =>
+      "record" in each ? [{ ...each, row: rows.get(each.record.key) }] : [rows.get(each.id) ?? []].flat(),
+    );
+    return this.#attempt(current, attempt);
+  }
+
+  async #send(changes: Sent[], earlier: Attempt): Promise<BatchStatus> {
+    const slice = this.#slice;
+    if (changes.length === 0) return "clean";
+    const attempt = { ...earlier, failedAlone: changes.length === 1 ? earlier.failedAlone + 1 : 0 };
+    const write = recordIntent(slice, changes);
+    const request = slice.poison.numberRequest();
+    let reply: Awaited<ReturnType<typeof send>>;
+    try {
+      reply = await send(slice, write, changes);
+    } catch (error) {
+      if (!isFault(error, "refused")) {
+        if (isFault(error, "unavailable") && this.#isLastTry(attempt)) return this.#rejectAsPoison(write);
+        const status = isFault(error, "account", "throttled", "not_found") ? "unsent" : "unanswered";
+        commitOutcome(slice, write, () => ({ status }));
+        return this.#failed(changes, error, attempt);
+      }
+      if (changes.length > 1) {
+        slice.commit(() => slice.ledger.pending.close(write));
+        return this.#bisect(changes, async (half) => (slice.spent("hard") ? "unclean" : this.#send(half, earlier)));
+      }
+      reply = matchesOf(write).map(() => ({ status: "rejected", reason: error.fault.reason }));
+    }
+    if (!Array.isArray(reply) || reply.some(({ status }) => status === "ok")) slice.poison.recordSuccess(request);
+    if (Array.isArray(reply)) return this.#answered(changes, write, reply, attempt);
+    const { jobId } = reply;
+    slice.commit(() => slice.ledger.pending.recordJob(write, jobId));
+    return "job";
+  }
+
+  async #answered(changes: Sent[], write: PendingWrite, outcomes: Outcome[], attempt: Attempt): Promise<BatchStatus> {
+    const slice = this.#slice;
+    const cause = outcomes.find((outcome) => outcome.status === "failed");
+    const byMatch = cause && new Map(matchesOf(write).map((match, position) => [match, outcomes[position]]));
+    const failureOf = (change: Sent) =>
+      (change.action === "write" ? [change.match] : change.matches)
+        .map((match) => byMatch?.get(match))
+        .find((each) => each?.status === "failed");
+    // A first `again` is no failure: the next slice sends that record by another route.
+    const isRerouted = (change: Sent) => change.action === "write" && !change.again && failureOf(change)?.again;
+    const failed = cause ? changes.filter((change) => failureOf(change) && !isRerouted(change)) : [];
+    if (failed.length > 0 && this.#isLastTry(attempt)) return this.#rejectAsPoison(write);
+
+    commitOutcome(slice, write, (position) => outcomes[position] as Outcome);
+    const rejected =
+      write.kind === "upsert" &&
+      changes.some((change, at) => opOf(change) === "rejected" || outcomes[at]?.status === "rejected");
+    const status = rejected ? this.#rejected() : "clean";
+    if (!cause) return status;
+    const retried =
+      failed.length === 0
+        ? "clean"
+        : await this.#failed(failed, recordsFailed(slice.pipeline.to.name, cause.reason), attempt);
+    return changes.some(isRerouted) ? "unclean" : worse(status, retried);
+  }
+
+  /**
+   * After two failed slices a run bisects the batches that fail, to find poison records. A record that is alone in
+   * its request is tried again from the start, while there are still others to compare it with.
+   */
+  async #failed(changes: Sent[], error: unknown, attempt: Attempt): Promise<BatchStatus> {
+    const { run, poison, services } = this.#slice;
+    if (!isFault(error, "unavailable") || this.stopped) return this.#fail(error, changes.length);
+    const isolates = run.attempts.isolating || (changes.length === 1 && error.fault.reason !== "timeout");
+    if (!isolates || !poison.recordFailure(error)) return this.#fail(error, changes.length);
+    if (changes.length > 1) return this.#bisect(changes, (half) => this.#retry(half, attempt));
+    if (attempt.failedAlone < TRIES_ALONE - 1) {
+      await services.sleep(RETRY_MS);
+      return this.#retry(changes, attempt);
+    }
+    this.#undecided.push({ change: changes[0] as Sent, attempt, error });
+    return "unclean";
+  }
+
+  #isLastTry({ failedAlone }: Attempt): boolean {
+    return failedAlone === TRIES_ALONE && !this.stopped;
+  }
+
+  #rejectAsPoison(write: PendingWrite): BatchStatus {
+    commitOutcome(this.#slice, write, () => ({ status: "poison" }));
+    return write.kind === "upsert" ? this.#rejected() : "clean";
+  }
+
+  #rejected(): BatchStatus {
+    return this.#slice.pipeline.settings.onRejected === "hold" ? this.#fail(rejectionStopsRun()) : "clean";
   }
 
   #fail(error: unknown, records = 0): BatchStatus {
     this.#failure ??= error;
-    this.#slice.failed += records;
+    this.#slice.counts.failed += records;
     return "unclean";
   }
 
-  #rejected(): BatchStatus {
-    return this.#slice.pipeline.settings.onRejected === "hold" ? this.#fail(rejectionHolds()) : "clean";
-  }
-
-  async #attempt(entries: Entry[], trail: Trail): Promise<BatchStatus> {
-    if (entries.length === 0) return "clean";
-    // Split before the lookup, so that a rename follows its check for an opt-out within seconds.
-    const { singles } = this.#slice.pipeline.destination.batch;
-    if (singles && entries.filter(isSingle).length > singles)
-      return this.#halves(entries, (half) => this.#attempt(half, trail));
-    if (!(await this.#prepareInTurn(entries))) return "unclean";
-    const skipped = entries
-      .filter(({ step }) => step === "skip")
-      .flatMap((entry) => [entry, ...(entry.superseded ?? [])]);
-    noteUnsent(
-      this.#slice,
-      skipped.map((entry) => ({ ...entry, step: "skip" })),
-    );
-    return this.#send(skipped.length === 0 ? entries : entries.filter(isSend), trail);
-  }
-
-  /**
-   * A lookup can be a scan of the whole account, so only one runs at a time. False if the slice is spent, which is
-   * asked before and not after: a slice that paid for a lookup and sent nothing would repeat for ever.
-   */
-  #prepareInTurn(entries: Entry[]): Promise<boolean> {
-    const slice = this.#slice;
-    return this.#mutex(() => !slice.spent("hard") && prepare(slice, entries).then(() => true));
-  }
-
-  /** A failed try has changed the entries' ledger rows, and perhaps the destination. */
-  #again(entries: Entry[], trail: Trail): Promise<BatchStatus> {
-    return this.#attempt(this.#refreshed(entries), trail);
-  }
-
-  #refreshed(entries: Entry[]): Entry[] {
-    const rows = new Map(this.#slice.ledger.find(entries.map(({ key }) => key)).map((row) => [row.key, row]));
-    return entries.map((entry) => ({ ...entry, row: rows.get(entry.key) }));
-  }
-
-  async #send(entries: Entry[], trail: Trail): Promise<BatchStatus> {
-    const slice = this.#slice;
-    if (entries.length === 0) return "clean";
-    const flight = recordIntent(slice, entries);
-    const request = this.#suspects.number();
-    let reply: Outcome[] | { jobId: string };
-    try {
-      reply = await slice.pipeline.destination.write(slice.pipeline.target, entries);
-    } catch (error) {
-      if (!isFault(error, "refused")) {
-        recordOutcome(slice, flight, {
-          status: isFault(error, "account", "throttled", "not_found") ? "unsent" : "unsure",
-        });
-        return this.#failed(entries, error, { ...trail, alone: entries.length === 1 ? trail.alone + 1 : 0 });
-      }
-      if (entries.length > 1) {
-        slice.owner.commit(() => slice.flights.drop(flight));
-        return this.#halves(entries, async (half) => (slice.spent("hard") ? "unclean" : this.#send(half, trail)));
-      }
-      reply = [{ status: "rejected", reason: error.fault.reason }];
-    }
-    if (!Array.isArray(reply) || reply.some(({ status }) => status === "ok")) this.#suspects.wentThrough(request);
-    if (Array.isArray(reply)) return this.#answered(entries, flight, reply, trail);
-    const { jobId } = reply;
-    slice.commit(() => slice.flights.recordJob(flight, jobId));
-    return "jobId";
-  }
-
-  async #answered(entries: Entry[], flight: PendingWrite, outcomes: Outcome[], trail: Trail): Promise<BatchStatus> {
-    const slice = this.#slice;
-    if (outcomes.length !== entries.length) throw new Error("A write must give one outcome for each record.");
-    const plain = outcomes.every((outcome) => outcome.status === "ok" && outcome.created === undefined);
-    recordOutcome(slice, flight, plain ? { status: "ok" } : { matches: entries.map(({ match }) => match), outcomes });
-
-    const rejected = entries.some(({ reason }, index) => reason || outcomes[index]?.status === "rejected");
-    const landing = rejected ? this.#rejected() : "clean";
-    const cause = outcomes.find((outcome) => outcome.status === "failed");
-    if (!cause) return landing;
-    // A first `again` is no failure: the next slice sends that record by another route.
-    const isAgain = (outcome: Outcome | undefined, entry: Entry) =>
-      outcome?.status === "failed" && outcome.again && !entry.again;
-    const failed = entries.filter(
-      (entry, index) => outcomes[index]?.status === "failed" && !isAgain(outcomes[index], entry),
-    );
-    const error = recordsFailed(slice.pipeline.to.name, cause.reason);
-    const retried =
-      failed.length === 0
-        ? "clean"
-        : await this.#failed(failed, error, { ...trail, alone: entries.length === 1 ? trail.alone + 1 : 0 });
-    return entries.some((entry, index) => isAgain(outcomes[index], entry)) ? "unclean" : worse(landing, retried);
-  }
-
-  /**
-   * A run that keeps failing turns careful, and splits what fails to learn whether one record is the cause. A record
-   * that is alone in its request is a suspect from the start, while there are still others to compare it with.
-   */
-  async #failed(entries: Entry[], error: unknown, trail: Trail): Promise<BatchStatus> {
-    const slice = this.#slice;
-    if (!isFault(error, "unavailable") || this.stopped) return this.#fail(error, entries.length);
-    if (trail.alone === TRIES_ALONE) {
-      noteUnsent(
-        slice,
-        this.#refreshed(entries).map((entry) => ({ ...entry, step: "reject", reason: KEEPS_FAILING })),
-      );
-      slice.commit((run) => slice.progress(run));
-      return this.#rejected();
-    }
-    const searches = slice.run.careful || (entries.length === 1 && error.fault.reason !== "timeout");
-    if (!searches || !this.#suspects.strike(error)) return this.#fail(error, entries.length);
-    if (entries.length > 1) return this.#halves(entries, (half) => this.#again(half, trail));
-    if (trail.alone < TRIES_ALONE - 1) {
-      await slice.services.sleep(RETRY_MS);
-      return this.#again(entries, trail);
-    }
-    this.#suspects.all.push({ entry: entries[0] as Entry, since: trail.since, error });
-    return "unclean";
-  }
-
-  async #halves(entries: Entry[], send: (half: Entry[]) => Promise<BatchStatus>): Promise<BatchStatus> {
-    const middle = Math.ceil(entries.length / 2);
-    const first = await send(entries.slice(0, middle));
+  async #bisect<T>(items: T[], each: (half: T[]) => Promise<BatchStatus>): Promise<BatchStatus> {
     return worse(
-      first,
-      this.stopped ? this.#fail(undefined, entries.length - middle) : await send(entries.slice(middle)),
+      ...(await bisect(items, async (half) => (this.stopped ? this.#fail(undefined, half.length) : each(half)))),
     );
   }
 }

@@ -1,89 +1,79 @@
 import type { Pipeline } from "../../definition/pipeline.ts";
-import { type Entry, formerMatches } from "../../diff/diff.ts";
+import { type Candidate, formerMatches, isSendable, maySupersede } from "../../diff/candidates.ts";
 import { HashSet, hashOf } from "../../ledger/hash-set.ts";
-import type { Checkpoint } from "../../object/store.ts";
-import type { BatchStatus } from "./outcomes.ts";
+import type { Checkpoint } from "../state.ts";
+import type { BatchStatus } from "./batch-writer.ts";
 
 const MAX_BYTES = 3 * 2 ** 20;
-/** Its row in flight can be 2 MB, and a character takes up to three bytes. */
-const MAX_NOTED_CHARACTERS = 640_000;
+/** The stored row of a pending write can be 2 MB, and a character takes up to three bytes. */
+const MAX_INTENT_CHARACTERS = 640_000;
 const NUMBERS_CHARACTERS = 32;
-/** Entries that are only noted in the ledger share a batch with those that are sent. */
-const MAX_UNSENT = 2000;
-const NO_VALUES = {};
+/** Records that cannot be sent share a batch with those that can, so that the cursor passes them in order. */
+const MAX_UNSENDABLE = 2000;
 
-/** The entries of one request, and the source keys and destination records that they hold until it is clean. */
+/** The records of one request. Until it is clean, no other batch may touch their keys or their match values. */
 export class Batch {
-  entries: Entry[] = [];
+  candidates: Candidate[] = [];
   readonly keys: HashSet;
-  /** The match values that it writes or leaves. */
+  /** The match values that it writes to or moves away from. */
   readonly locks: HashSet;
-  sends = 0;
+  sendable = 0;
   /** In characters of JSON. */
   bytes = 0;
+  /** Two of its records have one match value, so the diff lets the later supersede the earlier. */
+  sharesMatch = false;
   /** Where the cursor may go once this batch and all before it are clean. */
   checkpoint: Checkpoint | undefined;
-  landing: BatchStatus | undefined;
-  readonly #pipeline: Pipeline;
-  #noted = 0;
+  status: BatchStatus | undefined;
+  readonly #limit: Pipeline["destination"]["batch"];
+  #intentCharacters = 0;
 
-  constructor(pipeline: Pipeline, expected = 0) {
-    this.#pipeline = pipeline;
+  constructor({ destination }: Pipeline, expected = 0) {
+    this.#limit = destination.batch;
     this.keys = new HashSet(expected);
     this.locks = new HashSet(expected);
   }
 
-  /** False if it is full, or if the entry touches a destination record that it or one of `others` holds. */
-  add(entry: Entry, others: Batch[]): boolean {
-    if (entry.step === "send") {
-      const limit = this.#pipeline.destination.batch;
-      const former = formerMatches(entry);
-      const bytes = this.bytes + entry.json.length;
-      let noted = this.#noted + entry.key.length + entry.match.length + NUMBERS_CHARACTERS;
-      for (const match of former) noted += match.length + NUMBERS_CHARACTERS;
+  /** False if it is full, or if the record touches a match value that this batch or one of `others` has locked. */
+  add(candidate: Candidate, others: Batch[]): boolean {
+    const { record } = candidate;
+    if (isSendable(candidate)) {
+      const former = formerMatches(candidate);
+      const bytes = this.bytes + record.json.length;
+      let characters = this.#intentCharacters + record.key.length + record.match.length + NUMBERS_CHARACTERS;
+      for (const match of former) characters += match.length + NUMBERS_CHARACTERS;
       const full =
-        this.sends >= limit.records || bytes > Math.min(limit.bytes, MAX_BYTES) || noted > MAX_NOTED_CHARACTERS;
-      if ((full && this.sends > 0) || !this.#lock(entry, former, others)) return false;
-      if (this.#pipeline.destination.jsonOnly) entry.values = NO_VALUES;
-      this.sends++;
+        this.sendable >= this.#limit.records ||
+        bytes > Math.min(this.#limit.bytes, MAX_BYTES) ||
+        characters > MAX_INTENT_CHARACTERS;
+      if ((full && this.sendable > 0) || !this.#lock(candidate, former, others)) return false;
+      this.sendable++;
       this.bytes = bytes;
-      this.#noted = noted;
+      this.#intentCharacters = characters;
     } else {
-      if (this.entries.length - this.sends >= MAX_UNSENT) return false;
-      entry.values = NO_VALUES;
-      entry.json = "";
+      const bytes = this.bytes + record.json.length;
+      if (this.candidates.length - this.sendable >= MAX_UNSENDABLE || (bytes > MAX_BYTES && this.bytes > 0))
+        return false;
+      this.bytes = bytes;
     }
-    this.entries.push(entry);
-    this.keys.add(entry.keyHash);
+    this.candidates.push(candidate);
+    this.keys.add(record.keyHash);
     return true;
   }
 
-  #lock(entry: Entry, former: string[], others: Batch[]): boolean {
-    const own = hashOf(entry.match);
+  #lock(candidate: Candidate, former: string[], others: Batch[]): boolean {
+    const { match } = candidate.record;
+    const own = hashOf(match);
     for (const other of others) if (other.locks.has(own)) return false;
-    if (former.length > 0 && former.some((match) => [this, ...others].some(({ locks }) => locks.has(hashOf(match)))))
+    if (former.length > 0 && former.some((each) => [this, ...others].some(({ locks }) => locks.has(hashOf(each)))))
       return false;
     if (this.locks.has(own)) {
-      const rival = this.entries.findLast(({ step, match }) => step === "send" && match === entry.match);
-      if (!rival || !this.#mayYield(entry) || !this.#mayYield(rival)) return false;
-      supersede(rival, entry);
+      const rival = this.candidates.findLast((each) => each.record.match === match && isSendable(each));
+      if (!rival || !maySupersede(candidate) || !maySupersede(rival)) return false;
+      this.sharesMatch = true;
     }
     this.locks.add(own);
-    for (const match of former) this.locks.add(hashOf(match));
+    for (const each of former) this.locks.add(hashOf(each));
     return true;
   }
-
-  /** A rename and an opt-out must each be written, even where a later record then overwrites the rest. */
-  #mayYield(entry: Entry): boolean {
-    const optsOut = this.#pipeline.optOutFields.some((field) => entry.values[field] === true);
-    return !optsOut && formerMatches(entry).length === 0;
-  }
-}
-
-/** Of two records for one destination record, only the later change is sent. */
-function supersede(one: Entry, other: Entry): void {
-  const [earlier, later] = one.sequence < other.sequence ? [one, other] : [other, one];
-  later.superseded = [...(later.superseded ?? []), ...(earlier.superseded ?? []), earlier];
-  earlier.step = "none";
-  earlier.superseded = undefined;
 }

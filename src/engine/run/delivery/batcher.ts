@@ -1,11 +1,12 @@
 import type { SourcePage } from "../../../connectors/contract/source.ts";
-import { diff, mapRecords } from "../../diff/diff.ts";
-import type { Checkpoint } from "../../object/store.ts";
+import type { KeyCheck } from "../../diff/key-check.ts";
+import { mapRecords } from "../../diff/record.ts";
 import type { Slice } from "../slice.ts";
+import type { Checkpoint } from "../state.ts";
 import { Batch } from "./batch.ts";
-import { BatchWriter } from "./batch-writer.ts";
+import { type BatchStatus, BatchWriter } from "./batch-writer.ts";
+import { diffBatch } from "./changes.ts";
 import { CursorFollower, merge } from "./checkpoints.ts";
-import type { BatchStatus } from "./outcomes.ts";
 
 const MAX_IN_FLIGHT = 6;
 /** In characters of JSON. The values behind them take a few times as much, and objects can share an isolate. */
@@ -24,6 +25,7 @@ type Page = Pick<SourcePage, "records"> & Partial<SourcePage>;
  */
 export class Batcher {
   readonly #slice: Slice;
+  readonly #keys: KeyCheck;
   readonly #scope: string | undefined;
   readonly #writer: BatchWriter;
   readonly #follower: CursorFollower;
@@ -33,16 +35,17 @@ export class Batcher {
   /** Sent, and not clean yet. */
   #busy: Batch[] = [];
   #bytesInFlight = 0;
-  readonly #flying = new Set<Promise<void>>();
+  readonly #inFlight = new Set<Promise<void>>();
   #fastestMs: number | undefined;
   #jobs = 0;
-  #ahead: Checkpoint | undefined;
-  #behindJob = false;
-  #stopped = false;
+  /** Once the prefix holds a job, its checkpoints gather here, and the cursor takes them when the jobs are done. */
+  #afterJobs: { checkpoint?: Checkpoint } | undefined;
+  #blocked = false;
 
   /** Without a scope it moves no cursor. */
-  constructor(slice: Slice, scope?: string) {
+  constructor(slice: Slice, keys: KeyCheck, scope?: string) {
     this.#slice = slice;
+    this.#keys = keys;
     this.#scope = scope;
     this.#open = new Batch(slice.pipeline);
     this.#writer = new BatchWriter(slice);
@@ -51,15 +54,15 @@ export class Batcher {
 
   /**
    * Delivers pages until they end or the slice is spent, and waits for all that is in flight. True if every page was
-   * read and settled. Throws what failed.
+   * read and is through. Throws what failed.
    */
-  async fill<T>(pages: AsyncIterable<T>, toPage: (item: T) => Page): Promise<boolean> {
+  async deliver<T>(pages: AsyncIterable<T>, toPage: (item: T) => Page): Promise<boolean> {
     let cut = false;
     try {
       for await (const item of pages) {
         const page = toPage(item);
         await this.#take(page);
-        cut = this.stopped || (!page.done && this.#slice.spent("soft"));
+        cut = this.#stopped || (!page.done && this.#slice.spent("soft"));
         if (cut) break;
       }
     } catch (error) {
@@ -70,107 +73,109 @@ export class Batcher {
   }
 
   /** Whether it takes no more. What it did not send is read again by the next slice. */
-  get stopped(): boolean {
-    return this.#stopped || this.#writer.stopped || this.#follower.broken;
+  get #stopped(): boolean {
+    return this.#blocked || this.#writer.stopped || this.#follower.broken;
   }
 
   async #take(page: Page): Promise<void> {
     const slice = this.#slice;
-    const entries = mapRecords(slice, page.records);
-    // The ledger is behind for a key that is on its way, and would call a change back to its old values unchanged.
+    const { destination } = slice.pipeline;
+    const jsonOnly = destination.jsonOnly && !destination.lookup && !slice.erased;
+    const records = mapRecords(slice.pipeline, slice.state.seed, page.records, jsonOnly);
+    // The ledger is behind for a key that is in flight, and would call a change back to its old values unchanged.
     const isFree = () =>
       ![this.#open, ...this.#busy].some(
-        ({ keys }) => keys.size > 0 && entries.some(({ keyHash }) => keys.has(keyHash)),
+        ({ keys }) =>
+          keys.size > 0 && records.some((record) => keys.has(record.keyHash) && !this.#keys.isDuplicate(record)),
       );
     if (!isFree() && !((await this.#flush()) && (await this.#until(isFree)))) return;
-    slice.catchUp();
-    diff(slice, entries);
-    slice.used.records += page.records.length;
+    const candidates = await this.#keys.candidatesOf(records);
+    slice.used.records += records.length;
 
-    let [passed, unchanged] = [0, 0];
+    // The earlier reading of a record that came twice needs nothing.
+    let [passed, unchanged] = [0, records.length - candidates.length];
     const mark = (upTo: number, cursor: string | undefined, done = false) => {
       if (this.#scope === undefined || cursor === undefined) return;
-      this.#open.checkpoint = merge(this.#open.checkpoint, {
-        scope: this.#scope,
-        cursor,
-        done,
-        read: upTo - passed,
-        unchanged,
-      });
+      const checkpoint = { scope: this.#scope, cursor, done, read: upTo - passed, unchanged };
+      this.#open.checkpoint = merge(this.#open.checkpoint, checkpoint);
       [passed, unchanged] = [upTo, 0];
     };
-    for (const entry of entries) {
-      slice.used.bytes += entry.json.length;
-      if (entry.ordinal >= 0) slice.seen?.add(entry.ordinal);
-      if (entry.step === "none") {
-        if (entry.sequence < slice.run.firstSequence) unchanged++;
+    for (const candidate of candidates) {
+      const { index, json } = candidate.record;
+      slice.used.bytes += json.length;
+      if (candidate.ordinal !== undefined) slice.seen?.add(candidate.ordinal);
+      if (candidate.unchanged) {
+        if (candidate.sequence < slice.run.firstSequence) unchanged++;
         continue;
       }
-      slice.planned?.permit(entry);
-      entry.sequence ||= slice.newSequence();
-      if (this.#open.add(entry, this.#busy)) continue;
-      if (entry.index > passed) mark(entry.index, page.cursorAfter?.(entry.index - 1));
-      if (!((await this.#flush()) && (await this.#until(() => this.#open.add(entry, this.#busy))))) return;
+      // Only a scan reports the rows that share a key. A retry meets them again beside the row that it asked for.
+      if (candidate.unkeyed && this.#scope === undefined) continue;
+      if (this.#open.add(candidate, this.#busy)) continue;
+      if (index > passed) mark(index, page.cursorAfter?.(index - 1));
+      if (!((await this.#flush()) && (await this.#until(() => this.#open.add(candidate, this.#busy))))) return;
     }
-    mark(page.records.length, page.cursor, page.done);
-    if (this.#open.sends >= slice.pipeline.destination.batch.records) await this.#flush();
+    mark(records.length, page.cursor, page.done);
+    if (this.#open.sendable >= destination.batch.records) await this.#flush();
   }
 
   async #close(): Promise<boolean> {
     await this.#flush();
-    const catchUp = () => this.#slice.owner.holds() && this.#slice.catchUp();
-    while (this.#flying.size > 0) await Promise.race(this.#flying).then(catchUp);
-    await this.#writer.judgeSuspects();
-    catchUp();
-    const ahead = this.#ahead;
-    if (ahead) this.#slice.commit((run) => Object.assign(run, { ahead }));
+    await Promise.all(this.#inFlight);
+    const failure = await this.#writer.close().then(
+      () => undefined,
+      (error: unknown) => ({ error }),
+    );
+    const { phase } = this.#slice.run;
+    if (phase.name === "scanning") phase.ahead = this.#afterJobs?.checkpoint;
     await this.#follower.close();
-    this.#writer.throwFailure();
-    return !this.stopped && this.#busy.length === 0;
+    if (failure) throw failure.error;
+    return !this.#stopped && this.#busy.length === 0;
   }
 
   /** Waits until `ready`, or stops if nothing that is in flight can make it so. */
   async #until(ready: () => boolean): Promise<boolean> {
-    while (!this.stopped) {
+    while (!this.#stopped) {
       if (ready()) return true;
-      if (this.#flying.size === 0) this.#stopped = true;
-      else await Promise.race(this.#flying);
+      if (this.#inFlight.size === 0) this.#blocked = true;
+      else await Promise.race(this.#inFlight);
     }
     return false;
   }
 
   async #flush(): Promise<boolean> {
+    const slice = this.#slice;
     const batch = this.#open;
     const hasRoom = () =>
-      this.#flying.size + this.#jobs < MAX_IN_FLIGHT &&
-      (this.#flying.size === 0 || this.#bytesInFlight + batch.bytes <= MAX_BYTES_IN_FLIGHT);
-    if (batch.entries.length > 0 && this.#slice.spent("hard")) this.#stopped = true;
-    if (batch.entries.length > 0 ? !(await this.#until(hasRoom)) : this.stopped) return false;
-    this.#open = new Batch(this.#slice.pipeline, batch.entries.length);
+      this.#inFlight.size + this.#jobs < MAX_IN_FLIGHT &&
+      (this.#inFlight.size === 0 || this.#bytesInFlight + batch.bytes <= MAX_BYTES_IN_FLIGHT);
+    if (batch.candidates.length > 0 && slice.spent("hard")) this.#blocked = true;
+    if (batch.candidates.length > 0 ? !(await this.#until(hasRoom)) : this.#stopped) return false;
+    this.#open = new Batch(slice.pipeline, batch.candidates.length);
     this.#queue.push(batch);
     this.#busy.push(batch);
     this.#bytesInFlight += batch.bytes;
-    const { now, sleep } = this.#slice.services;
+    const { now, sleep } = slice.services;
     const sentAt = now();
-    const flight = this.#writer.deliver(batch.entries).then((landing) => {
-      if (batch.sends > 0) this.#fastestMs = Math.min(this.#fastestMs ?? Infinity, now() - sentAt);
-      this.#flying.delete(flight);
-      this.#landed(batch, landing);
+    const written = this.#writer.write(batch.candidates, (some) => diffBatch(slice, some, batch.sharesMatch));
+    const request = written.then((status) => {
+      if (batch.sendable > 0) this.#fastestMs = Math.min(this.#fastestMs ?? Infinity, now() - sentAt);
+      this.#inFlight.delete(request);
+      this.#finished(batch, status);
     });
-    this.#flying.add(flight);
-    if (batch.sends >= PACE.records && (this.#fastestMs ?? 0) >= PACE.replyMs) await sleep(PACE.pauseMs);
+    this.#inFlight.add(request);
+    if (batch.sendable >= PACE.records && (this.#fastestMs ?? 0) >= PACE.replyMs) await sleep(PACE.pauseMs);
     return true;
   }
 
-  #landed(batch: Batch, landing: BatchStatus): void {
-    if (landing === "clean") this.#busy = this.#busy.filter((each) => each !== batch);
-    if (landing === "jobId") this.#jobs++;
+  #finished(batch: Batch, status: BatchStatus): void {
+    if (status === "clean") this.#busy = this.#busy.filter((each) => each !== batch);
+    if (status === "job") this.#jobs++;
     this.#bytesInFlight -= batch.bytes;
-    Object.assign(batch, { landing, entries: [] });
-    while (this.#queue[0]?.landing === "clean" || this.#queue[0]?.landing === "jobId") {
+    Object.assign(batch, { status, candidates: [] });
+    while (this.#queue[0]?.status === "clean" || this.#queue[0]?.status === "job") {
       const first = this.#queue.shift() as Batch;
-      this.#behindJob ||= first.landing === "jobId";
-      if (this.#behindJob) this.#ahead = merge(this.#ahead, first.checkpoint);
+      if (first.status === "job") this.#afterJobs ??= {};
+      if (this.#afterJobs) this.#afterJobs.checkpoint = merge(this.#afterJobs.checkpoint, first.checkpoint);
       else this.#follower.follow(first.checkpoint);
     }
   }

@@ -1,8 +1,8 @@
 import type { Selection } from "../../../connectors/contract/source.ts";
 import { type Cursor, moveCursor } from "../../../state/cursors.ts";
 import { LeaseLost } from "../../object/lease.ts";
-import type { Checkpoint } from "../../object/store.ts";
 import { SLICE, type Slice } from "../slice.ts";
+import type { Checkpoint } from "../state.ts";
 
 /** The later of two checkpoints, with the counts of both. */
 export function merge(earlier: Checkpoint | undefined, later: Checkpoint | undefined): Checkpoint | undefined {
@@ -24,24 +24,24 @@ export async function setCursor(slice: Slice, scope: string, value: string): Pro
  * value stays, so that plans made before it are refused.
  */
 export async function reach(slice: Slice, { scope, cursor, done, read, unchanged }: Checkpoint): Promise<void> {
-  slice.catchUp();
   const { source, selections } = slice.pipeline;
   const restarts = done && !source.incremental(selections.get(scope) as Selection);
   const value = restarts ? (slice.starts[scope] as string) : cursor;
   const moves = value !== slice.cursors.get(scope)?.value;
   if (moves || read > unchanged) await setCursor(slice, scope, value);
-  slice.later((run, { pass }) => {
-    if (moves) slice.progress(run);
-    run.read += read;
-    run.counts.unchanged += unchanged;
-    const window = run.plan?.windows[scope];
-    if (window) Object.assign(window, { cursor, left: Math.max(0, window.left - read) });
-    if (done) run.finished.push(`scope:${scope}`);
-    if (done && pass && !pass.scopesDone.includes(scope)) pass.scopesDone.push(scope);
-  });
+  const { run, state } = slice;
+  if (moves) slice.madeProgress();
+  run.read += read;
+  run.counts.unchanged += unchanged;
+  const window = run.plan?.windows[scope];
+  if (window) Object.assign(window, { cursor, left: Math.max(0, window.left - read) });
+  if (done && run.phase.name === "scanning") run.phase.scopesDone.push(scope);
+  if (!state.pass || state.pass.scopesDone.includes(scope)) return;
+  state.pass.read += read;
+  if (done) state.pass.scopesDone.push(scope);
 }
 
-/** Batches that land within this time of a cursor write share the next one. A crash re-reads them, and sends nothing. */
+/** Batches that finish within this time of a cursor write share the next one. A crash re-reads them, and sends nothing. */
 const WRITE_GAP_MS = 250;
 
 /** Follows the checkpoints with one D1 write at a time, so that writes neither queue up nor hold back requests. */

@@ -1,11 +1,13 @@
 import type { Outcome } from "../../../connectors/contract/destination.ts";
 import { HOUR_MS } from "../../../time.ts";
+import { matchesOf } from "../../ledger/outcomes.ts";
+import type { PendingWrite } from "../../ledger/pending-writes.ts";
 import type { Slice } from "../slice.ts";
 import { reach } from "./checkpoints.ts";
-import { recordOutcome, recordsFailed, rejectionHolds } from "./outcomes.ts";
+import { commitOutcome, recordsFailed, rejectionStopsRun } from "./requests.ts";
 
 /** After this long a write that the provider never finished counts as unanswered, and is sent again. */
-const TICKET_HOURS = 6;
+const JOB_HOURS = 6;
 
 /**
  * Learns the outcomes of writes that the provider finishes later. The cursor passes them only when all are known and
@@ -13,42 +15,39 @@ const TICKET_HOURS = 6;
  */
 export async function pollJobs(slice: Slice): Promise<boolean> {
   const { destination, target, to, settings } = slice.pipeline;
-  const open = slice.flights.open();
-  const jobs = open.map(({ jobId, items }) => ({
-    jobId: jobId as string,
-    matches: [...new Set(items.map(([, match]) => match))],
-  }));
-  const overdue = ({ sentAt }: { sentAt: number }) => slice.services.now() - sentAt > TICKET_HOURS * HOUR_MS;
-  // A provider that can no longer be asked about a write must not hold the sync for good.
+  const { phase } = slice.run;
+  const open = slice.ledger.pending.open();
+  const jobs = open.map((write) => ({ jobId: write.jobId as string, matches: matchesOf(write) }));
+  const overdue = ({ sentAt }: PendingWrite) => slice.services.now() - sentAt > JOB_HOURS * HOUR_MS;
+  // A provider that can no longer be asked about a write must not block the sync for good.
   const unlessOverdue = (error: unknown) => (open.every(overdue) ? undefined : Promise.reject(error));
   const answers = jobs.length > 0 ? await destination.pollJobs?.(target, jobs).catch(unlessOverdue) : [];
 
   let failure: unknown;
-  let pending = false;
-  for (const [index, flight] of open.entries()) {
-    const matches = jobs[index]?.matches ?? [];
-    const outcomes =
-      answers?.[index] ??
-      (overdue(flight) ? matches.map((): Outcome => ({ status: "failed", reason: "never_finished" })) : null);
-    pending ||= !outcomes;
+  let waiting = false;
+  for (const [index, write] of open.entries()) {
+    const neverFinished = () => write.items.map((): Outcome => ({ status: "failed", reason: "never_finished" }));
+    const outcomes = answers?.[index] ?? (overdue(write) ? neverFinished() : null);
+    waiting ||= !outcomes;
     if (!outcomes) continue;
     const failed = outcomes.filter((outcome) => outcome.status === "failed");
-    const held =
-      settings.onRejected === "hold" &&
-      (outcomes.some(({ status }) => status === "rejected") || flight.items.some((item) => item[6]?.reason));
     const lost = failed.filter(({ again }) => !again);
-    if (failed.length > 0 || held) slice.later((run) => Object.assign(run, { ahead: undefined }));
-    recordOutcome(slice, flight, { matches, outcomes });
-    slice.failed += lost.length;
-    failure ??= lost[0] ? recordsFailed(to.name, lost[0].reason) : held ? rejectionHolds() : undefined;
+    const rejected =
+      outcomes.some(({ status }) => status === "rejected") ||
+      (write.kind === "upsert" && write.items.some((item) => item?.[6]?.reason));
+    const stops = rejected && settings.onRejected === "hold";
+    if (phase.name === "scanning" && (failed.length > 0 || stops)) phase.ahead = undefined;
+    slice.counts.failed += lost.length;
+    commitOutcome(slice, write, (position) => outcomes[position] ?? { status: "unanswered" });
+    failure ??= lost[0] ? recordsFailed(to.name, lost[0].reason) : stops ? rejectionStopsRun() : undefined;
   }
   if (failure) throw failure;
-  if (pending) return false;
+  if (waiting) return false;
 
-  const { ahead } = slice.run;
-  if (ahead) {
-    await reach(slice, ahead);
-    slice.commit((run) => Object.assign(run, { ahead: undefined }));
+  if (phase.name === "scanning" && phase.ahead) {
+    await reach(slice, phase.ahead);
+    phase.ahead = undefined;
+    slice.commit();
   }
   return true;
 }

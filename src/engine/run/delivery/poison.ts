@@ -1,50 +1,41 @@
 import type { ProviderError } from "../../../connectors/contract/provider-error.ts";
-import type { Entry } from "../../diff/diff.ts";
 
-/** A record that fails this often alone, while others go through, is rejected. */
+/** A record that fails this often in a request of its own, while others go through, is rejected as poison. */
 export const TRIES_ALONE = 3;
-/** Failures in a row after which the destination itself counts as down. A time-out costs 30 s, so it counts more. */
-const MAX_STRIKES = 24;
-const TIMEOUT_STRIKES = 8;
+/** Failed requests in a row after which the destination itself counts as down. A time-out costs 30 s, so it counts more. */
+const MAX_FAILURES = 24;
+const TIMEOUT_WEIGHT = 8;
 
-interface Suspect {
-  entry: Entry;
-  /** The number of the request with which its batch began. */
-  since: number;
-  error: ProviderError;
-}
-
-/** The evidence that tells records which make a destination fail from a destination that fails everything. */
+/** The evidence that tells a poison record, which makes the destination fail, from a destination that is down. */
 export class PoisonDetector {
-  readonly all: Suspect[] = [];
-  /** The failure of a suspect that could not be judged, since no other record went through. */
-  unproven: ProviderError | undefined;
+  /** The failure of a record that could not be judged, because no other record went through. */
+  undecided: ProviderError | undefined;
   #requests = 0;
   #lastSuccess = 0;
-  #strikes = 0;
+  #failures = 0;
 
   /** The number that the next request gets. */
-  get next(): number {
+  get nextRequest(): number {
     return this.#requests + 1;
   }
 
-  number(): number {
+  numberRequest(): number {
     return ++this.#requests;
   }
 
-  wentThrough(request: number): void {
+  recordSuccess(request: number): void {
     this.#lastSuccess = Math.max(this.#lastSuccess, request);
-    this.#strikes = 0;
+    this.#failures = 0;
   }
 
-  /** Counts a failure, and gives whether the search is still worth going on with. */
-  strike({ fault }: ProviderError): boolean {
-    this.#strikes += fault.reason === "timeout" ? TIMEOUT_STRIKES : 1;
-    return this.#strikes < MAX_STRIKES;
+  /** Gives whether it is still worth looking for a poison record. */
+  recordFailure({ fault }: ProviderError): boolean {
+    this.#failures += fault.reason === "timeout" ? TIMEOUT_WEIGHT : 1;
+    return this.#failures < MAX_FAILURES;
   }
 
-  /** Other records went through after every suspect was first sent, so this is no outage. */
-  get othersWentThrough(): boolean {
-    return this.all.every(({ since }) => since <= this.#lastSuccess);
+  /** Whether the request with this number, or a later one, went through. If so, the destination is not down. */
+  succeededSince(request: number): boolean {
+    return request <= this.#lastSuccess;
   }
 }

@@ -1,63 +1,91 @@
-import { type Row, State } from "../../ledger/ledger.ts";
-import { keyOf, lookUp, presentKeys } from "../../source/reader.ts";
+import { KeyCheck } from "../../diff/key-check.ts";
+import { advance, type Row } from "../../ledger/row.ts";
+import { keyOf, LOOKUP_KEYS, lookUp, presentKeys } from "../../source/reader.ts";
 import { Batcher } from "../delivery/batcher.ts";
 import type { Slice } from "../slice.ts";
+import type { PhaseOf } from "../state.ts";
 import { rowsFor, search } from "./search.ts";
-import { markGone, ROWS_AT_ONCE } from "./sweep.ts";
+import { markGone } from "./sweep.ts";
 
 /** Whole records can be wide, so they are fetched a few at a time. */
 const RECORDS_AT_ONCE = 100;
 
-const dueRows = ({ ledger }: Slice) => ledger.page([State.due], undefined, ROWS_AT_ONCE);
+type Retrying = PhaseOf<"retrying" | "repairing">;
 
-/** Delivers the records that are parked by key, wherever the cursor stands. False if the slice must end first. */
-export async function deliverParked(slice: Slice): Promise<boolean> {
-  for (let rows = dueRows(slice); rows.length > 0; rows = dueRows(slice)) {
+const dueRows = ({ ledger }: Slice) => ledger.page(["due"], undefined, LOOKUP_KEYS);
+
+/** Delivers the records that are due, wherever the cursor stands. */
+export async function retryDue(slice: Slice, phase: Retrying): Promise<boolean> {
+  for (;;) {
+    requeueSuperseded(slice);
+    const rows = dueRows(slice);
+    if (rows.length === 0) return true;
     if (slice.spent("soft")) return false;
-    if (!(await (slice.pipeline.source.lookup ? byLookup(slice, rows) : bySearch(slice)))) return false;
+    if (!(await (slice.pipeline.source.lookup ? byLookup(slice, rows) : bySearch(slice, phase)))) return false;
   }
-  return true;
+}
+
+/** If the record that won a match value was rejected, moved or left, the one that it superseded is sent after all. */
+function requeueSuperseded(slice: Slice): void {
+  const rows = slice.ledger.withoutWinner();
+  if (rows.length === 0) return;
+  slice.commit(() => {
+    slice.ledger.apply(
+      "requeue",
+      rows.map(({ id }) => id),
+    );
+    // Those that this run superseded are about to be counted again.
+    const counted = rows.filter(({ sequence }) => sequence >= slice.run.firstSequence).length;
+    slice.counts.skipped = Math.max(0, slice.counts.skipped - counted);
+  });
+}
+
+function batcherOf(slice: Slice): Batcher {
+  return new Batcher(slice, new KeyCheck(slice, [...slice.pipeline.selections.values()]));
 }
 
 async function byLookup(slice: Slice, rows: Row[]): Promise<boolean> {
   const { pipeline } = slice;
-  const missing = new Map(rows.map((row) => [row.key, row]));
+  const missing = new Map(rows.map((row) => [row.id, row]));
   const undecided = new Set<string>();
-  const found = lookUp(pipeline, [...missing.keys()], [...pipeline.selections.values()], {
-    step: RECORDS_AT_ONCE,
-    undecided,
-  });
-  const settled = await new Batcher(slice).fill(found, (records) => {
+  const selections = [...pipeline.selections.values()];
+  const found = lookUp(pipeline, [...missing.keys()], selections, { step: RECORDS_AT_ONCE, undecided });
+  const through = await batcherOf(slice).deliver(found, (records) => {
     for (const record of records) missing.delete(keyOf(record, pipeline.revision.key));
     return { records };
   });
-  if (settled) await noteMissing(slice, [...missing.values()], undecided);
-  return settled;
+  if (through) await recordMissing(slice, [...missing.values()], undecided);
+  return through;
 }
 
-async function bySearch(slice: Slice): Promise<boolean> {
+async function bySearch(slice: Slice, phase: Retrying): Promise<boolean> {
   const { pipeline } = slice;
-  const end = await search(slice, "parked", [...pipeline.selections.values()], (pages) =>
-    new Batcher(slice).fill(pages, (records) => {
-      const due = new Set(rowsFor(slice, records).flatMap(({ key, state }) => (state === State.due ? [key] : [])));
+  const end = await search(slice, phase, [...pipeline.selections.values()], (pages) =>
+    batcherOf(slice).deliver(pages, (records) => {
+      const rows = rowsFor(slice, records);
+      const due = records.filter((record) => rows.get(keyOf(record, pipeline.revision.key))?.state === "due");
       // The search ends the slice itself, at a place that it can come back to.
-      return { records: records.filter((record) => due.has(keyOf(record, pipeline.revision.key))), done: true };
+      return { records: due, done: true };
     }),
   );
-  // A write can make a record due that the search had already passed, so only a quiet one proves any missing.
+  // A write can make a record due that the search had already passed, so only a quiet search proves any missing.
   for (let rows = dueRows(slice); end === "quiet" && rows.length > 0; rows = dueRows(slice))
-    await noteMissing(slice, rows, new Set());
+    await recordMissing(slice, rows, new Set());
   return end !== "unfinished";
 }
 
-/** A record that is older than `startFrom`, or that the source cannot judge, is neither delivered nor gone. */
-async function noteMissing(slice: Slice, rows: Row[], undecided: Set<string>): Promise<void> {
+/** A record that is older than `startFrom`, or that the source cannot judge, is skipped and does not count as gone. */
+async function recordMissing(slice: Slice, rows: Row[], undecided: Set<string>): Promise<void> {
   const { ledger, pipeline } = slice;
-  const keys = rows.map(({ key }) => key);
-  const older = pipeline.revision.since ? await presentKeys(pipeline, keys) : undecided;
-  const parted = Map.groupBy(rows, ({ key, placed }) => older.has(key) && placed.length > 0);
-  slice.commit(() =>
-    ledger.put((parted.get(true) ?? []).map((row) => ({ ...row, digest: 0, state: State.delivered }))),
+  const present = pipeline.revision.since
+    ? await presentKeys(
+        pipeline,
+        rows.map(({ id }) => id),
+      )
+    : undecided;
+  const { skipped = [], gone = [] } = Object.groupBy(rows, ({ id, destinationKeys }) =>
+    present.has(id) && destinationKeys.length > 0 ? "skipped" : "gone",
   );
-  markGone(slice, parted.get(false) ?? []);
+  if (skipped.length > 0) slice.commit(() => ledger.put(skipped.map((row) => advance(row, "skip"))));
+  markGone(slice, gone);
 }

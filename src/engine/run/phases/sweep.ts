@@ -1,119 +1,62 @@
 import { chunks } from "../../../connectors/shared/chunks.ts";
-import { HOUR_MS } from "../../../time.ts";
-import { type Row, State } from "../../ledger/ledger.ts";
-import { Seen } from "../../ledger/seen.ts";
-import { setCursor } from "../delivery/checkpoints.ts";
-import { isLeftAlone } from "../notes.ts";
+import { isKeyed, type Row } from "../../ledger/row.ts";
+import { LOOKUP_KEYS, presentKeys } from "../../source/reader.ts";
 import type { Slice } from "../slice.ts";
-import { CLAIMED } from "./delete.ts";
-import { mustSearch, searchAbsent, stillPresent } from "./search.ts";
 
-const FULL_PASS_HOURS = 24;
-/** How long after it was sent an unanswered request is taken to have landed, or never to. */
-const LATEST_LANDING_MS = 10 * 60_000;
-const SWEEP_ROWS = 20_000;
-/** What one lookup takes. */
-export const ROWS_AT_ONCE = 1000;
+const ROWS_AT_ONCE = 20_000;
 
-/**
- * Begins a full pass if one is asked for or due. Reading every scope from its starting point is one too, which is
- * how a first run, a new revision and a source with no cursor field come to make one.
- */
-export async function beginPassIfDue(slice: Slice): Promise<void> {
-  const { run, state, starts, pipeline, services } = slice;
-  const hours = pipeline.revision.definition.guards?.fullPassHours ?? pipeline.source.fullPassHours ?? FULL_PASS_HOURS;
-  const overdue = !state.pass && services.now() - (state.fullPassAt ?? 0) >= hours * HOUR_MS;
-  const moved = [...slice.cursors.values()].filter(({ scope, value }) => value !== starts[scope]);
-  const unfinished = state.pass && Object.keys(starts).some((scope) => !state.pass?.scopesDone.includes(scope));
-  // A source that cannot tell what changed may have changed before the place where an apply or a failure stopped.
-  const blind = [...pipeline.selections.values()].some((selection) => !pipeline.source.incremental(selection));
-  const restarts = !run.plan && (run.full || overdue || blind);
-  if (restarts) for (const { scope } of moved) await setCursor(slice, scope, starts[scope] as string);
-  const begins = restarts || (moved.length === 0 && !unfinished);
-
-  const total = begins && !run.plan ? await sourceSize(slice) : undefined;
-  const edit: Parameters<Slice["later"]>[0] = (active, stored) => {
-    active.begun = true;
-    active.total ??= total;
-    if (!begins) return;
-    stored.pass = { startedAt: services.now(), ordinals: stored.nextOrdinal, scopesDone: [] };
-    Seen.clear(slice.store);
-    if (!run.plan) tryAgain(slice);
-  };
-  if (begins) slice.commit(edit);
-  else slice.later(edit);
+function passIsComplete({ state: { pass }, starts }: Slice): boolean {
+  return pass !== undefined && Object.keys(starts).every((scope) => pass.scopesDone.includes(scope));
 }
 
-/** Only for the progress bar, so it is not worth failing for. */
-export async function sourceSize({ pipeline }: Pick<Slice, "pipeline">): Promise<number | undefined> {
-  let sum = 0;
-  for (const selection of pipeline.selections.values()) {
-    const count = await pipeline.source.count?.(selection).catch(() => undefined);
-    if (count === undefined) return undefined;
-    sum += count;
+/** The rows that a complete pass did not meet, in the ledger's order. Nothing, while the pass is not complete. */
+export function* unseenRows(slice: Slice): Generator<{ rows: Row[] }> {
+  const { seen, state, ledger } = slice;
+  if (!seen || seen.ordinals === 0 || !passIsComplete(slice)) return;
+  for (let page = ledger.unseen(seen, state.pass?.sweptTo, ROWS_AT_ONCE); page.last !== null; ) {
+    yield page;
+    page = ledger.unseen(seen, page.last, ROWS_AT_ONCE);
   }
-  return sum;
 }
 
-/** A full pass gives rejected records another try, and repairs whatever an unanswered request may have undone. */
-function tryAgain({ ledger, services }: Slice): void {
-  ledger.moveAll(State.rejected, State.due);
-  // A pass that comes sooner repeats the write too, but cannot be sure to come after the request.
-  const hasLanded = ({ doubt }: Row) => services.now() - Math.abs(doubt) >= LATEST_LANDING_MS;
-  const doubted = ledger.doubted().filter((row) => row.doubt > 0 || hasLanded(row));
-  ledger.put(doubted.map((row) => ({ ...row, doubt: hasLanded(row) ? 0 : -row.doubt })));
-  const unguarded = doubted.filter((row) => hasLanded(row) && row.reason === CLAIMED).map(({ key }) => key);
-  ledger.move(unguarded, [State.deleted], State.gone);
-  const exposed = ledger.claimants(doubted.flatMap(({ placed }) => placed)).map(({ key }) => key);
-  ledger.move(exposed, [State.delivered], State.due);
-}
-
-/** Ends a complete pass: a record that it did not meet, and that a lookup does not find either, is gone. */
+/** Ends a complete pass. A record that it did not meet, and that a lookup does not find either, is gone. */
 export async function sweep(slice: Slice): Promise<boolean> {
-  const { pass } = slice.state;
-  if (!pass || !slice.seen || Object.keys(slice.starts).some((scope) => !pass.scopesDone.includes(scope))) return true;
-  for (let after = pass.sweptTo; pass.ordinals > 0; ) {
-    const { rows, last } = slice.ledger.unseen(slice.seen, after, SWEEP_ROWS);
-    if (last === null) break;
-    if (mustSearch(slice, rows)) {
-      if (await searchAbsent(slice)) continue;
-      return false;
-    }
-    for (const candidates of chunks(rows, ROWS_AT_ONCE)) {
-      const present = await stillPresent(slice, candidates);
+  const { state, ledger } = slice;
+  const { pass } = state;
+  if (!pass || !passIsComplete(slice)) return true;
+  for (const { rows } of unseenRows(slice)) {
+    for (const some of chunks(rows, LOOKUP_KEYS)) {
+      const present = await stillInSource(slice, some);
+      pass.sweptTo = some.at(-1)?.id;
       markGone(
         slice,
-        candidates.filter(({ key }) => !present.has(key)),
+        some.filter(({ id }) => !present.has(id)),
       );
-      after = candidates.at(-1)?.key;
-      if (slice.spent("soft")) {
-        slice.commit((run, state) => [Object.assign(state.pass ?? {}, { sweptTo: after }), slice.progress(run)]);
-        return false;
-      }
+      if (!slice.spent("soft")) continue;
+      slice.madeProgress();
+      return false;
     }
-    after = last;
   }
   slice.seen = undefined;
-  slice.commit((_, state) => {
+  slice.commit(() => {
+    ledger.clearSeen();
     Object.assign(state, { pass: undefined, fullPassAt: pass.startedAt });
-    Seen.clear(slice.store);
   });
   return true;
+}
+
+/** The ids of those `rows` that the source still has. Where it has no lookup, the phase `searching` has dealt with them. */
+export async function stillInSource({ pipeline }: Slice, rows: Row[]): Promise<Set<string>> {
+  return presentKeys(pipeline, pipeline.source.lookup ? rows.filter(isKeyed).map(({ id }) => id) : []);
 }
 
 /** A record that never reached the destination is simply forgotten. */
 export function markGone(slice: Slice, rows: Row[]): void {
   if (rows.length === 0) return;
-  const { ledger } = slice;
-  const keys = (fits: (row: Row) => boolean) => rows.filter(fits).map(({ key }) => key);
-  const present = [State.delivered, State.due, State.rejected];
+  const ids = (written: boolean) =>
+    rows.filter((row) => row.destinationKeys.length > 0 === written).map(({ id }) => id);
   slice.commit(() => {
-    ledger.remove(keys(({ placed }) => placed.length === 0));
-    ledger.move(keys(isLeftAlone), present, State.kept);
-    ledger.move(
-      keys(({ placed }) => placed.length > 0),
-      present,
-      State.gone,
-    );
+    slice.ledger.forget(ids(false));
+    slice.ledger.apply("leave", ids(true));
   });
 }

@@ -1,0 +1,70 @@
+import { IN_SOURCE, type Row } from "../ledger/row.ts";
+import type { DiffContext } from "./context.ts";
+import { namesErased } from "./erasures.ts";
+import type { MappedRecord } from "./record.ts";
+
+/** A mapped record beside what the ledger knows of it. */
+export interface Candidate {
+  readonly record: MappedRecord;
+  /** The ledger says that nothing is to be done for these values: they were delivered, or rejected and parked. */
+  readonly unchanged: boolean;
+  /** Its ledger row, unless it has none or is delivered as it is. */
+  readonly row: Row | undefined;
+  /** Its row's ordinal, if it has a row. */
+  readonly ordinal: number | undefined;
+  /** Orders its change among those of other records. A second try of the same values keeps the number of the first. */
+  readonly sequence: number;
+  readonly erased: boolean;
+  /** Set if it has no key of its own. `record.key` is then an id made for the ledger, and this the key it shares. */
+  readonly unkeyed?: { sharedKey: string | null };
+}
+
+/** Looks records up in the ledger. Whole rows are read only for those that a short summary does not show unchanged. */
+export function candidatesOf(context: DiffContext, records: MappedRecord[]): Candidate[] {
+  const { ledger, state, erased, pipeline } = context;
+  const summaries = ledger?.summaries(records.map(({ key }) => key)) ?? [];
+  const isSame = (record: MappedRecord, known: Pick<Row, "digest" | "sequence">) =>
+    known.digest === record.digest && known.sequence >= state.resendBefore;
+  const differing = records.filter((record, index) => {
+    const summary = summaries[index];
+    return summary && !(summary.upToDate && isSame(record, summary));
+  });
+  const rows = differing.length > 0 ? ledger?.find(differing.map(({ key }) => key)) : undefined;
+  const parks = pipeline.settings.onRejected === "park" && !context.isNewRevision;
+
+  return records.map((record, index) => {
+    const summary = summaries[index];
+    const row = summary && rows?.get(record.key);
+    const same = summary !== undefined && isSame(record, summary);
+    const unchanged = same && (summary.upToDate || (row?.state === "rejected" && parks));
+    const isRetry = same && row && row.state !== "skipped" && IN_SOURCE.includes(row.state);
+    return {
+      record,
+      unchanged,
+      row,
+      ordinal: summary?.ordinal,
+      sequence: summary && (unchanged || isRetry) ? summary.sequence : context.newSequence(),
+      erased:
+        !unchanged &&
+        erased !== undefined &&
+        (erased(record.match) || namesErased([record.key, record.values], erased)),
+    };
+  });
+}
+
+const NONE: string[] = [];
+
+/** The match values that a record was written under before, other than its present one. */
+export function formerMatches({ row, record }: Candidate): string[] {
+  return row ? row.destinationKeys.filter((match) => match !== record.match) : NONE;
+}
+
+/** Whether anything of it can be sent. The diff may still decide against that. */
+export function isSendable({ unchanged, erased, record }: Candidate): boolean {
+  return !unchanged && !erased && record.json !== "";
+}
+
+/** An opt-out and a change of match value must each be written, even if a later record then overwrites the rest. */
+export function maySupersede(candidate: Candidate): boolean {
+  return !candidate.record.optsOut && formerMatches(candidate).length === 0;
+}

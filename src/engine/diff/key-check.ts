@@ -1,0 +1,126 @@
+import type { Selection } from "../../connectors/contract/source.ts";
+import { digestOf } from "../../records/digest.ts";
+import { HashSet, hashOf } from "../ledger/hash-set.ts";
+import { unkeyedId } from "../ledger/row.ts";
+import type { Seen } from "../ledger/seen.ts";
+import { lookUp } from "../source/reader.ts";
+import { type Candidate, candidatesOf, formerMatches } from "./candidates.ts";
+import type { DiffContext } from "./context.ts";
+import { type MappedRecord, mapRecords, NO_VALUES } from "./record.ts";
+
+/**
+ * Makes candidates of the pages of one scope, and finds the rows that have no key of their own. A key can also come
+ * twice because one record was read twice, so a source that has a lookup is asked how many rows have that key.
+ */
+export class KeyCheck {
+  readonly #context: DiffContext;
+  readonly #selections: Selection[];
+  readonly #seen: Seen | undefined;
+  /** The source is a plain list, such as a file, so a key that comes twice is in it twice. */
+  readonly #readsOnce: boolean;
+  /** The keys whose own row has been read. */
+  readonly #taken = new HashSet();
+  readonly #occurrences = new Map<number, number>();
+  #unique: Promise<boolean> | undefined;
+
+  /** `seen` holds the rows that earlier parts of the same read have met. */
+  constructor(context: DiffContext, selections: Selection[], seen?: Seen) {
+    this.#context = context;
+    this.#selections = selections;
+    this.#seen = context.pipeline.selections.size === 1 ? seen : undefined;
+    const { source } = context.pipeline;
+    this.#readsOnce = !source.lookup && !source.incremental(selections[0] as Selection);
+  }
+
+  /** Whether a record is known to have another row's key, before the ledger is asked. */
+  isDuplicate({ keyHash }: MappedRecord): boolean {
+    return this.#readsOnce && this.#taken.has(keyHash);
+  }
+
+  /** One candidate for each row, in order. Of a record that was read twice, only the later reading is given. */
+  async candidatesOf(records: MappedRecord[]): Promise<Candidate[]> {
+    this.#unique ??= this.#context.pipeline.source.uniqueKeys?.(this.#selections[0] as Selection);
+    const unique = await this.#unique;
+    let candidates = candidatesOf(this.#context, records);
+    const repeated = repeatedKeys(records);
+    const losers = unique ? new Set<Candidate>() : await this.#duplicates(candidates, repeated);
+    if (losers.size > 0 || records.some(({ key }) => key === "")) candidates = this.#withUnkeyed(candidates, losers);
+    return repeated.size > 0 ? lastOfEachKey(candidates) : candidates;
+  }
+
+  /** Of the rows that share a key, the one that the ledger knows keeps it, and otherwise the first. */
+  async #duplicates(candidates: Candidate[], repeated: Set<string>): Promise<Set<Candidate>> {
+    const { source } = this.#context.pipeline;
+    const readsOnce = this.#readsOnce;
+    const wasRead = (candidate: Candidate) =>
+      this.#taken.has(candidate.record.keyHash) || (readsOnce && this.#metUnderAnotherMatch(candidate));
+    const suspects = candidates.filter(
+      (each) =>
+        each.record.key !== "" &&
+        (repeated.has(each.record.key) || wasRead(each) || (source.lookup && formerMatches(each).length > 0)),
+    );
+    const rows = source.lookup ? await this.#lookUp(suspects) : suspects.map(({ record }) => record);
+    const groups = Map.groupBy(rows, ({ key }) => key);
+    const known = this.#context.ledger?.find([...groups.keys()]);
+
+    const losers = new Set<Candidate>();
+    for (const candidate of suspects) {
+      const { record } = candidate;
+      const group = groups.get(record.key) ?? [];
+      if (group.length < 2 && !readsOnce) continue;
+      const row = known?.get(record.key);
+      const likeness = ({ digest, match }: MappedRecord) =>
+        digest === row?.digest ? 2 : row?.destinationKeys.includes(match) ? 1 : 0;
+      if (wasRead(candidate) || group.some((other) => likeness(other) > likeness(record))) losers.add(candidate);
+      else this.#taken.add(record.keyHash);
+    }
+    for (const each of candidates) if (!losers.has(each)) this.#taken.add(each.record.keyHash);
+    return losers;
+  }
+
+  #metUnderAnotherMatch(candidate: Candidate): boolean {
+    const { row } = candidate;
+    return row?.state === "delivered" && formerMatches(candidate).length > 0 && this.#seen?.has(row.ordinal) === true;
+  }
+
+  async #lookUp(suspects: Candidate[]): Promise<MappedRecord[]> {
+    const { pipeline, state } = this.#context;
+    const keys = suspects.map(({ record }) => record.key);
+    const found = await Array.fromAsync(lookUp(pipeline, keys, this.#selections));
+    return mapRecords(pipeline, state.seed, found.flat(), true);
+  }
+
+  #withUnkeyed(candidates: Candidate[], losers: Set<Candidate>): Candidate[] {
+    const unkeyed = candidates.filter((each) => each.record.key === "" || losers.has(each));
+    const records = unkeyed.map(({ record }) => this.#asUnkeyed(record));
+    const replacements = new Map(
+      candidatesOf(this.#context, records).map((candidate, index): [Candidate, Candidate] => {
+        const original = unkeyed[index] as Candidate;
+        const erased = candidate.erased || original.erased;
+        return [original, { ...candidate, erased, unkeyed: { sharedKey: original.record.key || null } }];
+      }),
+    );
+    return candidates.map((each) => replacements.get(each) ?? each);
+  }
+
+  /** Its id stays the same from read to read, so that the ledger lists it once. */
+  #asUnkeyed(record: MappedRecord): MappedRecord {
+    const { pipeline, state } = this.#context;
+    const hash = digestOf(`${record.key}\0${record.match || record.digest}`, state.seed);
+    const occurrence = (this.#occurrences.get(hash) ?? 0) + 1;
+    this.#occurrences.set(hash, occurrence);
+    const key = unkeyedId(hash, occurrence);
+    const reason = `${record.key === "" ? "missing_key" : "duplicate_key"}:${pipeline.revision.key}`;
+    return { ...record, key, keyHash: hashOf(key), values: NO_VALUES, json: "", reason, optsOut: false };
+  }
+}
+
+function repeatedKeys(records: MappedRecord[]): Set<string> {
+  const hashes = new HashSet(records.length);
+  return new Set(records.filter(({ keyHash }) => hashes.has(keyHash) || hashes.add(keyHash)).map(({ key }) => key));
+}
+
+export function lastOfEachKey(candidates: Candidate[]): Candidate[] {
+  const last = new Map(candidates.map((each) => [each.record.key, each]));
+  return last.size === candidates.length ? candidates : candidates.filter((each) => last.get(each.record.key) === each);
+}

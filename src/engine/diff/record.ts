@@ -1,0 +1,72 @@
+import { digestOf } from "../../records/digest.ts";
+import { type DataRecord, foldMatch, valueAt } from "../../records/values.ts";
+import type { Pipeline } from "../definition/pipeline.ts";
+import { hashOf } from "../ledger/hash-set.ts";
+import { storedKey } from "../ledger/stored-key.ts";
+import { Rejection } from "../mapping/compile.ts";
+import { isStorable, keyOf } from "../source/reader.ts";
+
+/** A source record after the mapping. It is mapped and serialised once. */
+export interface MappedRecord {
+  /** Its source key, which is empty if it has none. */
+  readonly key: string;
+  readonly keyHash: number;
+  /** Its place in the page that it came in. */
+  readonly index: number;
+  /** Empty if the mapping gives none. */
+  readonly match: string;
+  readonly values: DataRecord;
+  /** `values` as JSON. It is empty if nothing of the record can be sent. */
+  readonly json: string;
+  readonly digest: number;
+  /** Why the mapping rejects it. `json` then holds its opt-outs, if it has any, since those are sent all the same. */
+  readonly reason: string | undefined;
+  readonly optsOut: boolean;
+}
+
+export const NO_VALUES = {};
+
+/** With `jsonOnly`, the records keep no `values`, which take several times the memory of their JSON. */
+export function mapRecords(pipeline: Pipeline, seed: number, records: DataRecord[], jsonOnly = false): MappedRecord[] {
+  const { mapper, revision, destination, target, optOutFields } = pipeline;
+  // Other options make another write, even of the same values.
+  const digestSeed = digestOf(JSON.stringify(target.options ?? null), seed) | 0;
+  return records.map((record, index) => {
+    const key = keyOf(record, revision.key);
+    const mapped = mapper.map(record);
+    const values = mapped instanceof Rejection ? mapped.optOut : mapped;
+    let reason = mapped instanceof Rejection ? mapped.reason : undefined;
+    const match = values ? foldMatchIn(values, revision.matchOn) : "";
+    let json = match === "" ? "" : JSON.stringify(values);
+    if (match === "") reason ??= `missing_match:${revision.matchOn}`;
+    if (json.length > destination.batch.bytes) [reason, json] = ["too_large", ""];
+    return {
+      key,
+      keyHash: hashOf(storedKey(key)),
+      index,
+      match,
+      values: values && !jsonOnly ? values : NO_VALUES,
+      json,
+      digest: digestOf(reason === undefined ? json : reason + json, digestSeed),
+      reason,
+      optsOut: optOutFields.length > 0 && optOutFields.some((field) => values?.[field] === true),
+    };
+  });
+}
+
+/** Gives the match value, and writes its folded spelling back so that the destination sees one spelling too. */
+function foldMatchIn(values: DataRecord, matchOn: string): string {
+  const direct = values[matchOn];
+  const value = typeof direct === "string" ? direct : valueAt(values, matchOn);
+  if (typeof value !== "string") {
+    const text = value == null ? "" : JSON.stringify(value);
+    return /^-?\d/.test(text) ? text : "";
+  }
+  const match = foldMatch(value);
+  if (match !== value) {
+    const dot = Object.hasOwn(values, matchOn) ? -1 : matchOn.lastIndexOf(".");
+    const parent = dot < 0 ? values : (valueAt(values, matchOn.slice(0, dot)) as DataRecord);
+    parent[matchOn.slice(dot + 1)] = match;
+  }
+  return isStorable(match) ? match : "";
+}

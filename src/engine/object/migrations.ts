@@ -1,0 +1,97 @@
+// The formats of a sync's object. Each migration runs once, in order, and a released one never changes.
+
+type Exec = <Row extends SqlStorageValue[]>(query: string, ...values: SqlStorageValue[]) => Row[];
+
+function createTables(exec: Exec): void {
+  exec(`create table ledger (
+      key primary key, match text, digest integer not null, ordinal integer not null, sequence integer not null,
+      state integer not null default 0, doubt integer not null default 0, fresh integer not null default 0,
+      reason text, placed text
+    ) without rowid;
+    create index ledger_unsettled on ledger (state, key) where state <> 0;
+    create index ledger_doubted on ledger (key) where doubt <> 0;
+    create table flights (
+      id integer primary key, delivered integer not null default 0, ticket text, sent_at integer not null, items text not null
+    );
+    create table seen (part integer primary key, bits blob not null);`);
+}
+
+/** Gives a state or a column to everything that the first format told by a sentinel. No delivered row is rewritten. */
+function nameRowStates(exec: Exec): void {
+  exec(`drop index ledger_unsettled;
+    alter table ledger rename column doubt to unconfirmed_since;
+    alter table ledger rename column fresh to never_confirmed;
+    alter table ledger rename column placed to destination_keys;
+    alter table ledger add column repeated integer not null default 0;
+    alter table ledger add column kind integer not null default 0;
+    alter table ledger add column origin integer not null default 0;
+    alter table ledger add column route integer not null default 0;
+    alter table ledger add column other_key;
+    update ledger set
+      repeated = unconfirmed_since < 0,
+      unconfirmed_since = abs(unconfirmed_since),
+      kind = substr(key, 1, 1) = char(1),
+      origin = iif(reason = 'left_alone', 2, 0),
+      route = case when reason = 'again' then 1 when reason in ('keeps_failing', 'delete_keeps_failing') then 2 else 0 end,
+      state = case
+        when key = '' then 9
+        when state = 0 and digest = 0 then 7
+        when state = 2 and digest = 0 then 10
+        when state = 1 and substr(key, 1, 1) = char(1) then 3
+        when state = 5 and reason = 'claimed' then 6
+        else state end,
+      reason = case when reason in ('left_alone', 'again', 'claimed') then null else reason end
+    where state <> 0 or digest = 0 or unconfirmed_since <> 0;
+    create index ledger_states on ledger (state, key) where state not in (0, 7);
+    alter table flights rename to pending_writes;
+    alter table pending_writes rename column ticket to job_id;
+    alter table pending_writes add column kind text not null default 'upsert';
+    create table receipts (run_id text not null, made_at integer not null, items text not null);`);
+}
+
+type FirstItem = [string | number, string, number, number, number, string, Record<string, unknown>?];
+
+/** A superseded record used to wait inside its winner's request, and the counters were not saved with a request. */
+function splitOpenWrites(exec: Exec): void {
+  for (const [id, text] of exec<[number, string]>("select id, items from pending_writes where not delivered")) {
+    const items: FirstItem[] = JSON.parse(text);
+    const sent = items.filter((item) => item[5] !== "skipped");
+    for (const item of sent) {
+      if (item[6]) item[6] = { orphans: item[6].twins, requeue: item[6].wake, reason: item[6].reason };
+    }
+    exec("update pending_writes set items = ? where id = ?", JSON.stringify(sent), id);
+    exec(
+      `insert into ledger (key, match, digest, ordinal, sequence, state, never_confirmed)
+       select value ->> 0, value ->> 1, value ->> 2, value ->> 3, value ->> 4, 8, 1 from json_each(?) where value ->> 5 = 'skipped'
+       on conflict do update set digest = excluded.digest, sequence = excluded.sequence, state = 1`,
+      text,
+    );
+    exec(
+      `update state set value = json_set(value,
+         '$.nextOrdinal', max(value ->> '$.nextOrdinal', (select coalesce(max(item.value ->> 3) + 1, 0) from json_each(?1) as item)),
+         '$.nextSequence', max(value ->> '$.nextSequence', (select coalesce(max(item.value ->> 4) + 1, 0) from json_each(?1) as item)))`,
+      text,
+    );
+  }
+}
+
+/** A run under way goes on from its scan, since every later phase can be repeated. */
+function nameRunPhase(exec: Exec): void {
+  const state = JSON.parse(exec<[string]>("select value from state")[0]?.[0] as string);
+  if (state.pass) state.pass.read = state.run?.read ?? 0;
+  if (state.run) {
+    const { begun, finished, ahead, searches: _, failures, crashes, waits, careful, plan, ...run } = state.run;
+    const scopesDone = (finished as string[]).flatMap((step) => /^scope:(.*)/.exec(step)?.[1] ?? []);
+    // Only a draft's plan has read a scope that has no cursor yet.
+    const kind = plan?.versions.length === 0 ? "deletes" : plan?.versions[0][1] === null ? "draft" : "window";
+    state.run = {
+      ...run,
+      plan: plan && { ...plan, kind, writes: 0 },
+      phase: begun ? { name: "scanning", scopesDone, ahead } : { name: "starting" },
+      attempts: { failures, crashes, waits, isolating: careful === true },
+    };
+  }
+  exec("update state set value = ?", JSON.stringify(state));
+}
+
+export const migrations: ((exec: Exec) => void)[] = [createTables, nameRowStates, splitOpenWrites, nameRunPhase];

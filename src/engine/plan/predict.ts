@@ -1,0 +1,141 @@
+// The changes that a run would make for a window, and what a plan says about them.
+import { noCounts } from "../../state/counts.ts";
+import type { FieldCounts, PlanFacts } from "../../state/schema/syncs.ts";
+import type { Candidate } from "../diff/candidates.ts";
+import { type AbsenceChange, type Change, opOf, type RecordChange, reasonOf } from "../diff/change.ts";
+import { sameValue } from "../diff/compare.ts";
+import type { DiffContext } from "../diff/context.ts";
+import { diff } from "../diff/diff.ts";
+import { type Facts, gatherFacts } from "../diff/facts.ts";
+import { diffInOrder } from "../diff/sequence.ts";
+import { IN_SOURCE, isKeyed, orphanId, orphanOf, type Row, type RowState } from "../ledger/row.ts";
+import { presentKeys } from "../source/reader.ts";
+import type { PlannedIds } from "./contents.ts";
+import type { Window } from "./window.ts";
+
+export const LOOKUP_REQUESTS = 120;
+/** A plan's row has room for these beside its window. Any more are left to a run, and to its guard. */
+export const MOST_DELETES = 10_000;
+
+export interface Prediction {
+  records: RecordChange[];
+  absences: AbsenceChange[];
+  /** What the destination holds before any of the changes. */
+  before: Facts["destination"];
+  collisions: number;
+}
+
+export async function predict(context: DiffContext, { candidates, wholeSource }: Window): Promise<Prediction> {
+  const { pipeline } = context;
+  const mirrors = pipeline.settings.mode === "mirror";
+  const absent = mirrors && wholeSource ? await absentRows(context, candidates) : [];
+  const facts = await gatherFacts(context, { candidates, absent }, { maxRequests: LOOKUP_REQUESTS });
+  const before = new Map(facts.destination);
+  const records = diffInOrder(candidates, facts, pipeline);
+
+  // A run marks the absent rows as gone after it has written the records, and from then on they claim nothing.
+  const gone = new Set(absent.map(({ id }) => id));
+  for (const [match, claims] of gone.size > 0 ? facts.claims : [])
+    facts.claims.set(
+      match,
+      claims.filter(({ id }) => !gone.has(id)),
+    );
+  const writes = records.filter((change) => change.action === "write");
+  const orphans = writes.flatMap(({ candidate, orphans: left }) =>
+    left.map((match) => orphanOf(candidate.row as Row, match, 0)),
+  );
+  const leaving = new Map([...absent, ...(mirrors ? orphans : [])].map((row) => [row.id, row]));
+  const absences = [...leaving.values()].map((row) => diff(row, facts, pipeline));
+
+  let collisions = 0;
+  for (const match of new Set(writes.map((write) => write.match)))
+    collisions += (facts.claims.get(match)?.length ?? 1) - 1;
+  return { records, absences, before, collisions };
+}
+
+/** What this sync delivered and the whole source, as just read, no longer has. A lookup by key confirms each. */
+async function absentRows({ ledger, pipeline, isNewRevision }: DiffContext, candidates: Candidate[]): Promise<Row[]> {
+  const read = new Set(candidates.map(({ record }) => record.key));
+  // Held deletes have a plan of their own, until a new revision takes them up again.
+  const states: RowState[] = [...IN_SOURCE, "gone", ...(isNewRevision ? (["held", "delete_rejected"] as const) : [])];
+  const rows: Row[] = [];
+  for (const row of ledger?.each(states) ?? []) {
+    if (rows.length >= MOST_DELETES) break;
+    if (row.destinationKeys.length > 0 && !read.has(row.id)) rows.push(row);
+  }
+  const present = await presentKeys(
+    pipeline,
+    rows.filter(isKeyed).map(({ id }) => id),
+  );
+  return rows.filter(({ id }) => !present.has(id));
+}
+
+/** Each change is in one count, but `delete` counts destination records, of which a row can stand for several. */
+export function countChanges(changes: Change[]) {
+  const counts = noCounts();
+  const deleted = new Set<string>();
+  for (const change of changes) {
+    if (change.action === "delete") for (const match of change.matches) deleted.add(match);
+    else counts[opOf(change)]++;
+  }
+  return { ...counts, delete: deleted.size };
+}
+
+type Findings = Pick<
+  PlanFacts,
+  "counts" | "rejectedBy" | "fields" | "unverified" | "collisions" | "cleared" | "spared"
+>;
+
+export function findingsOf({ records, absences, before, collisions }: Prediction): Findings {
+  const rejectedBy = new Map<string, number>();
+  const fields = new Map<string, FieldCounts>();
+  let [unverified, cleared] = [0, 0];
+  for (const change of records) {
+    const reason = opOf(change) === "rejected" ? reasonOf(change) : undefined;
+    if (reason) rejectedBy.set(reason, (rejectedBy.get(reason) ?? 0) + 1);
+    if (change.action === "skip" && !change.candidate.erased && !before.has(change.candidate.record.match))
+      unverified++;
+    if (change.action !== "write" || reason) continue;
+    if (!change.verified) unverified++;
+    // Where the destination was not asked, any value of a record that it has may be changed or cleared.
+    const present = change.op === "insert" ? {} : before.get(change.renameFrom ?? change.match)?.values;
+    for (const name in change.values) {
+      const effect = effectOn(change.values[name], present?.[name], present !== undefined);
+      if (!effect) continue;
+      const counts = fields.get(name) ?? (fields.set(name, {}).get(name) as FieldCounts);
+      counts[effect] = (counts[effect] ?? 0) + 1;
+      if (effect === "cleared") cleared++;
+    }
+  }
+  return {
+    counts: countChanges([...records, ...absences]),
+    rejectedBy: rejectedBy.size > 0 ? Object.fromEntries(rejectedBy) : undefined,
+    fields: fields.size > 0 ? Object.fromEntries(fields) : undefined,
+    unverified,
+    collisions: collisions || undefined,
+    cleared: cleared || undefined,
+    spared: absences.filter(({ action }) => action === "keep").length || undefined,
+  };
+}
+
+function effectOn(value: unknown, present: unknown, isKnown: boolean): keyof FieldCounts | undefined {
+  if (!isKnown) return value === null ? "cleared" : "changed";
+  if (present == null) return value === null ? undefined : "set";
+  return value === null ? "cleared" : sameValue(value, present) ? undefined : "changed";
+}
+
+export function plannedIdsOf({ records, absences }: Prediction): PlannedIds {
+  const ids: PlannedIds = { writes: [], retries: [], deletes: [] };
+  const leftBy = new Map<string, string>();
+  for (const change of records) {
+    if (change.action !== "write") continue;
+    const { record, row, sequence } = change.candidate;
+    for (const match of change.orphans) leftBy.set(orphanId(match), record.key);
+    if (!record.reason) ids[row?.sequence === sequence ? "retries" : "writes"].push(record.key);
+  }
+  for (const { action, row } of absences) {
+    const after = leftBy.get(row.id);
+    if (action === "delete") ids.deletes.push(after === undefined ? [row.id] : [row.id, after]);
+  }
+  return ids;
+}

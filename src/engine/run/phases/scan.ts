@@ -1,0 +1,38 @@
+import type { Selection } from "../../../connectors/contract/source.ts";
+import { KeyCheck } from "../../diff/key-check.ts";
+import { readPages } from "../../source/reader.ts";
+import { Batcher } from "../delivery/batcher.ts";
+
+import type { Slice } from "../slice.ts";
+import type { PhaseOf } from "../state.ts";
+
+/** A scope that one failing record stops is tried again after the others, whose records can show that it is poison. */
+export async function scan(slice: Slice, phase: PhaseOf<"scanning">): Promise<boolean> {
+  const { selections } = slice.pipeline;
+  const queue = [...selections];
+  for (const [turn, [scope, selection]] of queue.entries()) {
+    try {
+      if (!(await scanScope(slice, phase, scope, selection))) return false;
+    } catch (error) {
+      const othersFollow = turn < Math.min(selections.size, queue.length - 1);
+      const undecided = error === slice.poison.undecided;
+      if (!undecided || !othersFollow || slice.ledger.pending.open().length > 0) throw error;
+      slice.counts.failed = 0;
+      queue.push([scope, selection]);
+    }
+  }
+  return true;
+}
+
+async function scanScope(slice: Slice, phase: PhaseOf<"scanning">, scope: string, selection: Selection) {
+  const { plan } = slice.run;
+  const window = plan && Object.hasOwn(plan.windows, scope) ? plan.windows[scope] : undefined;
+  if (phase.scopesDone.includes(scope) || (plan && !window)) return true;
+  const cursor = window?.cursor ?? (slice.cursors.get(scope)?.value as string);
+  const keys = new KeyCheck(slice, [selection], cursor === slice.starts[scope] ? undefined : slice.seen);
+  const pages = readPages(slice.pipeline, selection, cursor, window?.left);
+  const through = await new Batcher(slice, keys, scope).deliver(pages, (page) => page);
+  // A window that stops short of the source's end has no last checkpoint to say so.
+  if (through && window) phase.scopesDone.push(scope);
+  return through;
+}

@@ -1,0 +1,100 @@
+import { OperationError } from "../../errors.ts";
+import { revisionById } from "../../state/syncs.ts";
+import { withPipeline } from "../definition/pipeline.ts";
+import { loadSnapshot } from "../diff/context.ts";
+import { recordAbandoned } from "../ledger/outcomes.ts";
+import type { SyncState } from "../object/store.ts";
+import { loadAppliedDigests } from "../plan/contents.ts";
+import { pollJobs } from "./delivery/jobs.ts";
+import { requestHeldPlan } from "./held-plan.ts";
+import { deleteAbsent, guardDeletes } from "./phases/delete.ts";
+import { retryDue } from "./phases/retry.ts";
+import { scan } from "./phases/scan.ts";
+import { searchForAbsent } from "./phases/search.ts";
+import { start } from "./phases/start.ts";
+import { sweep } from "./phases/sweep.ts";
+import { Slice, type SliceSetting } from "./slice.ts";
+import { type ActiveRun, advancePhase, type PhaseName, type PhaseOf } from "./state.ts";
+
+/** `more`: the next slice can start at once. `jobs`: the provider has yet to finish some writes. */
+export type SliceEnd = { next: "more" | "jobs" } | { next: "done"; state: SyncState; heldPlanId?: string };
+
+/** Each gives true once its phase is through, and false if the slice must end first. */
+type Handlers = { [Name in Exclude<PhaseName, "finished">]: (slice: Slice, phase: PhaseOf<Name>) => Promise<boolean> };
+
+const handlers: Handlers = {
+  starting: start,
+  scanning: scan,
+  retrying: retryDue,
+  searching: searchForAbsent,
+  sweeping: sweep,
+  guarding: guardDeletes,
+  deleting: deleteAbsent,
+  repairing: retryDue,
+};
+
+/** Carries a run as far as one alarm allows. Whatever ends it, the next slice goes on from what was committed. */
+export async function runSlice(
+  setting: Pick<SliceSetting, "services" | "store" | "owner" | "fence" | "signal">,
+): Promise<SliceEnd> {
+  const { services, store, fence } = setting;
+  const run = store.read().run as ActiveRun;
+  const { sync, connections, cursors, erased } = await loadSnapshot(services, fence.syncId);
+  const revision = revisionById(sync, run.revisionId);
+  if (!revision || revision !== sync.live) {
+    const message = "A connection of the sync changed during the run.";
+    throw new OperationError("sync_changed", message, "Plan the sync again.");
+  }
+  return withPipeline(services, connections, revision, sync.createdAt, async (pipeline) => {
+    const slice = new Slice({ ...setting, pipeline, erased, cursors, starts: revision.starts });
+    const save = () => {
+      slice.releaseReserve();
+      slice.commit(() => slice.seen?.save());
+    };
+    try {
+      open(slice);
+      if (!(await work(slice))) {
+        save();
+        return { next: slice.ledger.pending.open().length > 0 ? "jobs" : "more" };
+      }
+      // Ending the run saves the state, so it is not worth a written row of its own here.
+      if (slice.seen) save();
+      else slice.releaseReserve();
+      return { next: "done", heldPlanId: await requestHeldPlan(slice), state: slice.state };
+    } catch (error) {
+      if (slice.owner.holds()) save();
+      throw error;
+    }
+  });
+}
+
+/** Brings the ledger in line with the revision, and with whatever an earlier slice left in flight. */
+function open(slice: Slice): void {
+  const { ledger, pipeline, state, run } = slice;
+  slice.commit(() => {
+    if (state.ledgerId !== pipeline.ledgerId) {
+      ledger.clear();
+      Object.assign(state, { ledgerId: pipeline.ledgerId, nextOrdinal: 0, deletes: [] });
+      slice.next.ordinal = 0;
+    }
+    if (state.revisionId !== run.revisionId) {
+      for (const transition of ["unhold", "retry", "retryDelete"] as const) ledger.applyToAll(transition);
+      Object.assign(state, { revisionId: run.revisionId, pass: undefined });
+    }
+    recordAbandoned(ledger, slice);
+    run.wait = undefined;
+    run.counts.failed = 0;
+  });
+  slice.seen = state.pass && ledger.seen(state.pass.ordinals);
+}
+
+async function work(slice: Slice): Promise<boolean> {
+  if (!(await pollJobs(slice))) return false;
+  const { plan } = slice.run;
+  if (plan && plan.kind !== "deletes") slice.planned = await loadAppliedDigests(slice.services, slice.state, plan.id);
+  for (let { phase } = slice.run; phase.name !== "finished"; phase = slice.run.phase) {
+    if (!(await handlers[phase.name](slice, phase as never))) return false;
+    advancePhase(slice.run);
+  }
+  return true;
+}

@@ -2,6 +2,7 @@ import tables from "../../migrations/0000_tables.sql";
 import guards from "../../migrations/0001_guards.sql";
 import planReason from "../../migrations/0002_plan_reason.sql";
 import connectionVersions from "../../migrations/0003_connection_versions.sql";
+import revokeApproval from "../../migrations/0004_revoke_approval.sql";
 
 /** In order, under the names that `wrangler d1 migrations` gives them, so that either can apply them. */
 const migrations = {
@@ -9,6 +10,7 @@ const migrations = {
   "0001_guards.sql": guards,
   "0002_plan_reason.sql": planReason,
   "0003_connection_versions.sql": connectionVersions,
+  "0004_revoke_approval.sql": revokeApproval,
 };
 
 const migrated = new WeakSet<D1Database>();

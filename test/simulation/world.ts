@@ -1,4 +1,5 @@
 // The real operations and engine, with D1, the sync objects, the providers and the clock all under a test's control.
+import { setTimeout } from "node:timers/promises";
 import { drizzle } from "drizzle-orm/d1";
 import { syncCalls } from "../../src/engine/object/calls.ts";
 import { startDueSyncs } from "../../src/engine/object/due.ts";
@@ -202,7 +203,8 @@ export function createWorld({ shop: shopOptions, crm: crmOptions, latency = () =
         settled = true;
       };
       promise.then(mark, mark);
-      await timeline.until(() => settled);
+      // A library that is loaded at first use takes real time, in which nothing is left to happen.
+      for (await timeline.until(() => settled); !settled; await timeline.until(() => settled)) await setTimeout(1);
       return promise;
     },
     call: (...request) => world.finish(world.start(...request)),

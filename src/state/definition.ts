@@ -2,6 +2,7 @@ import { z } from "zod";
 import { where } from "../records/where.ts";
 
 const name = z.string().regex(/^[\w-]{1,64}$/, "a name is 1 to 64 letters, digits, _ or -");
+const share = z.number().min(0).max(1).optional();
 const reference = z.string().min(1).max(200);
 
 /** What `syncs.save` takes. Defaults are applied by `settingsOf`, so a stored definition reads as it was written. */
@@ -37,9 +38,14 @@ export const definition = z.strictObject({
   driftTolerance: z.number().min(0).max(1).optional(),
   planHours: z.number().positive().max(24).optional(),
   onRejected: z.enum(["park", "hold"]).optional(),
+  keepOnLists: z.boolean().optional(),
   guards: z
     .strictObject({
-      deleteShare: z.number().min(0).max(1).optional(),
+      deleteShare: share,
+      renameShare: share,
+      clearShare: share,
+      leaveShare: share,
+      growthShare: z.number().min(0).optional(),
       deleteCount: z.number().min(0).optional(),
       fullPassHours: z.number().min(0).optional(),
     })

@@ -29,6 +29,16 @@ export interface Destination<Options = unknown> {
   jsonOnly?: boolean;
   /** Whether `write` obeys `renameFrom`. */
   renames?: boolean;
+  /** The name of another stream, if this one writes that stream's records, as a list's members are contacts. */
+  sharesRecordsWith?: string;
+  /** The options that say where records go. A sync that changes one of them starts an empty ledger. */
+  placeOptions?: string[];
+  /**
+   * `lookup` costs about as much as a write, and cannot say when a record was created. The engine then looks a record
+   * up before it first writes it, to learn whether the sync creates it.
+   */
+  lookupBeforeInsert?: boolean;
+  lists?: Lists<Options>;
   /** What can be written, or null if anything can. The mapping converts each value to its field's type. */
   fields(): Promise<Field[] | null>;
   /** Runs when a sync is saved. Throws `invalid_input` if the target cannot work; may return warnings. */
@@ -50,6 +60,16 @@ export interface Destination<Options = unknown> {
   remove?(target: Target<Options>, matches: string[]): Promise<Outcome[]>;
 }
 
+/** For a destination whose records can be on lists. The engine decides when a record joins and leaves them. */
+export interface Lists<Options = unknown> {
+  /** The ids of the lists that a sync puts its records on. With `values`, without those that its opt-outs keep it off. */
+  of(options: Options, values?: DataRecord): string[];
+  /** Takes records off one list, with an outcome for each. One that is not on it, or does not exist, is `ok`. */
+  leave(target: Target<Options>, list: string, matches: string[]): Promise<Outcome[]>;
+  /** The stream keeps nothing but membership. A record that leaves the source leaves the lists, and is never deleted. */
+  only?: boolean;
+}
+
 export interface WriteRecord {
   /** The value of `matchOn`, folded by `foldMatch`. */
   match: string;
@@ -59,6 +79,8 @@ export interface WriteRecord {
   json: string;
   /** The ledger says that this sync delivered it before, so it probably exists. A hint for choosing a route. */
   known: boolean;
+  /** The lists that it joins with this write. It is put on no other, and taken off none. */
+  join?: string[];
   /** Give the record that has this match the new one. It exists, has no opt-out, and the new match is free. */
   renameFrom?: string;
   /** The person had these opt-outs under an earlier match. The record must never exist without them. */
@@ -72,7 +94,7 @@ export interface Existing {
   values: DataRecord;
   /** The channels that the person has opted out of, in the connector's own words. */
   optOuts?: string[];
-  /** Epoch milliseconds. A sync never deletes a record that is older than itself. */
+  /** Epoch milliseconds. It tells whether the record was there before the sync first wrote it. */
   createdAt?: number;
   /** A write would change it even where the values agree, as when it has yet to join a list. */
   incomplete?: boolean;
@@ -85,7 +107,8 @@ export interface Job {
 }
 
 /**
- * `rejected`: this record itself was refused. `failed`: it was not written, or may not have been, through no fault
+ * `created` says whether the write made the record, and decides whether the sync may ever delete or rename it. Give it
+ * wherever the provider tells. `rejected`: this record itself was refused. `failed`: it was not written, or may not have been, through no fault
  * of its own; with `again`, a bulk route left it in doubt, and the engine writes it once more at once.
  * `reason` is our own code in snake case, optionally followed by a colon and a field's name.
  */

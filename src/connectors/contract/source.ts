@@ -29,6 +29,8 @@ export interface Source {
   fullPassHours?: number;
   /** The least minutes between scheduled runs that the provider's allowance bears. */
   minIntervalMinutes?: number;
+  /** A scan whose `where` names some values of a field is one cheap request, and not a read of the whole stream. */
+  searchable?: boolean;
   /** Whether a pass from a cursor at rest reads only what changed. If not, every pass starts from `start`. */
   incremental(selection: Selection): boolean;
   /**

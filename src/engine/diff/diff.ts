@@ -6,7 +6,9 @@ import type { AbsenceChange, Change, KeepReason, RecordChange } from "./change.t
 import { sameValues } from "./compare.ts";
 import type { Claim, Facts } from "./facts.ts";
 
-export type Rules = Pick<Pipeline, "settings" | "target"> & { destination: Pick<Pipeline["destination"], "renames"> };
+export type Rules = Pick<Pipeline, "settings" | "target"> & {
+  destination: Pick<Pipeline["destination"], "renames" | "lists">;
+};
 
 /** A record of the source, or the ledger row of one that the source no longer has. */
 export type Subject = Candidate | Row;
@@ -61,6 +63,7 @@ function diffRecord(candidate: Candidate, facts: Facts, rules: Rules, later: Can
     values: record.values,
     json: record.json,
     known,
+    join: rules.destination.lists?.of(rules.target.options, record.values),
     again: row?.route === "direct",
     renameFrom: move?.renameFrom,
     optOuts: move?.optOuts,

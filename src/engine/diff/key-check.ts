@@ -54,17 +54,17 @@ export class KeyCheck {
     const readsOnce = this.#readsOnce;
     const wasRead = (candidate: Candidate) =>
       this.#taken.has(candidate.record.keyHash) || (readsOnce && this.#metUnderAnotherMatch(candidate));
-    const suspects = candidates.filter(
+    const contested = candidates.filter(
       (each) =>
         each.record.key !== "" &&
         (repeated.has(each.record.key) || wasRead(each) || (source.lookup && formerMatches(each).length > 0)),
     );
-    const rows = source.lookup ? await this.#lookUp(suspects) : suspects.map(({ record }) => record);
+    const rows = source.lookup ? await this.#lookUp(contested) : contested.map(({ record }) => record);
     const groups = Map.groupBy(rows, ({ key }) => key);
     const known = this.#context.ledger?.find([...groups.keys()]);
 
     const losers = new Set<Candidate>();
-    for (const candidate of suspects) {
+    for (const candidate of contested) {
       const { record } = candidate;
       const group = groups.get(record.key) ?? [];
       if (group.length < 2 && !readsOnce) continue;
@@ -83,9 +83,9 @@ export class KeyCheck {
     return row?.state === "delivered" && formerMatches(candidate).length > 0 && this.#seen?.has(row.ordinal) === true;
   }
 
-  async #lookUp(suspects: Candidate[]): Promise<MappedRecord[]> {
+  async #lookUp(contested: Candidate[]): Promise<MappedRecord[]> {
     const { pipeline, state } = this.#context;
-    const keys = suspects.map(({ record }) => record.key);
+    const keys = contested.map(({ record }) => record.key);
     const found = await Array.fromAsync(lookUp(pipeline, keys, this.#selections));
     return mapRecords(pipeline, state.seed, found.flat(), true);
   }

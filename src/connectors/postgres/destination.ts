@@ -19,6 +19,7 @@ export function createDestination(database: Database, relation: () => Promise<Re
   return {
     batch: { records: 1000, bytes: 2_000_000 },
     renames: true,
+    lookupBeforeInsert: true,
     // None is marked as required, because an update needs none of them.
     fields: async () => (await relation()).columns.filter(({ generated }) => !generated).map(fieldOf),
     check: async (target) => check(await relation(), target),

@@ -23,6 +23,7 @@ export function createSource(database: Database, listing: Listing, relation: () 
   const selectedBy = async (selection: Selection) => select(await relation(), selection);
   return {
     defaults: { key: listing.primaryKey.length === 1 ? listing.primaryKey[0] : undefined },
+    searchable: true,
     incremental: (selection) => selection.cursorField !== undefined,
     uniqueKeys: async (selection) => (await selectedBy(selection)).unique,
     start: () => START,

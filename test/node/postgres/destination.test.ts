@@ -48,6 +48,17 @@ test("a missing value leaves a column alone or to its default, null clears it, a
   ]);
 });
 
+test("a partitioned table says which rows a write created", async () => {
+  await db.run(`create table parts (id int primary key, n int) partition by range (id);
+    create table parts_low partition of parts for values from (0) to (10);
+    create table parts_rest partition of parts default;
+    insert into parts values (1, 0), (11, 0)`);
+  const { destination } = await db.stream("parts");
+  const records = [1, 2, 11, 12].map((id) => ({ match: `${id}`, values: { id, n: 1 }, json: `{"id":${id},"n":1}` }));
+  const outcomes = await destination.write({ matchOn: "id", fields: ["id", "n"] }, records);
+  expect(outcomes).toEqual([updated, created, updated, created]);
+});
+
 test("a bad record refuses its whole batch, with a reason that holds no value", async () => {
   const t = await table(
     "id int primary key, code varchar(3) unique, n int check (n > 0), parent int",

@@ -20,6 +20,8 @@ const confirmations = new Map([
   ["deleted", "Deleted."],
   ["removed", "Removed."],
   ["revoked", "Revoked. It no longer works."],
+  ["discard_draft", "The draft is discarded."],
+  ["nothing_held", "No deletes are held now, so nothing is left to decide."],
   ["retry_rejected", "The rejected records will be tried again on the next run."],
   ["reset_cursor", "The next run reads the source from the start."],
   ["resend", "It will be sent again on the next run."],

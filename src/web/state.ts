@@ -16,11 +16,16 @@ export async function listRuns(c: PageContext, sync: string, limit: number, page
   return { runs: runView.array().parse(items), more: nextPage !== undefined };
 }
 
-/** Oldest first. An agent may plan one draft many times, and only its latest plan is worth a person's time. */
+export async function readPlan(c: PageContext, id: string) {
+  const found = await call(c, stateGet, { id });
+  if (found.kind !== "plan") throw new OperationError("not_found", "There is no such plan.");
+  return planView.parse({ ...found, kind: found.planKind });
+}
+
+/** Oldest first. */
 export async function pendingPlans(c: PageContext) {
   const { items } = await call(c, stateList, { kind: "plan", status: "pending", limit: 200 });
-  const plans = planView.array().parse(items).reverse();
-  return [...new Map(plans.map((plan) => [`${plan.kind} ${plan.sync}`, plan])).values()];
+  return planView.array().parse(items).reverse();
 }
 
 export const anyProposal = async (c: PageContext) =>

@@ -21,6 +21,30 @@ function fileSchema({ input }: OperationEntry): Schema {
   return { ...input, title: "A Countersign sync", properties: { $schema: { type: "string" }, ...input.properties } };
 }
 
+interface Saved extends Record<string, unknown> {
+  name: string;
+  warnings?: string[];
+  replacedDraft?: Definition;
+}
+
+/** A replaced draft is kept nowhere else, so it is printed as JSON that can be saved again. */
+function readable({ warnings, replacedDraft, ...rest }: Saved) {
+  return {
+    ...rest,
+    warnings: warnings?.map((warning) => withCommands(warning)),
+    replacedDraft: replacedDraft && JSON.stringify(replacedDraft),
+  };
+}
+
+/** What was saved before a file was refused, with all that those saves had to say. */
+function savedSoFar(saved: Saved[]): string[] {
+  const remarks = saved.flatMap(({ name, warnings = [], replacedDraft }) => [
+    ...warnings.map((warning) => `${name}: ${warning}`),
+    ...(replacedDraft ? [`${name}: replacedDraft ${JSON.stringify(replacedDraft)}`] : []),
+  ]);
+  return [`Saved before it: ${saved.map(({ name }) => name).join(", ") || "none"}.`, ...remarks];
+}
+
 async function save(operation: OperationEntry, command: Command): Promise<void> {
   const flags = command.opts<SharedFlags>();
   // `syncs/*.json` also matches the schema that `export` put there.
@@ -30,16 +54,20 @@ async function save(operation: OperationEntry, command: Command): Promise<void> 
   const inputs = await Promise.all(files.map(async (file) => ({ ...(await readInputFile(file)), ...overrides })));
   if (files.length === 0) requireFields(command, operation.input, overrides);
   const target = chooseTarget(flags);
-  const saved: Record<string, unknown>[] = [];
+  const saved: Saved[] = [];
   for (const [index, input] of (files.length > 0 ? inputs : [overrides]).entries()) {
-    const result = await call(target, operation.id, input).catch((error: Failure) => {
+    const result = await call<Saved>(target, operation.id, input).catch((error: Failure) => {
       if (files.length < 2) throw error;
-      const done = `Saved before it: ${saved.map(({ name }) => name).join(", ") || "none"}.`;
-      throw new Failure(error.code, `${files[index]}: ${error.message}`, [error.next, done].join("\n").trim());
+      throw new Failure(
+        error.code,
+        `${files[index]}: ${error.message}`,
+        [error.next, ...savedSoFar(saved)].join("\n").trim(),
+      );
     });
     saved.push(result);
   }
-  printResult(saved.length === 1 ? { ...saved[0] } : { syncs: saved }, flags);
+  const syncs = flags.json ? saved : saved.map(readable);
+  printResult(syncs.length === 1 ? { ...syncs[0] } : { syncs }, flags);
 }
 
 interface ExportFlags extends SharedFlags {

@@ -1,6 +1,7 @@
-import type { ChangeView, PlanView } from "../../engine/status/views.ts";
+import { explainReason } from "../../engine/mapping/reasons.ts";
+import { type ChangeView, isOpenPlan, type PlanView, type RunView } from "../../engine/status/views.ts";
 import type { PlanCounts } from "../../state/counts.ts";
-import { number } from "../../wording.ts";
+import { number, plural } from "../../wording.ts";
 import { type Colour, paint, plain } from "./terminal.ts";
 
 const marks: Record<ChangeView["op"], [symbol: string, colour: Colour, words: string]> = {
@@ -15,10 +16,20 @@ const marks: Record<ChangeView["op"], [symbol: string, colour: Colour, words: st
 /** Quoted, so that "", null and "null" can be told apart. */
 const literal = (value: unknown) => plain(JSON.stringify(value ?? null));
 
-function changeLines({ op, key, match, before, after, reason, drifted }: ChangeView): string[] {
+function changeLines({ op, key, match, formerMatch, before, after, reason, drifted }: ChangeView): string[] {
   const [symbol, colour] = marks[op];
-  const notes = [match && `key ${key}`, reason, drifted && "changed since the plan"].filter(Boolean).join(", ");
-  const heading = paint(colour, plain(`${symbol} ${match ?? key}`)) + (notes && paint("dim", plain(`  (${notes})`)));
+  const keyless = op === "delete" ? "left over from a change of address" : "no key";
+  const notes = [
+    key === "" ? keyless : match && `key ${key}`,
+    formerMatch && `was ${formerMatch}`,
+    reason,
+    op === "rejected" && after && "its opt-out is still sent",
+    drifted && "changed since the plan",
+  ]
+    .filter(Boolean)
+    .join(", ");
+  const heading =
+    paint(colour, plain(`${symbol} ${match || key || "a row"}`)) + (notes && paint("dim", plain(`  (${notes})`)));
   if (op !== "insert" && op !== "update") return [heading];
   const fields = Object.entries(after ?? {}).flatMap(([name, value]) => {
     const now = `${plain(name)}: ${literal(value)}`;
@@ -39,19 +50,49 @@ function countsLine(counts: PlanCounts): string {
     .join("   ");
 }
 
+function totalsLines({ fields = {}, rejectedBy = {} }: PlanView): string[] {
+  const byField = Object.entries(fields).map(([name, effects]) => {
+    const counted = Object.entries(effects).map(([effect, count]) => `${number(count)} ${effect}`);
+    return `  ${name}: ${counted.join(", ")}`;
+  });
+  const byReason = Object.entries(rejectedBy).map(
+    ([reason, count]) => `  ${number(count)} ${reason}. ${explainReason(reason)}`,
+  );
+  const titled = (title: string, lines: string[]) =>
+    lines.length > 0 ? [paint("dim", title), ...lines.map(plain)] : [];
+  return [...titled("Values by field", byField), ...titled("Rejected", byReason)];
+}
+
+/** The writes that a plan counted and its apply did not make. */
+export function notDoneLines({ total, records }: NonNullable<RunView["notDone"]>): string[] {
+  const named = records.map(({ op, key, match, why }) =>
+    plain(`  ${match ?? key ?? "A record"} was not ${op === "delete" ? "deleted" : "written"}. ${why}`),
+  );
+  const rest = total - records.length;
+  return [
+    paint("yellow", `The apply left out ${plural(total, "record")} that the plan counted:`),
+    ...named,
+    ...(rest > 0 ? [`  and ${number(rest)} more, which the plan's page lists`] : []),
+  ];
+}
+
 /** A plan as a diff of `changes`, which are some of its records. */
 export function planLines(plan: PlanView, changes: ChangeView[]): string[] {
   const { insert, update, delete: deletes, rejected } = plan.counts;
   const shown = changes.filter(({ op }) => op !== "unchanged" && op !== "skipped").length;
   const hidden = insert + update + deletes + rejected - shown;
-  const mayApply = ["pending", "approved", "ready"].includes(plan.status);
+  const mayApply = isOpenPlan(plan.status);
   const lines = [
     paint("bold", plain(`Plan ${plan.planId} for ${plan.sync}: ${plan.status}`)),
+    !!plan.reason && plain(`Reason given: ${plan.reason}`),
+    !!plan.refusal && plain(plan.refusal.message),
     "",
     ...changes.flatMap(changeLines),
     changes.length > 0 && hidden > 0 && paint("dim", `  and ${number(hidden)} more`),
     changes.length > 0 && "",
     countsLine(plan.counts),
+    ...totalsLines(plan),
+    !!plan.spared && `${number(plan.spared)} of the skipped have left the source and will not be deleted.`,
     plan.unverified > 0 && `${number(plan.unverified)} could not be compared with the destination.`,
     !!plan.cleared && `${number(plan.cleared)} fields would be cleared.`,
     !!plan.collisions && `${number(plan.collisions)} match the same record as another; the later change wins.`,

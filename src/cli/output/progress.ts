@@ -4,15 +4,18 @@ import { plain } from "./terminal.ts";
 
 const barWidth = 24;
 
+/** How many records are read, with a bar where their total is known. */
+export function readLine({ read, total }: { read: number; total?: number }): string {
+  if (!total) return `${number(read)} read`;
+  // The total is an estimate.
+  const bar = "#".repeat(Math.round(Math.min(1, read / total) * barWidth)).padEnd(barWidth, ".");
+  return `[${bar}] ${number(read)} of ${number(total)} read`;
+}
+
 export function progressLine({ progress, counts }: StartView): string {
-  const read = progress?.read ?? 0;
   const written = counts ? counts.insert + counts.update + counts.delete : 0;
   const waiting = progress?.waitingFor ? `, waiting for ${plain(progress.waitingFor)}` : "";
-  if (!progress?.total) return `${number(read)} read, ${number(written)} written${waiting}`;
-  // The total is an estimate.
-  const share = Math.min(1, read / progress.total);
-  const bar = "#".repeat(Math.round(share * barWidth)).padEnd(barWidth, ".");
-  return `[${bar}] ${number(read)} of ${number(progress.total)} read, ${number(written)} written${waiting}`;
+  return `${readLine(progress ?? { read: 0 })}, ${number(written)} written${waiting}`;
 }
 
 /** Replaces the terminal's last line. Pipes and logs get none of this. */

@@ -9,6 +9,7 @@ import { openGatedPlans } from "../../state/history.ts";
 import { requireSync, type Sync, syncById } from "../../state/syncs.ts";
 import { defineOperation, invoke } from "../operation.ts";
 import { syncsDryRun } from "./dry-run.ts";
+import { reportOf } from "./follow-up.ts";
 import { DEFAULT_WAIT_SECONDS, syncName, waitSeconds } from "./inputs.ts";
 
 export const syncsRun = defineOperation({
@@ -50,12 +51,5 @@ async function afterApply(context: Context, sync: Sync, apply: RunView, deadline
   await callSyncObject(services, sync.id, (object) => object.startFollowUp());
   const { lastRunId } = await syncById(services, sync.id);
   if (!lastRunId || lastRunId === apply.runId) return apply;
-  const run = await followRun(context, sync, lastRunId, secondsLeft());
-  const { insert, update, delete: deleted, rejected } = run.counts;
-  if (apply.status === "succeeded" && run.status === "succeeded" && insert + update + deleted + rejected === 0)
-    return apply;
-  return {
-    ...run,
-    next: [`It follows ${apply.runId}, which applied the approved plan.`, run.next].filter(Boolean).join(" "),
-  };
+  return reportOf(apply, await followRun(context, sync, lastRunId, secondsLeft()));
 }

@@ -9,7 +9,9 @@ interface DecisionProps {
   effect?: string;
   destructive?: boolean;
   /** What approving without applying means. */
-  later: string;
+  later?: Child;
+  /** It is already approved, and that can be taken back. */
+  revocable?: boolean;
   note?: string;
   freshness: Child;
 }
@@ -19,6 +21,7 @@ export function Decision({
   effect,
   destructive,
   later,
+  revocable,
   note,
   freshness,
   children,
@@ -47,6 +50,11 @@ export function Decision({
                 Approve for later
               </Button>
             </>
+          )}
+          {revocable && (
+            <Button name="decision" value="revoke">
+              Take the approval back
+            </Button>
           )}
           <Button name="decision" value="reject" look="danger">
             Reject

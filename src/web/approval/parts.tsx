@@ -42,6 +42,10 @@ export function Quote({ caption, text }: { caption: string; text: string }) {
   );
 }
 
+export function AgentReason({ reason }: { reason?: string }) {
+  return reason ? <Quote caption="In the agent's own words, not checked" text={reason} /> : null;
+}
+
 export interface Risk {
   tone: Tone;
   title: string;

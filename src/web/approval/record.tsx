@@ -2,8 +2,19 @@ import type { Child, PropsWithChildren } from "hono/jsx";
 import { Value } from "../design/value.tsx";
 import { type Op, OpSymbol, ops } from "./counts.tsx";
 
+export const recordLabel = ({ key, match }: { key?: string; match?: string }) =>
+  match || (key ? `Record ${key}` : "A row with no key");
+
+interface RecordProps {
+  op: Op;
+  label: string;
+  /** Stands in place of the name of `op`. */
+  verdict?: string;
+  mark?: Child;
+}
+
 /** One record of a plan or a proposal, under a label that a person recognises. */
-export function RecordItem({ op, label, mark, children }: PropsWithChildren<{ op: Op; label: string; mark?: Child }>) {
+export function RecordItem({ op, label, verdict, mark, children }: PropsWithChildren<RecordProps>) {
   return (
     <li>
       <OpSymbol op={op} />
@@ -11,7 +22,7 @@ export function RecordItem({ op, label, mark, children }: PropsWithChildren<{ op
         <h3>
           <Value value={label} />
         </h3>
-        <span class={`toned small ${ops[op].tone}`}>{ops[op].planned}</span>
+        <span class={`toned small ${ops[op].tone}`}>{verdict ?? ops[op].planned}</span>
         {mark}
       </div>
       <div class="stack tight">{children}</div>

@@ -28,8 +28,10 @@ export function RecordSearch({
   items,
   matching,
   query,
+  title,
+  lead,
   children,
-}: PropsWithChildren<{ items: Child[]; matching: number; query: RecordQuery }>) {
+}: PropsWithChildren<{ items: Child[]; matching: number; query: RecordQuery; title?: string; lead?: string }>) {
   const { search, op, page } = query;
   const link = useLink("records");
   const start = (page - 1) * PAGE_SIZE;
@@ -38,7 +40,8 @@ export function RecordSearch({
   return (
     <Card
       id="records"
-      title={op ? `Records: ${ops[op].planned}` : "What changes"}
+      title={title ?? (op ? `Records: ${ops[op].planned}` : "What changes")}
+      lead={lead}
       actions={narrowed && <a href={link({ search: undefined, op: undefined, page: undefined })}>Show all</a>}
     >
       {(narrowed || matching >= WORTH_SEARCHING) && (

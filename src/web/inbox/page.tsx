@@ -16,14 +16,14 @@ import { Health, Route } from "../syncs/list.tsx";
 function PlanItem({ plan }: { plan: PlanView }) {
   const deletes = plan.kind === "deletes";
   const title = deletes
-    ? `Delete ${plural(plan.counts.delete, "record")} held back by the sync “${plan.sync}”`
+    ? `Delete up to ${plural(plan.counts.delete, "record")} held back by the sync “${plan.sync}”`
     : `Turn on the sync “${plan.sync}”, for ${draftSize(plan)}`;
   return (
     <QueueItem href={`/plans/${plan.planId}`} title={title}>
       <div class="row">
         {plan.counts.delete > 0 && <Badge tone="danger">Deletes</Badge>}
         {!deletes && <Badge tone="warn">Allows later runs</Badge>}
-        <CountLine counts={plan.counts} tense="planned" />
+        {!deletes && <CountLine counts={plan.counts} tense="planned" />}
       </div>
       <p class="muted small">
         <Asked actor={plan.createdBy} at={plan.createdAt} />. Expires <Time at={plan.expiresAt} />.
@@ -102,15 +102,11 @@ export interface Waiting {
   proposals: WaitingView[];
   /** How many proposals are open, shown or not. */
   total: number;
-  syncs: SyncSummary[];
+  /** The syncs that go no further without a person. */
+  troubled: SyncSummary[];
 }
 
-export function Inbox({ plans, proposals, total, syncs }: Waiting) {
-  const planned = new Set(plans.map((plan) => plan.sync));
-  const troubled = syncs.filter(
-    ({ name, status, planId }) =>
-      status === "failing" || status === "stalled" || (status === "waiting" && !planId && !planned.has(name)),
-  );
+export function Inbox({ plans, proposals, total, troubled }: Waiting) {
   const decisions =
     plans.length + proposals.filter(({ status }) => status === "pending" || status === "unknown").length;
   const hidden = total - proposals.length;

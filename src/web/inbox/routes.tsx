@@ -1,13 +1,15 @@
 import { Hono } from "hono";
+import type { SyncSummary } from "../../engine/status/views.ts";
 import { OperationError } from "../../errors.ts";
 import { connectionsList } from "../../operations/connections/list.ts";
 import { proposalsDecideMany } from "../../operations/proposals/decide-many.ts";
 import { proposalsWaiting } from "../../operations/proposals/waiting.ts";
+import { syncsGet } from "../../operations/syncs/get.ts";
 import { syncsList } from "../../operations/syncs/list.ts";
 import { plural } from "../../wording.ts";
 import { Notice } from "../design/parts.tsx";
 import { call, type PageContext, type PageEnv, postedForm } from "../page-context.ts";
-import { type Outcome, showPage, submit } from "../respond.tsx";
+import { attempt, type Outcome, showPage, submit } from "../respond.tsx";
 import { anyProposal, pendingPlans } from "../state.ts";
 import { Inbox } from "./page.tsx";
 import { Start } from "./start.tsx";
@@ -21,6 +23,16 @@ async function showStart(c: PageContext) {
   );
 }
 
+/** A sync with an open plan is left out, since the plan stands for it. */
+async function needsAttention(c: PageContext, { name, status, draft, planId, runId, nextRunAt }: SyncSummary) {
+  if (status === "failing" || status === "stalled") return true;
+  if (status === "catching_up") return !runId && !nextRunAt;
+  if (status !== "waiting" || planId) return false;
+  if (!draft) return true;
+  const { value } = await attempt(call(c, syncsGet, { sync: name }));
+  return !value?.draftRejection || value.heldDeletes > 0;
+}
+
 async function showInbox(c: PageContext, outcome?: Outcome) {
   const [plans, waiting, { syncs }] = await Promise.all([
     pendingPlans(c),
@@ -28,10 +40,11 @@ async function showInbox(c: PageContext, outcome?: Outcome) {
     call(c, syncsList),
   ]);
   if (syncs.length === 0 && !outcome && !(await anyProposal(c))) return showStart(c);
+  const needs = await Promise.all(syncs.map((sync) => needsAttention(c, sync)));
   return showPage(
     c,
     { title: "Inbox", section: "Inbox", ...outcome },
-    <Inbox plans={plans} syncs={syncs} {...waiting} />,
+    <Inbox plans={plans} troubled={syncs.filter((_, index) => needs[index])} {...waiting} />,
   );
 }
 

@@ -1,10 +1,13 @@
-import type { PlanView, RunView } from "../../engine/status/views.ts";
+import type { PlanView, ReviewView, RunView } from "../../engine/status/views.ts";
 import type { ActorView } from "../../security/caller.ts";
-import { number } from "../../wording.ts";
+import { number, plural } from "../../wording.ts";
 import { OpSymbol, opNames, ops } from "../approval/counts.tsx";
 import { Quote, Who } from "../approval/parts.tsx";
+import { RecordItem, recordLabel } from "../approval/record.tsx";
+import { type RecordQuery, RecordSearch } from "../approval/search.tsx";
 import { Card, ErrorNotice, Facts, Notice } from "../design/parts.tsx";
 import { Time } from "../design/time.tsx";
+import { Text } from "../design/value.tsx";
 import { duration } from "../words.ts";
 
 function PlannedAgainstActual({ plan, run }: { plan: PlanView; run: RunView }) {
@@ -65,7 +68,7 @@ function Signed({ by, at }: { by: ActorView; at: string }) {
 
 export function Receipt({ plan, run }: { plan: PlanView; run?: RunView }) {
   const { decision } = plan;
-  if (!decision && !run) return null;
+  if ((!decision && !run) || plan.status === "stale" || plan.status === "expired") return null;
   return (
     <Card title="Receipt" id="receipt">
       <ErrorNotice error={run?.error} />
@@ -86,5 +89,28 @@ export function Receipt({ plan, run }: { plan: PlanView; run?: RunView }) {
       {decision?.note && <Quote caption="Note for the agent" text={decision.note} />}
       {run && run.status !== "running" && <PlannedAgainstActual plan={plan} run={run} />}
     </Card>
+  );
+}
+
+export function NotDone({ notDone, query }: { notDone: NonNullable<ReviewView["notDone"]>; query: RecordQuery }) {
+  const items = notDone.records.map((record) => (
+    <RecordItem
+      op="skipped"
+      label={record.key || record.match ? recordLabel(record) : "A record that is no longer known"}
+      verdict={record.op === "delete" ? "Not deleted" : "Not written"}
+    >
+      <p>
+        <Text text={record.why} />
+      </p>
+    </RecordItem>
+  ));
+  return (
+    <RecordSearch
+      title="Planned, and not done"
+      lead={`The apply left out ${plural(notDone.total, "record")} that the plan counted.`}
+      items={items}
+      matching={notDone.matching}
+      query={query}
+    />
   );
 }

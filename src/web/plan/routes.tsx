@@ -3,23 +3,44 @@ import { plansDecide } from "../../operations/plans/decide.ts";
 import { plansReview } from "../../operations/plans/review.ts";
 import { syncsApply } from "../../operations/syncs/apply.ts";
 import { syncsDryRun } from "../../operations/syncs/dry-run.ts";
+import { syncsGet } from "../../operations/syncs/get.ts";
+import { syncsRun } from "../../operations/syncs/run.ts";
 import { recordQuery } from "../approval/search.tsx";
 import { call, type PageContext, type PageEnv, postedForm } from "../page-context.ts";
 import { type Outcome, showPage, submit } from "../respond.tsx";
+import { readPlan } from "../state.ts";
 import { WAIT_SECONDS } from "../syncs/progress.tsx";
 import { rejectedRecords } from "../syncs/rejected.tsx";
 import { listNames } from "./list-names.ts";
 import { PlanPage } from "./page.tsx";
+import { isPartial, withDriftAsStale } from "./summary.ts";
 
 async function showPlan(c: PageContext, planId: string, outcome?: Outcome, note?: string) {
   const query = recordQuery(c);
-  const review = await call(c, plansReview, { planId, ...query });
+  const review = withDriftAsStale(await call(c, plansReview, { planId, ...query }));
   const { run, plan } = review;
+  const [sync, lists] = await Promise.all([call(c, syncsGet, { sync: plan.sync }), listNames(c, review)]);
   const ended = run && run.status !== "running";
-  const rejected = ended && run.counts.rejected > 0 && (await rejectedRecords(c, plan.sync));
-  const lists = await listNames(c, review);
-  const page = <PlanPage review={review} query={query} note={note} rejected={rejected} lists={lists} />;
+  const rejected = ended && run.counts.rejected > 0 && (await rejectedRecords(c, plan.sync, sync.rejected));
+  const page = <PlanPage {...{ review, sync, query, note, rejected, lists }} alert={outcome?.error?.message} />;
   return showPage(c, { title: `Plan for ${plan.sync}`, section: "Inbox", ...outcome }, page);
+}
+
+/** A person who turns a sync on means all of it, so a run follows an apply that covers only a part. */
+async function applyPlan(c: PageContext, planId: string) {
+  const { status } = await call(c, syncsApply, { planId, waitSeconds: WAIT_SECONDS });
+  const plan = await readPlan(c, planId);
+  if (plan.kind === "draft" && isPartial(plan) && (status === "running" || status === "succeeded"))
+    await call(c, syncsRun, { sync: plan.sync, waitSeconds: 0 });
+  return `/plans/${planId}`;
+}
+
+async function planAgain(c: PageContext, planId: string) {
+  const { sync, kind, scope, limit, reason } = await readPlan(c, planId);
+  const deletes = kind === "deletes";
+  if (deletes && (await call(c, syncsGet, { sync })).heldDeletes === 0) return `/syncs/${sync}?done=nothing_held`;
+  const fresh = await call(c, syncsDryRun, { sync, scope, limit, reason, deletes });
+  return `/plans/${fresh.planId}`;
 }
 
 export const planRoutes = new Hono<PageEnv>()
@@ -27,23 +48,19 @@ export const planRoutes = new Hono<PageEnv>()
   .post("/:id", async (c) => {
     const [planId, form] = [c.req.param("id"), await postedForm(c)];
     const [digest, note] = ["digest", "note"].map(form.one);
-    const receipt = `/plans/${planId}`;
-    const decide = (decision: string) => call(c, plansDecide, { planId, digest, decision, note }).then(() => receipt);
-    const apply = () => call(c, syncsApply, { planId, waitSeconds: WAIT_SECONDS }).then(() => receipt);
-    async function again() {
-      const { sync, kind, scope, limit } = (await call(c, plansReview, { planId })).plan;
-      const fresh = await call(c, syncsDryRun, kind === "deletes" ? { sync, deletes: true } : { sync, scope, limit });
-      return `/plans/${fresh.planId}`;
-    }
+    const decide = (decision: string) =>
+      call(c, plansDecide, { planId, digest, decision, note }).then(() => `/plans/${planId}`);
+    const apply = () => applyPlan(c, planId);
     return submit(
       c,
       (outcome) => showPlan(c, planId, outcome, note),
       () =>
         form.one("intent")
-          ? form.choose("intent", { apply, again })
+          ? form.choose("intent", { apply, again: () => planAgain(c, planId) })
           : form.choose("decision", {
               approve: () => decide("approve"),
               approve_and_apply: () => decide("approve").then(apply),
+              revoke: () => decide("revoke"),
               reject: () => decide("reject"),
             }),
     );

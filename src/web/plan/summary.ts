@@ -16,9 +16,26 @@ export const planStatuses: Record<PlanView["status"], [Tone, string]> = {
   expired: ["neutral", "Expired"],
 };
 
-const writesOf = ({ counts }: PlanView) => counts.insert + counts.update + counts.delete;
+/** A plan that has drifted too far would be refused, so the page treats it as one that has been. */
+export function withDriftAsStale(review: ReviewView): ReviewView {
+  const { plan, outdated, drifted } = review;
+  if (!outdated) return review;
+  const message =
+    plan.kind === "deletes"
+      ? "The held deletes are no longer those that were planned."
+      : `${plural(drifted, "record has", "records have")} changed since it was made, which is too many.`;
+  const refusal = { code: "drift_exceeded" as const, message };
+  return { ...review, plan: { ...plan, status: "stale", refusal }, counts: plan.counts, drifted: 0 };
+}
 
-const recordsOf = ({ counts }: PlanView) => Object.values(counts).reduce((sum, count) => sum + count, 0);
+const writesOf = ({ counts }: ReviewView) => counts.insert + counts.update + counts.delete;
+
+/** The source rows that it read. Deleted and spared records are no longer in the source. */
+const recordsOf = ({ counts, spared = 0 }: PlanView) =>
+  counts.insert + counts.update + counts.unchanged + counts.rejected + counts.skipped - spared;
+
+/** Whether the sync has records to send beyond those of the plan. */
+export const isPartial = ({ more, kind, scope }: PlanView) => more || (kind === "draft" && scope !== undefined);
 
 /** Approval covers the whole source, also where the plan read only one scope or one window of it. */
 export function draftSize(plan: PlanView): string {
@@ -28,22 +45,24 @@ export function draftSize(plan: PlanView): string {
 }
 
 /** What happens, to how many records, in which account. */
-export function headline({ plan, source, destination, replaces }: ReviewView): string {
+export function headline(review: ReviewView): string {
+  const { plan, counts, source, destination, replaces } = review;
   const account = accountName(destination);
   if (plan.kind === "draft") {
     const version = replaces ? "a new version of " : "";
     return `Turn on ${version}the sync “${plan.sync}”, for ${draftSize(plan)} from ${source.connection} to ${account}`;
   }
-  const { insert, update, delete: remove } = plan.counts;
+  const { insert, update, delete: remove } = counts;
   const verbs = Object.entries({ add: insert, update, delete: remove }).filter(([, count]) => count > 0);
   if (verbs.length === 0) return `Nothing needs to change in ${account}`;
-  const records = writesOf(plan) === 1 ? "record" : "records";
+  const records = writesOf(review) === 1 ? "record" : "records";
   return `${capitalised(listed(verbs.map(([verb, count]) => `${verb} ${number(count)}`)))} ${records} in ${account}`;
 }
 
-export function effectOf(plan: PlanView): string {
+export function effectOf(review: ReviewView): string {
+  const { plan } = review;
   if (plan.kind === "draft") return "Approve and turn on the sync";
-  return `Approve and ${plan.kind === "deletes" ? "delete" : "write"} ${plural(writesOf(plan), "record")}`;
+  return `Approve and ${plan.kind === "deletes" ? "delete" : "write"} ${plural(writesOf(review), "record")}`;
 }
 
 function laterRuns({ plan, definition }: ReviewView): Risk[] {
@@ -71,8 +90,9 @@ function laterRuns({ plan, definition }: ReviewView): Risk[] {
 }
 
 export function planRisks(review: ReviewView): Risk[] {
-  const { plan, drifted } = review;
-  const { counts, cleared = 0, collisions = 0, unverified } = plan;
+  const { plan, counts, drifted } = review;
+  const { cleared = 0, collisions = 0, unverified } = plan;
+  const spared = plan.kind === "deletes" ? counts.skipped : (plan.spared ?? 0);
   const there = connectorTitle(review.destination.connector);
   const records = (count: number) => plural(count, "record");
   const candidates: [boolean, Tone, string, string][] = [
@@ -83,6 +103,12 @@ export function planRisks(review: ReviewView): Risk[] {
       plan.kind === "deletes"
         ? "This cannot be undone. They are gone from the source, and so many at once can mean that the source is incomplete."
         : "This cannot be undone.",
+    ],
+    [
+      spared > 0,
+      "info",
+      `${records(spared)} left the source and will not be deleted.`,
+      "Each is listed as skipped, with the reason.",
     ],
     [
       cleared > 0,
@@ -100,7 +126,7 @@ export function planRisks(review: ReviewView): Risk[] {
       drifted > 0,
       "warn",
       `${records(drifted)} changed after this plan was made.`,
-      "Changed records are marked below and left for the next run. With too many, the plan is refused.",
+      "Changed records are marked below and left for the next run.",
     ],
     [
       unverified > 0,
@@ -127,10 +153,12 @@ export function planRisks(review: ReviewView): Risk[] {
       "The sync sends no message itself.",
     ],
     [
-      plan.more || (plan.kind === "draft" && plan.scope !== undefined),
+      isPartial(plan),
       "info",
       `This plan covers only ${records(recordsOf(plan))}.`,
-      "The source has more, which later runs send without asking.",
+      plan.kind === "draft"
+        ? "The source has more. Turning the sync on here sends the rest straight after, without asking again."
+        : "The source has more, which later runs send without asking.",
     ],
     [counts.delete + cleared + unverified === 0, "good", "This plan deletes nothing and clears no field.", ""],
   ];

@@ -1,6 +1,6 @@
 import type { ProposalReview } from "../../proposals/views.ts";
 import { Decision, SkipToDecision } from "../approval/decision.tsx";
-import { Asked, Quote, Risks, riskLevels, Unavailable } from "../approval/parts.tsx";
+import { AgentReason, Asked, Risks, riskLevels, Unavailable } from "../approval/parts.tsx";
 import { type RecordQuery, SearchForm } from "../approval/search.tsx";
 import { Button, Form, TextArea } from "../design/forms.tsx";
 import { Heading } from "../design/layout.tsx";
@@ -91,7 +91,7 @@ export function ProposalPage({ review, query, note }: { review: ProposalReview; 
         title={<Text text={headline(review)} />}
         lead={<Asked actor={proposal.createdBy} at={proposal.createdAt} />}
       />
-      {proposal.reason && <Quote caption="In the agent's own words, not checked" text={proposal.reason} />}
+      <AgentReason reason={proposal.reason} />
       {open && unavailable && <Unavailable fault={unavailable} />}
       {content === "altered" && (
         <Notice tone="danger" title="The stored request is not the one that was proposed.">

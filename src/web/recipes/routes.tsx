@@ -5,7 +5,7 @@ import { syncsDryRun } from "../../operations/syncs/dry-run.ts";
 import { syncsList } from "../../operations/syncs/list.ts";
 import { syncsSave } from "../../operations/syncs/save.ts";
 import { call, type PageContext, type PageEnv, postedForm, typedJson } from "../page-context.ts";
-import { type Outcome, showPage, submit } from "../respond.tsx";
+import { attempt, type Outcome, showPage, submit } from "../respond.tsx";
 import { RecipePage, SavedWithWarnings } from "./pages.tsx";
 
 const section = "Syncs";
@@ -24,14 +24,13 @@ export const recipeRoutes = new Hono<PageEnv>()
       c,
       (outcome) => showRecipe(c, c.req.param("name"), outcome, typed),
       async () => {
-        const { name, warnings } = await invoke(
-          syncsSave,
-          typedJson(typed, "The definition is not valid JSON."),
-          c.var.context,
-        );
-        const { planId } = await call(c, syncsDryRun, { sync: name });
-        if (!warnings) return `/plans/${planId}`;
-        return showPage(c, { title: name, section }, <SavedWithWarnings warnings={warnings} planId={planId} />);
+        const saved = await invoke(syncsSave, typedJson(typed, "The definition is not valid JSON."), c.var.context);
+        const plan = () => call(c, syncsDryRun, { sync: saved.name });
+        if (!saved.warnings) return `/plans/${(await plan()).planId}`;
+        // The warnings are shown even if planning fails, since a replaced draft is kept nowhere else.
+        const { value, error } = saved.status === "draft" ? await attempt(plan()) : {};
+        const page = <SavedWithWarnings saved={saved} planId={value?.planId} />;
+        return showPage(c, { title: saved.name, section, error }, page);
       },
     );
   });

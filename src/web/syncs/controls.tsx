@@ -50,6 +50,24 @@ export function Controls({ sync }: { sync: SyncView }) {
   );
 }
 
+export function DiscardDraft({ sync }: { sync: SyncView }) {
+  const live = isLive(sync);
+  // A sync that has run and has lost its live version keeps its draft, which is its only definition.
+  if (!useMay("write") || (!live && sync.lastRun)) return null;
+  return (
+    <Confirm
+      action={`/syncs/${sync.name}`}
+      values={{ intent: "discard_draft" }}
+      opener="Discard draft"
+      button={live ? "Discard the draft" : `Discard the draft and delete ${sync.name}`}
+    >
+      {live
+        ? "The draft is dropped for good. The live version stays as it is."
+        : "This sync was never on, so it is deleted along with its draft. Neither system is changed."}
+    </Confirm>
+  );
+}
+
 export function Repairs({ sync }: { sync: SyncView }) {
   const [live, admin] = [isLive(sync), useMay("admin")];
   if (!useMay("write") || (!live && !admin)) return null;

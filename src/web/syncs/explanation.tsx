@@ -1,6 +1,6 @@
 import type { Explanation } from "../../engine/status/views.ts";
 import { number, plural } from "../../wording.ts";
-import { RecordItem, Records } from "../approval/record.tsx";
+import { RecordItem, Records, recordLabel } from "../approval/record.tsx";
 import { ActionButton, LinkButton } from "../design/forms.tsx";
 import { SearchBox } from "../design/paging.tsx";
 import { Badge, Card, type Tone } from "../design/parts.tsx";
@@ -86,7 +86,7 @@ export function RejectedRecords({ sync, records, total }: { sync: string; record
     >
       <Records
         items={shown.map(({ key, match, why }) => (
-          <RecordItem op="rejected" label={match ?? `Record ${key}`}>
+          <RecordItem op="rejected" label={recordLabel({ key, match })}>
             <p>
               <Text text={why} />
             </p>

@@ -1,32 +1,79 @@
 import type { Child } from "hono/jsx";
 import type { RunView, SyncView } from "../../engine/status/views.ts";
 import { number, plural } from "../../wording.ts";
-import { Who } from "../approval/parts.tsx";
+import { Quote, Who } from "../approval/parts.tsx";
 import { LinkButton } from "../design/forms.tsx";
 import { BackLink, Heading } from "../design/layout.tsx";
 import { Card, ErrorNotice, Facts, Notice } from "../design/parts.tsx";
 import { Time } from "../design/time.tsx";
 import { Text, Value } from "../design/value.tsx";
-import { Control, Controls, isLive, Repairs } from "./controls.tsx";
+import { Control, Controls, DiscardDraft, isLive, Repairs } from "./controls.tsx";
 import { DefinitionCards, Differences } from "./definition.tsx";
 import type { ListNames } from "./definition-text.ts";
 import { type Inquiry, WhyNotThere } from "./explanation.tsx";
 import { Health, Lag, NextRun, Route } from "./list.tsx";
-import { LiveProgress } from "./progress.tsx";
+import { CatchingUp, LiveProgress } from "./progress.tsx";
 import { RunChart, RunTable } from "./runs.tsx";
+
+/** Leads to the plan that is open, or makes one. */
+function ToPlan({
+  sync,
+  planId,
+  intent,
+  children,
+}: {
+  sync: SyncView;
+  planId?: string;
+  intent: string;
+  children: string;
+}) {
+  return planId ? (
+    <LinkButton look="primary" href={`/plans/${planId}`}>
+      Review the plan
+    </LinkButton>
+  ) : (
+    <Control sync={sync} intent={intent} main={!sync.draftRejection}>
+      {children}
+    </Control>
+  );
+}
+
+function Draft({ sync }: { sync: SyncView }) {
+  const { draftSavedBy, draftRejection: rejection } = sync;
+  const live = isLive(sync);
+  const title = rejection ? "The draft was rejected." : live ? "A new version is drafted." : "This sync is not on yet.";
+  return (
+    <Notice tone={rejection ? "neutral" : "warn"} title={title}>
+      <div class="stack tight" id="draft">
+        <div class="row spread">
+          <p>
+            {draftSavedBy && (
+              <>
+                Saved by <Who actor={draftSavedBy} />.{" "}
+              </>
+            )}
+            {rejection && (
+              <>
+                <Who actor={rejection.by} /> rejected <a href={`/plans/${rejection.planId}`}>its plan</a>.{" "}
+              </>
+            )}
+            {live
+              ? "The live version keeps running until a plan of the draft is approved and applied."
+              : "Nothing is written unless a person has approved its plan."}
+          </p>
+          <ToPlan sync={sync} planId={sync.planId} intent="plan">
+            Make a plan
+          </ToPlan>
+        </div>
+        {rejection?.note && <Quote caption="Note for the agent" text={rejection.note} />}
+        <DiscardDraft sync={sync} />
+      </div>
+    </Notice>
+  );
+}
 
 function Attention({ sync }: { sync: SyncView }) {
   const { draft, planId, heldDeletes, pausedBy, lastRun, status } = sync;
-  const review = (intent: string, label: string, planned: boolean) =>
-    planned ? (
-      <LinkButton look="primary" href={`/plans/${planId}`}>
-        Review the plan
-      </LinkButton>
-    ) : (
-      <Control sync={sync} intent={intent} main>
-        {label}
-      </Control>
-    );
   return (
     <>
       {status === "stalled" && <Notice tone="danger" title="The last runs made no progress." />}
@@ -36,23 +83,14 @@ function Attention({ sync }: { sync: SyncView }) {
           Paused by <Who actor={pausedBy} />. Nothing is sent until it is resumed.
         </Notice>
       )}
-      {draft && (
-        <Notice tone="warn" title={isLive(sync) ? "A new version is drafted." : "This sync is not on yet."}>
-          <div class="row spread">
-            <p>
-              {isLive(sync)
-                ? "The live version keeps running until a plan of the draft is approved and applied."
-                : "Nothing is written unless a person has approved its plan."}
-            </p>
-            {review("plan", "Make a plan", planId !== undefined)}
-          </div>
-        </Notice>
-      )}
+      {draft && <Draft sync={sync} />}
       {heldDeletes > 0 && (
         <Notice tone="warn" title={`${plural(heldDeletes, "delete is", "deletes are")} held.`}>
           <div class="row spread">
             <p>So many at once need a person. Other changes go on.</p>
-            {review("plan_deletes", "Review the deletes", planId !== undefined && !draft)}
+            <ToPlan sync={sync} planId={draft ? undefined : planId} intent="plan_deletes">
+              Review the deletes
+            </ToPlan>
           </div>
         </Notice>
       )}
@@ -102,6 +140,7 @@ export function SyncPage({
   rejected: Child;
   lists: ListNames;
 }) {
+  const here = `/syncs/${sync.name}`;
   const figures = {
     Health: <Health sync={sync} />,
     "Up to date as of": <Lag sync={sync} />,
@@ -117,7 +156,11 @@ export function SyncPage({
         actions={<Controls sync={sync} />}
       />
       <Attention sync={sync} />
-      {sync.lastRun?.status === "running" && <LiveProgress run={sync.lastRun} page={`/syncs/${sync.name}`} />}
+      {sync.caughtUp ? (
+        <CatchingUp sync={sync} page={here} />
+      ) : (
+        sync.lastRun?.status === "running" && <LiveProgress run={sync.lastRun} page={here} />
+      )}
       <dl class="card vitals">
         {Object.entries(figures).map(([name, value]) => (
           <div>

@@ -1,5 +1,4 @@
 import { syncsExplain } from "../../operations/syncs/explain.ts";
-import { syncsGet } from "../../operations/syncs/get.ts";
 import { ErrorNotice } from "../design/parts.tsx";
 import { call, type PageContext } from "../page-context.ts";
 import { attempt } from "../respond.tsx";
@@ -7,8 +6,7 @@ import { RejectedRecords } from "./explanation.tsx";
 import { rejectedCsv } from "./rejected-csv.ts";
 
 /** The card of a sync's rejected records, or nothing if it has none. */
-export async function rejectedRecords(c: PageContext, sync: string, known?: number) {
-  const total = known ?? (await call(c, syncsGet, { sync })).rejected;
+export async function rejectedRecords(c: PageContext, sync: string, total: number) {
   if (total === 0) return null;
   const { value, error } = await attempt(call(c, syncsExplain, { sync }));
   return error ? <ErrorNotice error={error} /> : <RejectedRecords sync={sync} total={total} records={value.records} />;

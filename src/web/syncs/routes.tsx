@@ -19,7 +19,7 @@ import { findConnector } from "../words.ts";
 import type { Inquiry } from "./explanation.tsx";
 import { SyncList } from "./list.tsx";
 import { SyncPage } from "./page.tsx";
-import { Progress, WAIT_SECONDS } from "./progress.tsx";
+import { CaughtUp, Progress, WAIT_SECONDS } from "./progress.tsx";
 import { downloadRejected, rejectedRecords } from "./rejected.tsx";
 import { CHART_RUNS, RunTable } from "./runs.tsx";
 
@@ -86,6 +86,10 @@ export const syncRoutes = new Hono<PageEnv>()
       </>,
     );
   })
+  .get("/syncs/:name/progress", async (c) => {
+    const sync = await call(c, syncsGet, { sync: c.req.param("name") });
+    return sync.status === "catching_up" ? showFragment(c, <CaughtUp sync={sync} />) : c.body(null, 204);
+  })
   .get("/runs/:id/progress", async (c) => {
     const run = await readRun(c, c.req.param("id"));
     return run.status === "running" ? showFragment(c, <Progress run={run} />) : c.body(null, 204);
@@ -98,7 +102,10 @@ export const syncRoutes = new Hono<PageEnv>()
       call(c, syncsDryRun, { sync, deletes }).then(({ planId }) => `/plans/${planId}`);
     const controls = syncsControl.input.shape.action.options.map((action) => [
       action,
-      () => call(c, syncsControl, { sync, action, key: form.one("key") }).then(() => `${here}?done=${action}`),
+      () =>
+        call(c, syncsControl, { sync, action, key: form.one("key") }).then(
+          ({ status }) => `${status === "deleted" ? "/syncs" : here}?done=${action}`,
+        ),
     ]);
     return submit(
       c,

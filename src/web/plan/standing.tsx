@@ -1,0 +1,136 @@
+// Where a plan stands, and the step that moves it on.
+import type { Child } from "hono/jsx";
+import { nextRunAt } from "../../engine/definition/schedule.ts";
+import type { PlanView, ReviewView, SyncView } from "../../engine/status/views.ts";
+import { iso } from "../../time.ts";
+import { Who } from "../approval/parts.tsx";
+import { Button, Form, LinkButton } from "../design/forms.tsx";
+import { Notice } from "../design/parts.tsx";
+import { Time } from "../design/time.tsx";
+import { Text } from "../design/value.tsx";
+import { useMay, useNow } from "../page-context.ts";
+
+interface StandingProps {
+  review: ReviewView;
+  sync: SyncView;
+}
+
+function Step({ action, children }: { action?: Child; children: Child }) {
+  return (
+    <div class="row spread">
+      <p>{children}</p>
+      {action}
+    </div>
+  );
+}
+
+function Intent({ plan, intent, children }: { plan: PlanView; intent: string; children: string }) {
+  if (!useMay("write")) return null;
+  return (
+    <Form action={`/plans/${plan.planId}`} values={{ intent }}>
+      <Button look={plan.status === "pending" ? "plain" : "primary"}>{children}</Button>
+    </Form>
+  );
+}
+
+const PlanAgain = ({ plan }: { plan: PlanView }) => (
+  <Intent plan={plan} intent="again">
+    Plan again
+  </Intent>
+);
+
+/** Any scheduled run applies an approved plan first. That includes a run on the live version's schedule. */
+function nextScheduled({ review: { plan, definition }, sync }: StandingProps, now: number): number {
+  const known = sync.nextRunAt ? Date.parse(sync.nextRunAt) : Infinity;
+  const onceApproved = plan.kind === "draft" && plan.status === "pending" && definition && nextRunAt(definition, now);
+  return Math.max(Math.min(known, onceApproved || Infinity), now + 1);
+}
+
+/** What becomes of an approved plan that nobody applies. */
+export function IfNobodyApplies(props: StandingProps) {
+  const { plan, replaces } = props.review;
+  const next = nextScheduled(props, useNow());
+  const paused = props.sync.status === "paused";
+  if (!paused && next < Date.parse(plan.expiresAt))
+    return (
+      <>
+        If nobody does, the schedule applies it <Time at={iso(next)} />.
+      </>
+    );
+  const cause = paused
+    ? "The sync is paused"
+    : next === Infinity
+      ? "The sync has no schedule"
+      : "The next scheduled time comes after the plan expires";
+  const result =
+    plan.kind === "deletes" ? "the deletes stay held" : `${replaces ? "the new version" : "the sync"} stays a draft`;
+  return <>{`${cause}, so if nobody does, ${result}.`}</>;
+}
+
+export function Drifted({ review: { plan, drifted } }: { review: ReviewView }) {
+  if (drifted === 0) return null;
+  return (
+    <Notice tone="neutral">
+      <Step action={<PlanAgain plan={plan} />}>
+        A new plan would cover the records that have changed since this one.
+      </Step>
+    </Notice>
+  );
+}
+
+function wayOn({ review: { plan }, sync }: StandingProps): [string, Child] {
+  const link = (href: string, label: string) => (
+    <LinkButton look="primary" href={href}>
+      {label}
+    </LinkButton>
+  );
+  if (plan.kind === "deletes" && sync.heldDeletes === 0)
+    return ["No deletes are held now, so nothing is left to decide.", link(`/syncs/${plan.sync}`, "Go to the sync")];
+  if (plan.replacedBy) return ["", link(`/plans/${plan.replacedBy}`, "Open the newer plan")];
+  return ["A new plan reads today's data and writes nothing.", <PlanAgain plan={plan} />];
+}
+
+function Lapsed({ alert, ...props }: StandingProps & { alert?: string }) {
+  const { status, refusal, decision } = props.review.plan;
+  const [advice, action] = wayOn(props);
+  return (
+    <Notice tone="neutral" title={status === "expired" ? "This plan has expired." : "This plan is out of date."}>
+      <Step action={action}>
+        {refusal && refusal.message !== alert && <Text text={`${refusal.message} `} />}
+        Nothing of it was written
+        {decision && (
+          <>
+            , although <Who actor={decision.by} /> had approved it
+          </>
+        )}
+        . {advice}
+      </Step>
+    </Notice>
+  );
+}
+
+/** `alert` is the message of a refusal that the page already shows, which is not said twice. */
+export function Standing({ review, sync, alert }: StandingProps & { alert?: string }) {
+  const { plan, unavailable } = review;
+  if (plan.status === "expired" || plan.status === "stale") return <Lapsed review={review} sync={sync} alert={alert} />;
+  if (plan.status !== "approved" && plan.status !== "ready") return null;
+  const approved = plan.status === "approved";
+  const apply = !unavailable && (
+    <Intent plan={plan} intent="apply">
+      Apply now
+    </Intent>
+  );
+  return (
+    <Notice
+      tone={approved && !alert ? "good" : "info"}
+      title={
+        approved ? "Approved, and not applied yet." : "This plan needs no approval, since the sync already has one."
+      }
+    >
+      <Step action={apply}>
+        An agent can apply it until it expires, <Time at={plan.expiresAt} />.{" "}
+        {approved && <IfNobodyApplies review={review} sync={sync} />}
+      </Step>
+    </Notice>
+  );
+}

@@ -180,6 +180,48 @@ test("a sync is exported with its schema, and an edited file is saved and never 
   expect(JSON.parse(readFileSync(file, "utf8"))).toEqual(exported);
 });
 
+test("a plan shows its reason and totals, and its apply what it left out and how far the sync is", async () => {
+  await database.sql`create table many as select id, 'p' || id || '@many.test' as email, 'P' as name from generate_series(1, 30) id`;
+  await database.sql`alter table many add primary key (id)`;
+  await database.sql`update many set email = 'none' where id = 2`;
+  await local.call("syncs.save", { ...definition, name: "many", source: { ...definition.source, stream: "many" } });
+  const { stdout } = await countersign("syncs dry-run many --limit 20 --reason Newsletter");
+  expect(stdout).toMatch(/Reason given: Newsletter.*FIRSTNAME: 19 set.*1 invalid_email.*not an email address/s);
+  const { planId, approvalUrl } = await local.call("syncs.get", { sync: "many" });
+  await decide(page, approvalUrl);
+  await database.sql`update many set name = 'Q' where id = 1`;
+  expect((await countersign(["syncs", "apply", planId])).stdout).toMatch(
+    /left out 1 record.*was not written. It changed at the source.*Next: The source goes on/s,
+  );
+  expect((await countersign("syncs get many")).stdout).toMatch(/catching_up.*caughtUp .*20 (of \d+ )?read/s);
+});
+
+test("a run of an approved draft is followed past the plan, to the end of the source", async () => {
+  const source = { ...definition.source, stream: "many" };
+  await local.call("syncs.save", {
+    ...definition,
+    name: "rest",
+    source,
+    mapping: { email: "email", LASTNAME: "name" },
+  });
+  await decide(page, (await local.call("syncs.dryRun", { sync: "rest", limit: 10 })).approvalUrl);
+  const { code, json } = await countersign("syncs run rest --json");
+  expect([code, json().status, json().next]).toEqual([0, "succeeded", expect.stringContaining("It follows run_")]);
+  expect(brevo.contact("p30@many.test").attributes.LASTNAME).toBe("P");
+});
+
+test("a save prints the draft of another's that it replaced, also when a later file is refused", async () => {
+  const theirs = { ...definition, name: "shared", mode: "insert_only" };
+  writeFileSync(join(home, "mine.json"), JSON.stringify({ ...definition, name: "shared" }));
+  writeFileSync(join(home, "broken.json"), "{}");
+  for (const files of ["mine.json", "mine.json broken.json"]) {
+    await local.call("syncs.save", theirs);
+    const { stdout, stderr } = await countersign(`syncs save ${files}`);
+    expect(stdout + stderr).toContain("This replaces the draft that");
+    expect(JSON.parse(/replacedDraft +(\{.*)/.exec(stdout + stderr)[1])).toEqual(theirs);
+  }
+});
+
 describe("the target", () => {
   test("is the deployment after a login, until logout or --local", async () => {
     expect((await countersign(["login", local.url], { stdin: "cst_wrong" })).code).toBe(4);

@@ -187,7 +187,8 @@ describe("undoing a change", () => {
   test("brings a sync back with its ledger, cursors and schedule", async () => {
     const api = await connect();
     const sync = await liveSync(api, api);
-    const cursors = async () => (await env.DB.prepare("select * from cursors").all()).results;
+    const ownCursors = env.DB.prepare("select * from cursors where sync_id = ?").bind((await sync.row()).id);
+    const cursors = async () => (await ownCursors.all()).results;
     const [before, cursorsBefore] = [await sync.row(), await cursors()];
     await api.move();
     await api.move();

@@ -1,14 +1,17 @@
 import { z } from "zod";
 import { callSyncObject } from "../../engine/object/client.ts";
 import { draftRejection, summarise } from "../../engine/status/health.ts";
+import type { LiveStatus } from "../../engine/status/live-status.ts";
 import { presentCursor, presentRun } from "../../engine/status/present.ts";
 import { syncView } from "../../engine/status/views.ts";
+import { answer } from "../../errors.ts";
 import { presentActor } from "../../security/caller.ts";
+import type { Services } from "../../services.ts";
 import { cursorsOf } from "../../state/cursors.ts";
 import { openGatedPlans } from "../../state/history.ts";
-import { gatedPlans } from "../../state/plans.ts";
+import { gatedPlans, requirePlan } from "../../state/plans.ts";
 import { runById } from "../../state/runs.ts";
-import { newestRevision, requireSync } from "../../state/syncs.ts";
+import { newestRevision, requireSync, type Sync } from "../../state/syncs.ts";
 import { defineOperation, readsState } from "../operation.ts";
 import { syncName } from "./inputs.ts";
 
@@ -46,7 +49,7 @@ export const syncsGet = defineOperation({
         by: presentActor(rejection.decision.by),
         note: rejection.decision.note,
       },
-      caughtUp: sync.live && sync.syncedAt === null ? (pass ?? { read: 0 }) : undefined,
+      caughtUp: sync.live && sync.syncedAt === null ? await caughtUp(services, sync, pass) : undefined,
       pausedBy: sync.pausedBy ? presentActor(sync.pausedBy) : undefined,
       cursors: cursors.map(presentCursor),
       lease: { id: sync.leaseId, ...lease },
@@ -55,3 +58,11 @@ export const syncsGet = defineOperation({
     };
   },
 });
+
+/** A source with no cursor field is read from its start again after the apply, which must not look like a step back. */
+async function caughtUp(services: Services, { live }: Sync, pass: LiveStatus["pass"]) {
+  const { value } = await answer(() => requirePlan(services, null, live?.approvedPlan ?? ""));
+  const apply = value?.plan.runId ? await runById(services, value.plan.runId) : undefined;
+  const applied = value && apply?.status === "succeeded" ? value.plan.facts.records : 0;
+  return { read: Math.max(pass?.read ?? 0, applied), total: pass?.total };
+}

@@ -48,7 +48,7 @@ export function PlanPage({ review, sync, query, alert, note, rejected, lists }: 
         above={
           <>
             <Badge tone={tone}>{status}</Badge>
-            {pending && <SkipToDecision />}
+            {(pending || mayTakeBack) && <SkipToDecision />}
           </>
         }
         title={<Text text={headline(review)} />}

@@ -97,7 +97,7 @@ function Lapsed({ alert, ...props }: StandingProps & { alert?: string }) {
     <Notice tone="neutral" title={status === "expired" ? "This plan has expired." : "This plan is out of date."}>
       <Step action={action}>
         {refusal && refusal.message !== alert && <Text text={`${refusal.message} `} />}
-        Nothing of it was written
+        It was not applied
         {decision && (
           <>
             , although <Who actor={decision.by} /> had approved it

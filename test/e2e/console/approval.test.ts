@@ -113,7 +113,7 @@ test("held deletes name exactly who goes, leaving out who was there before the s
   await page.goto(approvalUrl);
   expect(await textOf(page, "h1")).toMatch(/^Delete 11 records/);
   expect(await textOf(page, "#risks")).toMatch(/11 records will be deleted.*will not be deleted/);
-  expect(await textOf(page, "#records")).toContain("opted out");
+  expect(await textOf(page, ".counts")).toMatch(/11 − Delete.*1 » Skipped/);
   await inspect(page, "plan-deletes-live");
   await press(page, "11 Delete");
   const named = await page.locator("#records h3").allInnerTexts();
@@ -230,7 +230,8 @@ test("turning on a sync of 12,000 customers carries on past the plan, and says h
   expect(await textOf(other, `tr:has-text("${shop.name}")`)).toContain("Catching up");
   await press(other, shop.name);
   await page.reload();
-  for (const each of [page, other]) expect(await textOf(each, "#catching-up")).toMatch(/of about 12,000 records read/);
+  for (const each of [page, other])
+    expect(await textOf(each, "#catching-up")).toMatch(/1[01],\d{3} of about 12,000 records read/);
   await inspect(page, "plan-catching-up");
   await inspect(other, "sync-catching-up");
 

@@ -61,7 +61,9 @@ async function approvedPlan(client, definition) {
 async function scheduledRun(sync) {
   const get = () => local.call("syncs.get", { sync });
   await local.tick(Date.parse((await get()).nextRunAt));
-  await expect.poll(async () => (await get()).status, { timeout: 40_000 }).not.toBe("running");
+  // The apply of an approved plan is followed by a run with no plan.
+  const atRest = ({ runId, lastRun }) => !runId && lastRun !== null && !lastRun.planId;
+  await expect.poll(async () => atRest(await get()), { timeout: 40_000 }).toBe(true);
   return get();
 }
 

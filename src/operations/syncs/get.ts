@@ -61,8 +61,9 @@ export const syncsGet = defineOperation({
 
 /** A source with no cursor field is read from its start again after the apply, which must not look like a step back. */
 async function caughtUp(services: Services, { live }: Sync, pass: LiveStatus["pass"]) {
-  const { value } = await answer(() => requirePlan(services, null, live?.approvedPlan ?? ""));
-  const apply = value?.plan.runId ? await runById(services, value.plan.runId) : undefined;
-  const applied = value && apply?.status === "succeeded" ? value.plan.facts.records : 0;
+  const found = await answer(() => requirePlan(services, null, live?.approvedPlan ?? ""));
+  const plan = "value" in found ? found.value.plan : undefined;
+  const apply = plan?.runId ? await runById(services, plan.runId) : undefined;
+  const applied = plan && apply?.status === "succeeded" ? plan.facts.records : 0;
   return { read: Math.max(pass?.read ?? 0, applied), total: pass?.total };
 }

@@ -2,7 +2,8 @@ import type { Brevo } from "@getbrevo/brevo";
 import { z } from "zod";
 import { OperationError, suggest } from "../../errors.ts";
 import { DAY_MS } from "../../time.ts";
-import type { ProviderFault } from "../contract/provider-error.ts";
+import type { Outcome } from "../contract/destination.ts";
+import { isFault, type ProviderFault } from "../contract/provider-error.ts";
 import { chunks } from "../shared/chunks.ts";
 import { faultOf } from "../shared/http-faults.ts";
 import { parseReply } from "../shared/reply.ts";
@@ -112,4 +113,15 @@ export async function moveMembers(api: Api, listId: number, move: "add" | "remov
     else throw api.host.error(faultOf(reply) as ProviderFault);
   }
   return unmoved;
+}
+
+/** A list that has been deleted has no members left to take off. */
+export async function leaveList(api: Api, list: string, emails: string[]): Promise<Outcome[]> {
+  try {
+    await moveMembers(api, Number(list), "remove", emails);
+  } catch (error) {
+    const deleted = isFault(error, "not_found") && matching(await allOf(api, "lists"), Number(list)).length === 0;
+    if (!deleted) throw error;
+  }
+  return emails.map(() => ({ status: "ok" }));
 }

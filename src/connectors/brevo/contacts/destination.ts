@@ -3,7 +3,7 @@ import type { DataRecord, Field } from "../../../records/values.ts";
 import type { Destination, Existing, Outcome } from "../../contract/destination.ts";
 import type { Api } from "../api.ts";
 import { type Attributes, attributesOf, fieldOf } from "../attributes.ts";
-import { resolveLists } from "../lists.ts";
+import { leaveList, resolveLists } from "../lists.ts";
 import { type Contact, contactPath, optOutsOf, recordOf } from "./contact.ts";
 import { findContacts } from "./finding.ts";
 import { pollImports } from "./polling.ts";
@@ -29,6 +29,10 @@ export function contactDestination(api: Api): Destination<z.infer<typeof options
     matchOn: ["email"],
     batch: CONTACT_BATCH,
     renames: true,
+    lists: {
+      of: ({ listIds = [] }, values) => (values?.emailBlacklisted === true ? [] : listIds.map(String)),
+      leave: (_, list, matches) => leaveList(api, list, matches),
+    },
 
     async fields() {
       const writable = [...(await attributesOf(api)).values()].filter((each) => each.writable);
@@ -52,7 +56,7 @@ export function contactDestination(api: Api): Destination<z.infer<typeof options
       return new Map([...found].map(([match, each]) => [match, each && existing(each)]));
     },
 
-    write: (target, records) => writeContacts(api, records, target.options.listIds ?? []),
+    write: (_, records) => writeContacts(api, records),
     pollJobs: (_, jobs) => pollImports(api, jobs),
 
     async remove(_, matches) {

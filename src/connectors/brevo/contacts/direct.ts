@@ -35,7 +35,7 @@ export async function writeDirectly(api: Api, rows: Row[], report: Report): Prom
  * Updates the contacts that exist. Returns the other rows, with their recorded opt-outs added, so that any route can
  * create them.
  */
-export async function updateRecorded(api: Api, rows: Row[], report: Report): Promise<Row[]> {
+export async function updateExisting(api: Api, rows: Row[], report: Report): Promise<Row[]> {
   const gone: Row[] = [];
   for (const part of chunks(rows, BATCH)) await update(api, part, report, gone);
   return gone.map(({ recorded = [], ...row }) => withOptOuts({ ...row, known: false }, recorded));

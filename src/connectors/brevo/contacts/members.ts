@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Destination, Existing, Outcome } from "../../contract/destination.ts";
 import type { Api } from "../api.ts";
-import { moveMembers, resolve } from "../lists.ts";
+import { leaveList, resolve } from "../lists.ts";
 import { optOutsOf } from "./contact.ts";
 import { CONTACT_BATCH, emailField } from "./destination.ts";
 import { findContacts } from "./finding.ts";
@@ -17,6 +17,13 @@ export function memberDestination(api: Api): Destination<z.infer<typeof options>
     options,
     matchOn: ["email"],
     batch: CONTACT_BATCH,
+    sharesRecordsWith: "contacts",
+    placeOptions: ["listId"],
+    lists: {
+      of: ({ listId }) => [String(listId)],
+      leave: (_, list, matches) => leaveList(api, list, matches),
+      only: true,
+    },
     fields: async () => [emailField],
 
     async check(target) {
@@ -35,16 +42,14 @@ export function memberDestination(api: Api): Destination<z.infer<typeof options>
       return members;
     },
 
-    async write(target, records) {
-      const written = await writeContacts(api, records, [target.options.listId]);
-      // Brevo says whether the contact was created, which is not whether it is new to the list.
-      return "jobId" in written ? written : written.map((each) => (each.status === "ok" ? { status: "ok" } : each));
+    async write(_, records) {
+      const written = await writeContacts(api, records);
+      // A new contact is new to the list. Of one that existed, Brevo does not say whether it was a member.
+      const ofMember = (each: Outcome): Outcome => (each.status === "ok" && !each.created ? { status: "ok" } : each);
+      return "jobId" in written ? written : written.map(ofMember);
     },
     pollJobs: (_, jobs) => pollImports(api, jobs),
 
-    async remove(target, matches) {
-      await moveMembers(api, target.options.listId, "remove", matches);
-      return matches.map((): Outcome => ({ status: "ok" }));
-    },
+    remove: (target, matches) => leaveList(api, String(target.options.listId), matches),
   };
 }

@@ -20,12 +20,12 @@ export function route(rows: Row[]): { direct: Row[]; imports: Row[][] } {
 }
 
 /**
- * An import's flags cover all its rows, so rows share one only if they have the same blocks. An import that lets
- * blanks erase might also erase what a row leaves out, so there all rows must have the same attributes too.
+ * An import's flags cover all its rows, so rows share one only if they have the same blocks and lists. An import
+ * that lets blanks erase might also erase what a row leaves out, so there all rows must have the same attributes too.
  */
 function importGroups(rows: Row[]): Row[][] {
-  const blocksOf = (row: Row) => Object.keys(row.blocks).join();
-  const shapes = [...Map.groupBy(rows, (row) => `${blocksOf(row)};${Object.keys(row.attributes)}`).values()];
+  const flagsOf = (row: Row) => `${Object.keys(row.blocks)};${row.listIds}`;
+  const shapes = [...Map.groupBy(rows, (row) => `${flagsOf(row)};${Object.keys(row.attributes)}`).values()];
   const { erasing = [], adding = [] } = Object.groupBy(shapes, (shape) => (shape.some(clears) ? "erasing" : "adding"));
-  return [...erasing, ...Map.groupBy(adding.flat(), blocksOf).values()];
+  return [...erasing, ...Map.groupBy(adding.flat(), flagsOf).values()];
 }

@@ -28,7 +28,7 @@ export interface Row {
 const ADDRESS = /^[^\s@;,]+@[^\s@;,]+\.[^\s@;,.]{2,}$/;
 const NO_LISTS: number[] = [];
 
-export function rowOf(record: WriteRecord, position: number, known: Attributes, listIds: number[]): Row {
+export function rowOf(record: WriteRecord, position: number, known: Attributes): Row {
   const { email: _, emailBlacklisted, smsBlacklisted, ...given } = record.values;
   const blocks: Blocks = {};
   if (emailBlacklisted === true) blocks.emailBlacklisted = true;
@@ -48,7 +48,7 @@ export function rowOf(record: WriteRecord, position: number, known: Attributes, 
     email: record.match,
     attributes,
     blocks,
-    listIds: blocks.emailBlacklisted ? NO_LISTS : listIds,
+    listIds: blocks.emailBlacklisted ? NO_LISTS : (record.join?.map(Number) ?? NO_LISTS),
     known: record.known || record.again === true,
     renameFrom: record.renameFrom,
     fault,

@@ -7,7 +7,7 @@ import type { Api } from "../api.ts";
 import { type Attributes, attributesOf } from "../attributes.ts";
 import { holdingListId, requireListsRemain } from "../lists.ts";
 import { booleanOf, chooseProbe, importsKeepBooleans } from "./booleans.ts";
-import { updateRecorded, writeDirectly } from "./direct.ts";
+import { updateExisting, writeDirectly } from "./direct.ts";
 import type { ImportJob } from "./job.ts";
 import { clears, DIRECT_REQUESTS, route } from "./routing.ts";
 import { type Row, rowOf } from "./row.ts";
@@ -16,14 +16,10 @@ import { guardRows } from "./suppression.ts";
 const accepted = z.object({ processId: z.number() });
 
 /** Writes contacts by the routes that take the fewest requests and still give an outcome for each. */
-export async function writeContacts(
-  api: Api,
-  records: WriteRecord[],
-  listIds: number[],
-): Promise<Outcome[] | { jobId: string }> {
+export async function writeContacts(api: Api, records: WriteRecord[]): Promise<Outcome[] | { jobId: string }> {
   const bare = records.every(({ values }) => Object.keys(values).every((name) => name === "email"));
   const attributes: Attributes = bare ? new Map() : await attributesOf(api);
-  const rows = records.map((record, position) => rowOf(record, position, attributes, listIds));
+  const rows = records.map((record, position) => rowOf(record, position, attributes));
   await guardRows(api, rows);
   const trusted = rows.length <= DIRECT_REQUESTS || (await importsKeepBooleans(api));
   const importable = (row: Row) =>
@@ -35,10 +31,12 @@ export async function writeContacts(
     outcomes[row.position] = outcome;
     settled.push([row.position, outcome]);
   };
-  const guarded = (row: Row) => row.recorded && !row.fault && !row.renameFrom;
+  // An import would put a contact that joins no list on the holding list, and would create one without its opt-outs.
+  const updatedFirst = (row: Row) =>
+    !row.fault && !row.renameFrom && (row.recorded || (row.known && row.listIds.length === 0));
   const remaining = [
-    ...rows.filter((row) => !guarded(row)),
-    ...(await updateRecorded(api, rows.filter(guarded), report)),
+    ...rows.filter((row) => !updatedFirst(row)),
+    ...(await updateExisting(api, rows.filter(updatedFirst), report)),
   ];
   const { direct, imports } = route(remaining.filter(importable));
   // Imports start last, because an error after one had started would lose its job id.

@@ -278,11 +278,33 @@ describe("lookup", () => {
 test("list members join, leave and stay contacts", async () => {
   const { sim, destination } = openBrevo();
   seed(sim, 100);
-  const { deliver, remove, lookup } = await destination("list_members", { listId: 2 });
+  const { deliver, leave, lookup } = await destination("list_members", { listId: 2 });
   expect((await lookup([person(0)])).get(person(0))).toBeNull();
   await deliver(many(400, (n) => recordOf({ email: person(n) })));
-  expect(statuses(await remove(many(200, person)))).toEqual(["ok"]);
-  expect(statuses(await remove([person(0)]))).toEqual(["ok"]);
+  expect(statuses(await leave(2, many(200, person)))).toEqual(["ok"]);
+  expect(statuses(await leave(2, [person(0)]))).toEqual(["ok"]);
   expect(sim.contacts()).toHaveLength(400);
   expect(sim.contacts().filter(({ listIds }) => listIds.includes(2))).toHaveLength(200);
+});
+
+test.each([6, 600])("each of %i records joins its own lists and no other", async (count) => {
+  const { sim, destination } = openBrevo();
+  const other = sim.addList("Other");
+  const joins = [[2], [other], [2, other]];
+  const records = named(count).map((each, n) => ({ ...each, join: joins[n % 3].map(String) }));
+  await (await destination("contacts", { listIds: [2, other] })).deliver(records);
+  expect(many(count, (n) => sim.contact(person(n)).listIds)).toEqual(many(count, (n) => joins[n % 3]));
+  expect(sim.requests.length).toBeLessThan(15);
+});
+
+test("updates that join nothing put nobody on a list, however many they are", async () => {
+  const { sim, destination } = openBrevo();
+  seed(sim, 3000);
+  await (await destination("contacts", { listIds: [2] })).deliver(named(3000, { known: true, join: [] }));
+  expect(sim.contacts().filter((each) => each.attributes.FIRSTNAME && each.listIds.length === 0)).toHaveLength(3000);
+  expect(sim.requests).toHaveLength(31);
+});
+
+test("leaving a list that has been deleted succeeds", async () => {
+  expect(await (await openBrevo().destination()).leave(77, [person(0)])).toEqual([{ status: "ok" }]);
 });

@@ -22,7 +22,9 @@ export function openBrevo({ around = (request, next) => next(request), apiKey } 
   async function destination(stream = "contacts", options = {}, fields = []) {
     const found = (await opened.stream(stream)).destination;
     const target = { matchOn: found.matchOn[0], options, fields, syncCreatedAt: clock.now() };
-    const write = (records) => found.write(target, records);
+    // A record joins the sync's lists unless the test says which it joins.
+    const joining = (record) => ({ join: found.lists?.of(options, record.values), ...record });
+    const write = (records) => found.write(target, records.map(joining));
     const pollJobs = async (jobId, records) =>
       (await found.pollJobs(target, [{ jobId, matches: records.map(({ match }) => match) }]))[0];
 
@@ -46,6 +48,7 @@ export function openBrevo({ around = (request, next) => next(request), apiKey } 
       pollAll: (jobs) => found.pollJobs(target, jobs),
       check: () => found.check(target),
       lookup: (matches, most = 100) => found.lookup(target, matches, most),
+      leave: (list, matches) => found.lists.leave(target, String(list), matches),
       remove: (matches) => found.remove(target, matches),
     };
   }

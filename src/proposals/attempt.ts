@@ -1,5 +1,6 @@
 // Sends one proposal to its provider: checks the approval, stores the intent, sends, and stores the outcome.
 import { and, eq, gt, isNotNull, sql } from "drizzle-orm";
+import type { BatchItem } from "drizzle-orm/batch";
 import { actionOf, type OpenConnection } from "../connections/open.ts";
 import type { Action, ActionResult } from "../connectors/contract/action.ts";
 import { isFault, ProviderError } from "../connectors/contract/provider-error.ts";
@@ -12,6 +13,7 @@ import type { Connection } from "../state/connections.ts";
 import { type ProposalStatus, proposalEvents, proposals } from "../state/schema/proposals.ts";
 import { DAY_MS } from "../time.ts";
 import { alteredError, decisionDigest, openContent } from "./content.ts";
+import { dropOverrides, overrideStatements, trimOverrides } from "./overrides.ts";
 import { outcomeOf } from "./reading.ts";
 import { advance, type Facts, sameAccount, unchanged } from "./states.ts";
 import type { Proposal } from "./store.ts";
@@ -48,9 +50,10 @@ export async function attempt(
   async function end(step: number, { status, facts, reply, error }: Ending): Promise<ResultView | undefined> {
     // A success is recorded even if the attempt has meanwhile been abandoned.
     const mine = status === "applied" ? eq(proposals.id, id) : unchanged({ id, step });
-    const record = () => advance(services, status, [mine], facts);
+    const notTaken = facts.failedPositions ? [dropOverrides(services, proposal, facts.failedPositions)] : [];
+    const record = () => services.db.batch([advance(services, status, [mine], facts), ...notTaken]);
     // D1 retries no write itself. This one is guarded, and losing it would turn a known outcome into an unknown one.
-    const written = await record().catch(record);
+    const [written] = await record().catch(record);
     services.log({ event: "proposal", ids: id, caller: caller.id, status, ...(error ? errorFacts(error) : {}) });
     if (written.length === 0 && status !== "applied") return undefined;
     const told = { reply: bounded(reply), error: error ? publicError(error) : undefined };
@@ -83,25 +86,44 @@ export async function attempt(
     return refuse("action_changed", error);
   }
 
+  // A repeat keeps what its first attempt recorded, since the values that it replaces may already be gone.
+  const lookup = repeating ? undefined : action.touches?.(input);
+  const touched = (await lookup?.catch(() => undefined)) ?? [];
+  const overrides = await overrideStatements(services, connection, proposal, touched);
+
   const now = services.now();
   const repeatUntil = repeating ? earlierLimit : repeatLimit(action, proposal, now);
   const live = repeating ? [] : [gt(proposals.expiresAt, now)];
-  const [intent] = await advance(services, "applying", [unchanged(proposal), sameAccount(connection), ...live], {
+  const intend = advance(services, "applying", [unchanged(proposal), sameAccount(connection), ...live], {
     actor: actorOf(caller),
     heldUntil: now + ATTEMPT_TIMEOUT_MS,
     repeatUntil,
   });
+  const [intent] = await (overrides ? afterAll(services, overrides, intend) : intend);
   if (!intent) return undefined;
 
   const writesBefore = provider.writes();
   let ending: Ending;
   try {
+    // A lookup that failed ends the attempt like any other fault before the write.
+    await lookup;
     ending = landed(await action.run(input, { idempotencyKey: content.nonce, precondition: content.pin }));
   } catch (error) {
     const repeatable = repeatUntil > services.now() && (await unansweredTries(services, id)) + 1 < MAX_TRIES;
     ending = faulted(error, provider.writes() > writesBefore, repeating, repeatable ? repeatUntil : undefined);
   }
-  return end(intent.step, ending);
+  const result = await end(intent.step, ending);
+  if (overrides) await trimOverrides(services, connection);
+  return result;
+}
+
+/** Runs the statements in one transaction, and gives the result of the last. */
+async function afterAll<Last extends BatchItem<"sqlite">>(
+  { db }: Services,
+  first: readonly [BatchItem<"sqlite">, ...BatchItem<"sqlite">[]],
+  last: Last,
+): Promise<Last["_"]["result"]> {
+  return (await db.batch([...first, last])).at(-1);
 }
 
 function unansweredTries({ db }: Services, id: string): Promise<number> {

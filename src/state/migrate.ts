@@ -3,6 +3,7 @@ import guards from "../../migrations/0001_guards.sql";
 import planReason from "../../migrations/0002_plan_reason.sql";
 import connectionVersions from "../../migrations/0003_connection_versions.sql";
 import revokeApproval from "../../migrations/0004_revoke_approval.sql";
+import overrides from "../../migrations/0005_overrides.sql";
 
 /** In order, under the names that `wrangler d1 migrations` gives them, so that either can apply them. */
 const migrations = {
@@ -11,6 +12,7 @@ const migrations = {
   "0002_plan_reason.sql": planReason,
   "0003_connection_versions.sql": connectionVersions,
   "0004_revoke_approval.sql": revokeApproval,
+  "0005_overrides.sql": overrides,
 };
 
 const migrated = new WeakSet<D1Database>();

@@ -1,3 +1,4 @@
+import { randomBytes } from "node:crypto";
 import { eq } from "drizzle-orm";
 import type { Services } from "../services.ts";
 import { settings } from "./schema/settings.ts";
@@ -22,4 +23,12 @@ export async function settingChange({ db, sealer }: Services, name: string, valu
 
 export async function writeSetting(services: Services, name: string, value: string, keep = false): Promise<void> {
   await (await settingChange(services, name, value, keep)).statement;
+}
+
+/** A random key that is made at its first use. It is sealed, so its hashes outlive a rotation of the sealing key. */
+export async function hashKey(services: Services, name: string): Promise<string> {
+  const key = await readSetting(services, name);
+  if (key) return key;
+  await writeSetting(services, name, randomBytes(32).toString("base64"), true);
+  return (await readSetting(services, name)) as string;
 }

@@ -27,11 +27,33 @@ export interface Action<Input = unknown> {
   /** What the approver sees, read live. */
   preview?(input: Input, precondition?: string): Promise<Preview>;
   /**
+   * The records that it changes in streams that a sync can write, read live just before `run`. No sync undoes these
+   * changes. Leave out opt-outs, which have rules of their own.
+   */
+  touches?(input: Input): Promise<TouchedRecord[]>;
+  /**
    * Sends it, in as many requests as the input needs. Throws a `ProviderError`: any kind but `unavailable` promises
    * that nothing was done, or that doing it all again is harmless. `idempotencyKey` is a UUID that is the same on
    * every attempt.
    */
   run(input: Input, attempt: { idempotencyKey: string; precondition?: string }): Promise<ActionResult>;
+}
+
+/** What an action does to one record. Values are named and typed as a destination's `lookup` gives them. */
+export interface TouchedRecord {
+  /** The stream that holds the record, also where only its lists change. */
+  stream: string;
+  /** The fields on which a sync could match it. Where that cannot be known, `match` is the value itself. */
+  identity: { fields: string[] } | { match: string };
+  /** Its present values in those fields and in the fields that are set. A field is missing if its value is unknown. */
+  before: DataRecord;
+  /** The values that it gets, or null if it is deleted. Absent if only its lists change. */
+  after?: DataRecord | null;
+  /** The ids of the lists that it joins and leaves. */
+  join?: string[];
+  leave?: string[];
+  /** Where the input is a list: its position, as in `failedPositions`. */
+  position?: number;
 }
 
 export interface Preview {

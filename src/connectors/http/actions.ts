@@ -6,6 +6,7 @@ import type { HttpRequest } from "../contract/http.ts";
 import { type Api, isWebPage, WEB_PAGE } from "./api.ts";
 import type { ActionConfig, Parameter } from "./config.ts";
 import { fillPath, fitsPath, placeholders } from "./paths.ts";
+import { touchedBy } from "./touched.ts";
 
 /** Short of the day for which APIs commonly remember a key. */
 const KEY_VALID_MS = 23 * HOUR_MS;
@@ -55,6 +56,7 @@ export function httpAction(api: Api, declared: ActionConfig): Action {
     hazards: () => [...new Set([...declared.hazards, ...(method === "DELETE" ? (["deletes"] as const) : [])])],
     summary: (input) => `${description.replace(/\.$/, "")} (${method} ${fillPath(declared.path, input)})`,
     preview: async () => ({ notes: ["This API's current values are not read, so the input is all that is shown."] }),
+    touches: async (input) => touchedBy(api.config, declared, input),
     async run(input, { idempotencyKey }) {
       const headers = idempotencyHeader ? { [idempotencyHeader]: idempotencyKey } : undefined;
       const reply = await api.send({ ...requestOf(input), headers, accept: [302, 303] });

@@ -5,12 +5,13 @@ import { type Action, defineAction } from "../contract/action.ts";
 import { isFault } from "../contract/provider-error.ts";
 import { type HubspotApi, MAX_BATCH, type ObjectType, objectsPath, objectType } from "./api.ts";
 import { FROM_ALL, optOut, optOutsOf } from "./consent.ts";
-import { archive } from "./destination.ts";
+import { archive, uniqueNames } from "./destination.ts";
 import { findMatches, matchingView } from "./matching.ts";
 import { crmObject, readIds, recordOf, viewOf } from "./objects.ts";
-import { loadProperties } from "./properties.ts";
+import { ID, loadProperties } from "./properties.ts";
 import { USUAL_FIELDS } from "./read.ts";
 import { LABEL, labelOf, NOUN, noSuchRecord, propertyValues, recordId, requireWritable } from "./record-input.ts";
+import { touchedObject } from "./touched.ts";
 import { textsOf } from "./write.ts";
 
 /** Companies and deals often have no unique property, and then only a plain create can make one. */
@@ -25,6 +26,9 @@ export function createRecord(api: HubspotApi): Action {
     preview: async ({ stream, properties }) => ({
       changes: [{ label: String(properties[LABEL[stream]] ?? `New ${NOUN[stream]}`), before: null, after: properties }],
     }),
+    touches: async ({ stream, properties }) => [
+      { stream, identity: { fields: uniqueNames(await loadProperties(api, stream)) }, before: {}, after: properties },
+    ],
     async run({ stream, properties }) {
       const json = { properties: textsOf(properties), associations: [] };
       const { id } = await api.send(crmObject, { method: "POST", path: objectsPath(stream), json });
@@ -55,6 +59,7 @@ export function archiveRecord(api: HubspotApi): Action {
       changes: [{ label: id, before: null, ...(await find(stream, id)), after: null }],
       notes: ["It can be restored in HubSpot for 90 days."],
     }),
+    touches: ({ stream, id }) => touchedObject(api, stream, { matchOn: ID, match: id }, null),
     async run({ stream, id }) {
       const archived = Boolean(await find(stream, id));
       if (archived) await archive(api, stream, [id]);

@@ -11,8 +11,13 @@ import { writeObjects } from "./write.ts";
 
 export const LIFECYCLE_NOTE = "HubSpot moves lifecyclestage only forward, and ignores an earlier stage without a word.";
 
+/** The properties on which a sync can match. */
+export function uniqueNames(known: Properties): string[] {
+  return [...known.values()].filter((each) => each.unique && !each.readOnly).map(({ name }) => name);
+}
+
 export function requireUnique(known: Properties, matchOn: string, path: string): void {
-  const unique = [...known.values()].filter((each) => each.unique && !each.readOnly).map(({ name }) => name);
+  const unique = uniqueNames(known);
   if (unique.includes(matchOn)) return;
   const next =
     unique.length > 0 ? suggest(matchOn, unique) : "Create a property in HubSpot that requires unique values.";

@@ -4,7 +4,7 @@ import { batchRead, type CrmObject, OPTED_OUT, type View, viewOf } from "./objec
 import { ID } from "./properties.ts";
 
 /** The other values under which HubSpot finds a record, separated by semicolons. */
-const ALIASES: Record<string, string> = { email: "hs_additional_emails", [ID]: "hs_merged_object_ids" };
+export const ALIASES: Record<string, string> = { email: "hs_additional_emails", [ID]: "hs_merged_object_ids" };
 
 /** What must be known of a record before it is written, beside `fields`. */
 export function matchingView(api: HubspotApi, type: ObjectType, matchOn: string, fields: string[] = []) {

@@ -8,6 +8,7 @@ import { findMatches, isOwnMatch, matchingView } from "./matching.ts";
 import { recordOf } from "./objects.ts";
 import { ID } from "./properties.ts";
 import { LABEL, labelOf, NOUN, noSuchRecord, propertyValues, recordId, requireWritable } from "./record-input.ts";
+import { touchedObject } from "./touched.ts";
 import { writeObjects } from "./write.ts";
 
 const shape = z.strictObject({
@@ -60,6 +61,7 @@ export function upsertRecord(api: HubspotApi): Action {
       ].filter((note) => note !== false);
       return { changes: [{ label: labelOf(given.stream, object), before, after }], notes };
     },
+    touches: (given) => touchedObject(api, given.stream, matchOf(given), given.properties),
     async run(given) {
       const { matchOn, match } = matchOf(given);
       const [outcome] = await writeObjects(api, given.stream, matchOn, [{ match, values: given.properties }]);

@@ -12,6 +12,7 @@ import { assignments, incoming, insertion } from "./incoming.ts";
 import { hasKey, keyColumns, respell, writableColumns } from "./keyed-rows.ts";
 import { cascades, previewRows, SHOWN_ROWS } from "./previews.ts";
 import { statement } from "./statement.ts";
+import { insertedRows, touchedRows } from "./touched.ts";
 
 const filled = (record: object) => Object.keys(record).length > 0;
 const table = z.string().min(1).max(200);
@@ -58,6 +59,7 @@ export function createActions(
       changes: rows.slice(0, SHOWN_ROWS).map((after, index) => ({ label: `Row ${index + 1}`, before: null, after })),
       omitted: Math.max(0, rows.length - SHOWN_ROWS),
     }),
+    touches: async (input) => insertedRows(await tableNamed(input.table), input.rows),
     run: (input) =>
       atOnce(input.table, async (run, relation) => {
         const primary = relation.columns.filter(({ name }) => relation.primaryKey.includes(name));
@@ -99,6 +101,7 @@ export function createActions(
       }));
       return previewRows(database, relation, rows);
     },
+    touches: async (input) => touchedRows(database, await tableNamed(input.table), input.rows),
     run: (input) =>
       atOnce(input.table, async (run, relation) => {
         const keys = await respell(
@@ -136,6 +139,10 @@ export function createActions(
       const rows = input.keys.map((each) => ({ key: each, columns: relation.columns, after: null }));
       const preview = await previewRows(database, relation, rows);
       return { ...preview, notes: [...(await cascades(database, relation)), ...(preview.notes ?? [])] };
+    },
+    async touches(input) {
+      const rows = input.keys.map((each) => ({ key: each, set: null }));
+      return touchedRows(database, await tableNamed(input.table), rows);
     },
     run: (input) =>
       atOnce(input.table, async (run, relation) => {

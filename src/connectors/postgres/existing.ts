@@ -56,7 +56,7 @@ export async function findExisting(
 }
 
 /** A mapping gives numbers without trailing zeros, and times with at least milliseconds. */
-function asMapped({ kind, array }: Column, value: unknown): unknown {
+export function asMapped({ kind, array }: Column, value: unknown): unknown {
   if (array || typeof value !== "string") return value;
   if (kind === "instant" || kind === "timestamp") {
     return value.replace(/(:\d\d)(?:\.(\d+))?Z$/, (_, seconds, digits = "") => `${seconds}.${digits.padEnd(3, "0")}Z`);

@@ -11,7 +11,7 @@ import { findContact } from "../contacts/finding.ts";
 import { type Blocks, bodyOf, withOptOuts } from "../contacts/row.ts";
 import { joinable } from "../contacts/suppression.ts";
 import { listIdsOf, reference } from "../lists.ts";
-import { address, describeList, listInWords, values } from "./inputs.ts";
+import { address, describeList, listInWords, touchedContact, values } from "./inputs.ts";
 
 const forms: Record<string, string> = {
   number: "a number",
@@ -108,6 +108,13 @@ export function contactActions(api: Api): Record<string, Action> {
         else if (optOutsOf(found).length > 0) notes.push(`Stays opted out of: ${optOutsOf(found).join(", ")}.`);
         return { changes: [{ label: email, before, after }], notes };
       },
+      async touches({ email, attributes, listIds }) {
+        const after = await fitAttributes(api, attributes);
+        const names = Object.keys(after);
+        const found = names.length > 0 && (await findContact(api, email));
+        const before = found ? valuesOf(found, names, await attributesOf(api)) : {};
+        return [touchedContact(email, { before, after, join: (await listIdsOf(api, listIds)).map(String) })];
+      },
       async run({ email, attributes, listIds }) {
         const row = {
           attributes: await fitAttributes(api, attributes),
@@ -144,6 +151,7 @@ export function contactActions(api: Api): Record<string, Action> {
           notes: optOutsOf(found).length > 0 ? [forgets] : [],
         };
       },
+      touches: async ({ email }) => [touchedContact(email, { after: null })],
       async run(input) {
         // The person may have opted out since this was approved.
         await requireNoOptOut(input);

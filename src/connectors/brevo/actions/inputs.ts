@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { plural } from "../../../wording.ts";
+import type { TouchedRecord } from "../../contract/action.ts";
 import type { Api } from "../api.ts";
 import { allOf, matching, type Reference } from "../lists.ts";
 
@@ -29,4 +30,8 @@ export async function describeList(api: Api, list: Reference): Promise<{ id?: nu
   if (!found) return { words: `${list} (no such list yet; applying fails unless it exists by then)` };
   const size = found.uniqueSubscribers === undefined ? "" : `, ${plural(found.uniqueSubscribers, "member")}`;
   return { id: found.id, words: `${found.name} (list ${found.id}${size})` };
+}
+
+export function touchedContact(email: string, change: Partial<TouchedRecord>): TouchedRecord {
+  return { stream: "contacts", identity: { fields: ["email"] }, ...change, before: { ...change.before, email } };
 }

@@ -5,7 +5,7 @@ import type { Api } from "../api.ts";
 import { optOutsOf } from "../contacts/contact.ts";
 import { findContacts } from "../contacts/finding.ts";
 import { allOf, createList, matching, moveMembers, type Reference, reference, resolve } from "../lists.ts";
-import { address, describeList, label, listInWords, people, SHOWN } from "./inputs.ts";
+import { address, describeList, label, listInWords, people, SHOWN, touchedContact } from "./inputs.ts";
 
 export function listActions(api: Api): Record<string, Action> {
   const emails = z.array(address).min(1);
@@ -64,6 +64,14 @@ export function listActions(api: Api): Record<string, Action> {
     return id;
   }
 
+  /** No sync can name a list that does not exist yet, so a move to one is no concern of theirs. */
+  async function moves(list: Reference, addresses: string[], move: "join" | "leave") {
+    const [found] = matching(await allOf(api, "lists"), list);
+    return found
+      ? addresses.map((email, position) => touchedContact(email, { [move]: [`${found.id}`], position }))
+      : [];
+  }
+
   return {
     create_list: defineAction({
       description: "Create a list, with existing contacts as members. A list that has the name already is used.",
@@ -83,6 +91,7 @@ export function listActions(api: Api): Record<string, Action> {
         const notes = id === undefined ? [] : [`${words} exists already, and is used in place of a new list.`];
         return { ...(await previewMove(input.name, input.emails ?? [], true)), notes };
       },
+      touches: (input) => moves(input.name, input.emails ?? [], "join"),
       async run(input) {
         const found = (await allOf(api, "lists")).find(({ name }) => name.toLowerCase() === input.name.toLowerCase());
         return add(found?.id ?? (await createList(api, input.name, input.folder)), input.emails ?? []);
@@ -97,6 +106,7 @@ export function listActions(api: Api): Record<string, Action> {
       summary: (input) => `Add ${people(input.emails)} to ${listInWords(input.list)}`,
       precondition: listPrecondition,
       preview: (input, precondition) => previewMove(input.list, input.emails, true, precondition),
+      touches: (input) => moves(input.list, input.emails, "join"),
       run: async (input, { precondition }) => add(await idOf(input.list, precondition), input.emails),
     }),
 
@@ -109,6 +119,7 @@ export function listActions(api: Api): Record<string, Action> {
       summary: (input) => `Remove ${people(input.emails)} from ${listInWords(input.list)}`,
       precondition: listPrecondition,
       preview: (input, precondition) => previewMove(input.list, input.emails, false, precondition),
+      touches: (input) => moves(input.list, input.emails, "leave"),
       async run(input, { precondition }) {
         const id = await idOf(input.list, precondition);
         const unique = [...new Set(input.emails)];

@@ -1,0 +1,112 @@
+// Records what a proposal does to the records that syncs can write, so that no sync undoes it.
+import { and, eq, type SQL, sql } from "drizzle-orm";
+import type { TouchedRecord } from "../connectors/contract/action.ts";
+import { chunks } from "../connectors/shared/chunks.ts";
+import { foldMatch } from "../records/values.ts";
+import type { Services } from "../services.ts";
+import { type Connection, versionOf } from "../state/connections.ts";
+import { inList } from "../state/in-list.ts";
+import { inForce, type OverrideHashes, overrideHashes } from "../state/overrides.ts";
+import { type Edit, overrides } from "../state/schema/overrides.ts";
+import { proposals } from "../state/schema/proposals.ts";
+import { sameAccount, unchanged } from "./states.ts";
+import type { Proposal } from "./store.ts";
+
+/** For each connection. A sync reads its stream's rows for every slice, so they must fit in its memory. */
+export const MAX_OVERRIDES = 100_000;
+/** A bound value can be 2 MB. */
+const ROWS_A_STATEMENT = 2_000;
+
+/** What becomes of the record that has one match value. */
+export interface TouchedMatch {
+  record: TouchedRecord;
+  matchOn: string | null;
+  match: string;
+  kind: Edit["kind"];
+}
+
+/** A record under each value that identifies it. A value that it loses counts as deleted. */
+export function matchesOf(record: TouchedRecord): TouchedMatch[] {
+  const { identity, before, after } = record;
+  const kind = after === null ? "deleted" : after ? "written" : "listed";
+  if ("match" in identity) return [{ record, matchOn: null, match: foldMatch(identity.match), kind }];
+  return identity.fields.flatMap((matchOn) => {
+    const former = matchText(before[matchOn]);
+    const match = after && Object.hasOwn(after, matchOn) ? matchText(after[matchOn]) : former;
+    const lost: TouchedMatch[] =
+      former && former !== match ? [{ record, matchOn, match: former, kind: "deleted" }] : [];
+    return match ? [...lost, { record, matchOn, match, kind }] : lost;
+  });
+}
+
+function matchText(value: unknown): string {
+  if (typeof value === "string") return foldMatch(value);
+  return typeof value === "number" || JSON.isRawJSON(value) ? JSON.stringify(value) : "";
+}
+
+function editOf({ record, match, kind }: TouchedMatch, hashes: OverrideHashes): Edit {
+  if (kind === "deleted") return { kind };
+  const { before, after, join, leave } = record;
+  const fields = Object.keys(after ?? {}).filter((field) => Object.hasOwn(before, field));
+  const hashed = (values: typeof after) =>
+    fields.length > 0 ? fields.flatMap((field) => hashes.present(match, field, values?.[field])) : undefined;
+  return { kind, replaced: hashed(before), set: hashed(after), join, leave };
+}
+
+/**
+ * Statements to run just before the intent to send `proposal`, in the same batch. They replace what an earlier attempt
+ * recorded, and do nothing if another caller has taken the proposal.
+ */
+export async function overrideStatements(
+  services: Services,
+  connection: Connection,
+  proposal: Proposal,
+  touched: TouchedRecord[],
+) {
+  // One record may take the value that another gives up, so the values that are lost come first.
+  const matches = touched
+    .flatMap(matchesOf)
+    .sort((a, b) => Number(b.kind === "deleted") - Number(a.kind === "deleted"));
+  if (matches.length === 0) return undefined;
+  const { db } = services;
+  const hashes = await overrideHashes(services);
+  const rows = matches.map((each) => {
+    const { stream, position = 0 } = each.record;
+    const version = String(versionOf(connection, `destination:${stream}`));
+    return [version, stream, each.matchOn, hashes.match(each.match), position, editOf(each, hashes)];
+  });
+  const current = sql`exists (select 1 from ${proposals} where ${and(unchanged(proposal), sameAccount(connection))})`;
+  const insert = (part: unknown[]) =>
+    db.insert(overrides).select(
+      sql`select null, ${connection.id}, value ->> 0, value ->> 1, value ->> 2, value ->> 3, ${proposal.position},
+        value ->> 4, value -> 5 from json_each(${JSON.stringify(part)}) where ${current}`,
+    );
+  return [
+    db.delete(overrides).where(and(madeBy(proposal), current)),
+    ...chunks(rows, ROWS_A_STATEMENT).map(insert),
+  ] as const;
+}
+
+function madeBy({ connectionId, position }: Proposal): SQL | undefined {
+  return and(eq(overrides.connectionId, connectionId), eq(overrides.proposal, position));
+}
+
+/** A statement that removes what was recorded for the items that the provider did not take. */
+export function dropOverrides({ db }: Services, proposal: Proposal, failedPositions: number[]) {
+  return db.delete(overrides).where(and(madeBy(proposal), inList(overrides.item, failedPositions)));
+}
+
+/**
+ * Keeps a connection within its bound. Rows that no longer count go first, and then whole records, starting with those
+ * touched longest ago. Records that were deleted or taken off a list go last.
+ */
+export async function trimOverrides({ db }: Services, { id }: Connection, limit = MAX_OVERRIDES): Promise<void> {
+  const own = eq(overrides.connectionId, id);
+  if ((await db.$count(overrides, own)) <= limit) return;
+  await db.run(sql`delete from ${overrides} where id in (
+    select id from ${overrides} where ${own}
+    window record as (partition by version, stream, hash)
+    order by ${inForce} desc, max(edit ->> 'kind' = 'deleted' or edit ->> 'leave' is not null) over record desc,
+      max(id) over record desc, id desc
+    limit -1 offset ${limit})`);
+}

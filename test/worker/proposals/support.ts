@@ -49,6 +49,13 @@ export async function decide(proposalId, decision = "approve", note = undefined)
   return call("proposals.decide", { proposalId, digest, decision, note }, approver);
 }
 
+/** Proposes, approves and applies one write, and gives its result. */
+export async function carryOut(connector, connection, action, input) {
+  const { proposalId } = await call(`${connector}.propose`, { connection, action, input });
+  await decide(proposalId);
+  return (await call(`${connector}.apply`, { connection, proposalId })).results.at(-1);
+}
+
 let accounts = 0;
 
 /** A simulated Brevo account behind a connection of its own. Set `intercept` to stand between the two. */

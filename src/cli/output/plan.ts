@@ -1,5 +1,5 @@
 import { explainReason } from "../../engine/mapping/reasons.ts";
-import { type ChangeView, isOpenPlan, type PlanView, type RunView } from "../../engine/status/views.ts";
+import type { ChangeView, PlanView, RunView } from "../../engine/status/views.ts";
 import type { PlanCounts } from "../../state/counts.ts";
 import { number, plural } from "../../wording.ts";
 import { type Colour, paint, plain } from "./terminal.ts";
@@ -81,7 +81,7 @@ export function planLines(plan: PlanView, changes: ChangeView[]): string[] {
   const { insert, update, delete: deletes, rejected } = plan.counts;
   const shown = changes.filter(({ op }) => op !== "unchanged" && op !== "skipped").length;
   const hidden = insert + update + deletes + rejected - shown;
-  const mayApply = isOpenPlan(plan.status);
+  const mayApply = ["pending", "approved", "ready"].includes(plan.status);
   const lines = [
     paint("bold", plain(`Plan ${plan.planId} for ${plan.sync}: ${plan.status}`)),
     !!plan.reason && plain(`Reason given: ${plan.reason}`),

@@ -68,6 +68,15 @@ export async function requireConnectionNames(services: Services, caller: Caller,
   throw new OperationError("invalid_input", message, suggest(unknown, names));
 }
 
+/** A statement that takes a name out of every token and grant that is limited to it, so that no later connection gets it. */
+export function dropFromLimits({ db }: Services, connection: string) {
+  const names = sql`json_each(${tokens.connections})`;
+  return db
+    .update(tokens)
+    .set({ connections: sql`(select json_group_array(value) from ${names} where value <> ${connection})` })
+    .where(sql`${connection} in (select value from ${names})`);
+}
+
 export function describeReach(scope: TokenScope, connections?: string[] | null): string {
-  return `${scope} scope, on ${connections?.join(", ") ?? "all connections"}`;
+  return `${scope} scope, on ${connections ? connections.join(", ") || "no connection" : "all connections"}`;
 }

@@ -1,6 +1,9 @@
 import { and, gt, isNotNull, sql } from "drizzle-orm";
+import { withConnection } from "../connections/open.ts";
+import { mentionsOf } from "../records/mentions.ts";
 import { foldMatch } from "../records/values.ts";
 import type { Services } from "../services.ts";
+import type { IdField } from "../state/identifiers.ts";
 import { inList } from "../state/in-list.ts";
 import { proposals } from "../state/schema/proposals.ts";
 import { erasure } from "./cleanup.ts";
@@ -21,17 +24,22 @@ export interface ProposalErasure {
 
 /**
  * Erases the whole input of each proposal that names `match`, since an input with a person cut out is not the one
- * that was approved.
+ * that was approved. With `fields`, the value identifies the person only there.
  */
-export async function eraseFromProposals(services: Services, match: string): Promise<ProposalErasure> {
-  const names = finder(match);
+export async function eraseFromProposals(
+  services: Services,
+  match: string,
+  fields?: IdField[],
+): Promise<ProposalErasure> {
+  const names = await finder(services, match, fields);
   const result: ProposalErasure = { erased: 0, withdrawn: [], sentTo: [] };
   for await (const page of sealedPages(services)) {
     const ids: string[] = [];
     for (const row of page) {
       // An input that cannot be decrypted cannot be searched, but nobody can read it either.
       const content = await services.sealer.open(row.sealedInput ?? "", row.id).then(JSON.parse, () => undefined);
-      if (!names([content?.input, Object.values(await openAnnotations(services, row))])) continue;
+      const annotations = Object.values(await openAnnotations(services, row));
+      if (!names({ ...row, input: content?.input, annotations })) continue;
       ids.push(row.id);
       const sent = ["applying", "applied", "unknown"].includes(row.status);
       if (sent && !result.sentTo.includes(row.connection)) result.sentTo.push(row.connection);
@@ -48,24 +56,48 @@ export async function eraseFromProposals(services: Services, match: string): Pro
   return result;
 }
 
-/** Finds `match` as a value or key, or inside a text where it is not just a part of a longer word or address. */
-function finder(match: string): (value: unknown) => boolean {
-  const escaped = RegExp.escape(foldMatch(match));
-  const pattern = new RegExp(
-    `(?<![\\p{L}\\p{N}_]|[\\p{L}\\p{N}][.+@-])${escaped}(?![\\p{L}\\p{N}_]|[.+@-][\\p{L}\\p{N}])`,
-    "iu",
+/** What a proposal holds that could name a person. */
+interface Searched {
+  connectionId: string;
+  action: string;
+  input: unknown;
+  annotations: unknown[];
+}
+
+/**
+ * An id is looked for only on the connections of `fields`. Where an action says which stream it writes, the id must
+ * stand in that stream's field. In any other proposal every mention counts.
+ */
+async function finder(services: Services, match: string, fields: IdField[] | undefined) {
+  const mentions = mentionsOf(match);
+  if (!fields) return ({ input, annotations }: Searched) => mentions([input, annotations]);
+  const scopes = await Promise.all(
+    fields.map((each) =>
+      withConnection(services, each.connection, async ({ client }) => ({ ...each, actions: client.actions })),
+    ),
   );
-  const names = (value: unknown): boolean => {
-    if (Array.isArray(value)) return value.some(names);
-    if (typeof value === "object" && value !== null) return Object.entries(value).some(names);
-    return value != null && pattern.test(String(value));
-  };
-  return names;
+  return ({ connectionId, action: name, input, annotations }: Searched) =>
+    scopes.some(({ connection, stream, field, actions }) => {
+      if (connection.id !== connectionId) return false;
+      const action = actions[name];
+      const parsed = action?.input.safeParse(input);
+      const written = parsed?.success ? action?.stream?.(parsed.data) : undefined;
+      return written === undefined ? mentions([input, annotations]) : written === stream && holds(input, field, match);
+    });
+}
+
+/** Whether a property called `field`, at any depth, has this value. */
+function holds(value: unknown, field: string, match: string): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return Object.entries(value).some(
+    ([name, part]) =>
+      (name.toLowerCase() === field.toLowerCase() && foldMatch(String(part)) === match) || holds(part, field, match),
+  );
 }
 
 /** Pages are bounded by bytes, since one input may be over a megabyte. */
 async function* sealedPages({ db }: Services) {
-  const { position, id, connection, status, sealedInput, sealedAnnotations } = proposals;
+  const { position, id, connection, connectionId, action, status, sealedInput, sealedAnnotations } = proposals;
   const sealed = isNotNull(sealedInput);
   for (let after = 0; ; ) {
     const sizes = await db
@@ -84,7 +116,7 @@ async function* sealedPages({ db }: Services) {
         bytes += row.bytes;
         after = row.position;
       }
-      const columns = { id, connection, status, sealedInput, sealedAnnotations };
+      const columns = { id, connection, connectionId, action, status, sealedInput, sealedAnnotations };
       yield await db.select(columns).from(proposals).where(inList(position, positions));
     }
   }

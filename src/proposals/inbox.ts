@@ -1,14 +1,13 @@
 import { and } from "drizzle-orm";
 import type { Context } from "../context.ts";
 import { answer, OperationError } from "../errors.ts";
-import { connectionLimit } from "../security/caller.ts";
 import { listConnections } from "../state/connections.ts";
 import { inList } from "../state/in-list.ts";
 import { proposals } from "../state/schema/proposals.ts";
 import { decisionDigest } from "./content.ts";
 import { decide } from "./decisions.ts";
 import { viewOf } from "./reading.ts";
-import { type Proposal, queued, selectProposals } from "./store.ts";
+import { type Proposal, queued, selectProposals, visibleTo } from "./store.ts";
 
 export const INBOX_SIZE = 100;
 
@@ -18,8 +17,7 @@ function routine({ risk, hazards }: Proposal): boolean {
 
 export async function waiting(context: Context) {
   const { services, caller } = context;
-  const allowed = connectionLimit(caller);
-  const open = and(queued(services.now()), allowed ? inList(proposals.connection, allowed) : undefined);
+  const open = and(queued(services.now()), visibleTo(caller));
   const [rows, total, connections] = await Promise.all([
     selectProposals(services).where(open).orderBy(proposals.position).limit(INBOX_SIZE),
     services.db.$count(proposals, open),

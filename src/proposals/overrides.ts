@@ -1,10 +1,11 @@
 // Records what a proposal does to the records that syncs can write, so that no sync undoes it.
-import { and, eq, type SQL, sql } from "drizzle-orm";
+import { and, eq, or, type SQL, sql } from "drizzle-orm";
 import type { TouchedRecord } from "../connectors/contract/action.ts";
 import { chunks } from "../connectors/shared/chunks.ts";
 import { foldMatch } from "../records/values.ts";
 import type { Services } from "../services.ts";
 import { type Connection, versionOf } from "../state/connections.ts";
+import type { IdField } from "../state/identifiers.ts";
 import { inList } from "../state/in-list.ts";
 import { inForce, type OverrideHashes, overrideHashes } from "../state/overrides.ts";
 import { type Edit, overrides } from "../state/schema/overrides.ts";
@@ -94,6 +95,15 @@ function madeBy({ connectionId, position }: Proposal): SQL | undefined {
 /** A statement that removes what was recorded for the items that the provider did not take. */
 export function dropOverrides({ db }: Services, proposal: Proposal, failedPositions: number[]) {
   return db.delete(overrides).where(and(madeBy(proposal), inList(overrides.item, failedPositions)));
+}
+
+/** An erased person needs no override, since no sync delivers them. */
+export async function eraseFromOverrides(services: Services, match: string, fields: IdField[] = []): Promise<void> {
+  const hash = (await overrideHashes(services)).match(match);
+  const scopes = fields.map(({ connection, stream, field }) =>
+    and(eq(overrides.connectionId, connection.id), eq(overrides.stream, stream), eq(overrides.matchOn, field)),
+  );
+  await services.db.delete(overrides).where(and(eq(overrides.hash, hash), or(...scopes)));
 }
 
 /**

@@ -1,13 +1,20 @@
 import { and, desc, eq, inArray } from "drizzle-orm";
 import type { Context } from "../context.ts";
 import { parseInput } from "../errors.ts";
-import { connectionLimit, presentActor } from "../security/caller.ts";
-import { inList } from "../state/in-list.ts";
+import { presentActor } from "../security/caller.ts";
 import { type ProposalStatus, proposals } from "../state/schema/proposals.ts";
 import { iso } from "../time.ts";
 import { openAnnotations, openContent } from "./content.ts";
 import { UNSENT } from "./states.ts";
-import { type Proposal, type ProposalEvent, requireProposal, selectProposals, statusAt } from "./store.ts";
+import {
+  onConnections,
+  type Proposal,
+  type ProposalEvent,
+  requireProposal,
+  selectProposals,
+  statusAt,
+  visibleTo,
+} from "./store.ts";
 import { type OutcomeView, type ProposalView, proposalStatus } from "./views.ts";
 
 const SHOWN_POSITIONS = 200;
@@ -81,12 +88,11 @@ export async function listProposals(
 ): Promise<{ items: ProposalView[]; nextPage?: number }> {
   const { services, caller } = context;
   const wanted = parseInput(proposalStatus.optional(), status, "status");
-  const allowed = connectionLimit(caller);
   const rows = await selectProposals(services)
     .where(
       and(
-        allowed ? inList(proposals.connection, allowed) : undefined,
-        connection ? eq(proposals.connection, connection) : undefined,
+        visibleTo(caller),
+        connection ? onConnections([connection]) : undefined,
         // The first of these two is for the index.
         wanted && inArray(proposals.status, wanted === "expired" ? [wanted, ...UNSENT] : [wanted]),
         wanted && eq(statusAt(services.now()), wanted),

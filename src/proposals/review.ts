@@ -2,19 +2,19 @@ import { and, desc, eq, lt } from "drizzle-orm";
 import { actionOf, withConnection } from "../connections/open.ts";
 import type { Context } from "../context.ts";
 import { parseInput, publicError } from "../errors.ts";
-import type { Services } from "../services.ts";
 import type { Connection } from "../state/connections.ts";
 import { proposalEvents, proposals } from "../state/schema/proposals.ts";
 import { type Content, decisionDigest, openContent } from "./content.ts";
 import { outcomeOf, stampOf, viewOf } from "./reading.ts";
 import { OPEN } from "./states.ts";
 import { connectionOf, type Proposal, queuedOn, requireProposal, selectProposals } from "./store.ts";
+import { deliveringSyncs } from "./syncs.ts";
 import type { ProposalReview } from "./views.ts";
 
 const SHOWN_AHEAD = 10;
 const SHOWN_EVENTS = 50;
 
-type Effect = Pick<ProposalReview, "input" | "preview" | "unavailable">;
+type Effect = Pick<ProposalReview, "input" | "preview" | "deliveredBy" | "unavailable">;
 
 /** Changes nothing, here or at the provider. */
 export async function review(context: Context, id: string): Promise<ProposalReview> {
@@ -40,14 +40,14 @@ export async function review(context: Context, id: string): Promise<ProposalRevi
     risk: proposal.risk,
     hazards: proposal.hazards,
     content: intact ? "intact" : content,
-    ...(intact ? await effectOf(services, connection, proposal, content) : {}),
+    ...(intact ? await effectOf(context, connection, proposal, content) : {}),
     ...ahead,
     history: events.reverse().map((event) => ({ status: event.status, ...stampOf(event), ...outcomeOf(event) })),
   };
 }
 
 async function effectOf(
-  services: Services,
+  context: Context,
   connection: Connection | undefined,
   proposal: Proposal,
   { input: stored, pin: precondition }: Content,
@@ -55,10 +55,13 @@ async function effectOf(
   const effect: Effect = { input: stored };
   if (!connection) return effect;
   try {
-    await withConnection(services, connection, async (provider) => {
+    await withConnection(context.services, connection, async (provider) => {
       const action = actionOf(provider, proposal.action);
       effect.input = parseInput(action.input, stored, "input");
-      if (OPEN.includes(proposal.status)) effect.preview = await action.preview?.(effect.input, precondition);
+      if (!OPEN.includes(proposal.status)) return;
+      effect.preview = await action.preview?.(effect.input, precondition);
+      const touches = action.touches?.bind(action, effect.input);
+      if (touches) effect.deliveredBy = await deliveringSyncs(context, provider, touches);
     });
   } catch (error) {
     effect.unavailable = publicError(error);

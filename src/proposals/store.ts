@@ -1,9 +1,10 @@
 import { and, eq, getTableColumns, inArray, type SQL, sql } from "drizzle-orm";
 import { alias } from "drizzle-orm/sqlite-core";
 import { OperationError } from "../errors.ts";
-import { type Caller, sees } from "../security/caller.ts";
+import { type Caller, connectionLimit } from "../security/caller.ts";
 import type { Services } from "../services.ts";
 import type { Connection } from "../state/connections.ts";
+import { inList } from "../state/in-list.ts";
 import { connections } from "../state/schema/connections.ts";
 import { type ProposalStatus, proposalEvents, proposals } from "../state/schema/proposals.ts";
 import { OPEN, UNSENT } from "./states.ts";
@@ -40,10 +41,22 @@ export function queuedOn(connectionId: string, now: number): SQL {
   return sql`${queued(now)} and ${eq(proposals.connectionId, connectionId)}`;
 }
 
+/** The proposals of the connections that have these names now, and not of deleted ones that had them. */
+export function onConnections(names: string[]): SQL {
+  return sql`${proposals.connectionId} in (select ${connections.id} from ${connections} where ${inList(connections.name, names)})`;
+}
+
+export function visibleTo(caller: Caller): SQL | undefined {
+  const allowed = connectionLimit(caller);
+  return allowed ? onConnections(allowed) : undefined;
+}
+
 /** A proposal on a connection that the caller may not use does not exist for it. */
 export async function requireProposal(services: Services, caller: Caller, id: string): Promise<Proposal> {
-  const proposal = await selectProposals(services).where(eq(proposals.id, id)).get();
-  if (proposal && sees(caller, proposal.connection)) return proposal;
+  const proposal = await selectProposals(services)
+    .where(and(eq(proposals.id, id), visibleTo(caller)))
+    .get();
+  if (proposal) return proposal;
   throw new OperationError("not_found", "There is no proposal with this id.", 'Call state.list with kind "proposal".');
 }
 

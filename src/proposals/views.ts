@@ -102,6 +102,13 @@ export const proposalReview = z.object({
       notes: z.array(z.string()).optional(),
     })
     .optional(),
+  /**
+   * While it is open: the live syncs that deliver records which it touches, and how many each. They do not undo it.
+   * `complete` is false if some syncs or records were not checked.
+   */
+  deliveredBy: z
+    .object({ syncs: z.array(z.object({ sync: z.string(), records: z.number() })), complete: z.boolean() })
+    .optional(),
   /** Why the current values could not be read. */
   unavailable: errorView.optional(),
   /** The first of the open proposals that are applied before this one, and how many there are. */

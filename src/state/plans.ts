@@ -1,9 +1,11 @@
-import { and, desc, eq, getTableColumns, isNull, ne, or, sql } from "drizzle-orm";
+import { and, desc, eq, getTableColumns, isNotNull, isNull, ne, or, sql } from "drizzle-orm";
 import { OperationError, type PublicError } from "../errors.ts";
+import { mentionsOf } from "../records/mentions.ts";
 import type { Actor, Caller } from "../security/caller.ts";
 import type { Services } from "../services.ts";
 import { HOUR_MS } from "../time.ts";
 import { type Cursor, cursorsOf } from "./cursors.ts";
+import { inList } from "./in-list.ts";
 import {
   cursors,
   type PlanDecision,
@@ -160,10 +162,13 @@ export async function decidePlan(
   return decided.meta.changes > 0;
 }
 
-/** A statement that removes the reason of every plan that names a person. */
-export function eraseFromReasons({ db }: Services, match: string) {
-  return db
-    .update(plans)
-    .set({ reason: null })
-    .where(sql`reason is not null and instr(lower(reason), lower(${match}))`);
+/** Removes the reason of each plan of these syncs that names a person. */
+export async function eraseFromReasons({ db }: Services, match: string, syncIds: string[]): Promise<void> {
+  const found = await db
+    .select({ id: plans.id, reason: plans.reason })
+    .from(plans)
+    .where(and(inList(plans.syncId, syncIds), isNotNull(plans.reason)));
+  const names = mentionsOf(match);
+  const ids = found.filter(({ reason }) => names(reason)).map(({ id }) => id);
+  if (ids.length > 0) await db.update(plans).set({ reason: null }).where(inList(plans.id, ids));
 }

@@ -46,6 +46,7 @@ export const brevo: Connector<z.infer<typeof config>> = {
     "Open Security, Authorised IPs, and deactivate blocking. A Worker has no fixed address, and Brevo turns blocking on by itself after 30 days.",
   ],
   hasActions: true,
+  impersonalStreams: ["products", "categories"],
   lists: { stream: "lists", options: { listIds: "Joins the lists", listId: "List" }, hidden: [HOLDING_LIST] },
   address: ({ baseUrl = BASE_URL }) => baseUrl,
   // Brevo signs nothing, so its webhooks carry the secret itself.

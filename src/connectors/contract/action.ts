@@ -15,6 +15,11 @@ export interface Action<Input = unknown> {
   /** After a lost answer it may be sent again: always, never, or while the provider remembers the idempotency key. */
   repeat: "always" | "never" | { withinMs: number };
   hazards?(input: Input): Hazard[];
+  /**
+   * The stream whose records it writes, where the input names them by that stream's own fields. Erasing an id then
+   * leaves alone an input that has the same value elsewhere. No I/O.
+   */
+  stream?(input: Input): string;
   /** One sentence on the effect, without the account: "Add 3 contacts to the list Newsletter". No I/O. */
   summary(input: Input): string;
   /** Runs at propose, and only reads. Throws `invalid_input` for what the schema cannot know, such as a field's name. */

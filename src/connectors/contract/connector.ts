@@ -21,6 +21,8 @@ export interface Connector<Config = unknown> {
   /** Whether it has any action to propose. */
   hasActions: boolean;
   lists?: NamedLists;
+  /** The streams whose records are never people, such as a catalogue. */
+  impersonalStreams?: string[];
   /** Where the credentials are sent, free of secrets. A change needs the secret again and voids approvals. */
   address(config: Config): string;
   /**

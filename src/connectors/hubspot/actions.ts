@@ -21,6 +21,7 @@ export function createRecord(api: HubspotApi): Action {
     input: z.strictObject({ stream: objectType.exclude(["contacts"]), properties: propertyValues }),
     risk: "low",
     repeat: "never",
+    stream: ({ stream }) => stream,
     summary: ({ stream }) => `Create a ${NOUN[stream]}`,
     check: async ({ stream, properties }) => requireWritable(await loadProperties(api, stream), properties),
     preview: async ({ stream, properties }) => ({
@@ -51,6 +52,7 @@ export function archiveRecord(api: HubspotApi): Action {
     risk: "high",
     repeat: "always",
     hazards: () => ["deletes"],
+    stream: ({ stream }) => stream,
     summary: ({ stream, id }) => `Delete the ${NOUN[stream]} ${id}`,
     async check({ stream, id }) {
       if (!(await find(stream, id))) throw noSuchRecord(stream, id);

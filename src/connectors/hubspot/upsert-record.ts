@@ -41,6 +41,7 @@ export function upsertRecord(api: HubspotApi): Action {
     input,
     risk: "medium",
     repeat: "always",
+    stream: ({ stream }) => stream,
     summary: (given) => `${given.id ? "Update" : "Create or update"} the ${NOUN[given.stream]} ${matchOf(given).match}`,
     async check(given) {
       const { view, object } = await find(given);

@@ -50,6 +50,7 @@ export function createActions(
     input: z.strictObject({ table, rows: list(values) }),
     risk: "medium",
     repeat: "never",
+    stream: (input) => input.table,
     summary: (input) => `Insert ${plural(input.rows.length, "row")} into the table ${input.table}`,
     async check(input) {
       const relation = await tableNamed(input.table);
@@ -84,6 +85,7 @@ export function createActions(
     risk: "medium",
     repeat: "always",
     hazards: (input) => (input.rows.some(({ set }) => liftsOptOut(input.table, set)) ? ["lifts_opt_out"] : []),
+    stream: (input) => input.table,
     summary: (input) => `Update ${plural(input.rows.length, "row")} of the table ${input.table}`,
     async check(input) {
       const relation = await tableNamed(input.table);
@@ -129,6 +131,7 @@ export function createActions(
     risk: "high",
     repeat: "always",
     hazards: () => ["deletes"],
+    stream: (input) => input.table,
     summary: (input) => `Delete ${plural(input.keys.length, "row")} from the table ${input.table}`,
     async check(input) {
       const relation = await tableNamed(input.table);

@@ -20,6 +20,7 @@ export const shopify: Connector<ShopifyConfig> = {
     "Copy the client ID and secret from the app's settings.",
   ],
   hasActions: true,
+  impersonalStreams: ["products", "collections"],
   address: shopAddress,
   verifyWebhook: verifyShopifyWebhook,
   open(config, host) {

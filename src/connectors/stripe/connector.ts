@@ -18,6 +18,7 @@ export const stripe: Connector<StripeConfig> = {
     "For actions, also let it write customers, subscriptions, or charges and refunds.",
   ],
   hasActions: true,
+  impersonalStreams: ["products"],
   address: stripeAddress,
   verifyWebhook: verifyStripeWebhook,
   open(config, host) {

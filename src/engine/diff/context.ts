@@ -28,7 +28,7 @@ export async function loadSnapshot(services: Services, syncId: string): Promise<
     erasureHashes(services),
   ]);
   if (!sync) throw new OperationError("not_found", "The sync has been deleted.");
-  return { sync, connections: found, cursors, erased: await erasedBy(services, hashes) };
+  return { sync, connections: found, cursors, erased: await erasedBy(services, hashes, sync, found) };
 }
 
 /** All that is needed to diff a revision's records. A run's slice is one, and so is what `withDiffContext` gives. */

@@ -1,10 +1,13 @@
-import { createHmac, randomBytes } from "node:crypto";
+import { createHmac } from "node:crypto";
+import { sha256 } from "../../records/sha256.ts";
 import { foldMatch } from "../../records/values.ts";
 import type { Services } from "../../services.ts";
+import type { Connection } from "../../state/connections.ts";
+import { type IdField, identifiesEverywhere, idFieldsOf, nameOf } from "../../state/identifiers.ts";
 import { erasures } from "../../state/schema/syncs.ts";
-import { readSetting, writeSetting } from "../../state/settings.ts";
+import { hashKey } from "../../state/settings.ts";
+import type { Sync } from "../../state/syncs.ts";
 
-/** A key of its own, sealed, so that the hashes outlive a rotation of the sealing key. */
 const KEY = "erasure_key";
 
 /** Whether a value names a person who was erased. */
@@ -14,22 +17,50 @@ function hashOf(key: string, value: string): string {
   return createHmac("sha256", key).update(foldMatch(value)).digest("base64url").slice(0, 22);
 }
 
-export async function addErasure(services: Services, value: string): Promise<void> {
-  await writeSetting(services, KEY, randomBytes(32).toString("base64"), true);
-  const hash = hashOf((await readSetting(services, KEY)) as string, value);
-  await services.db.insert(erasures).values({ hash, erasedAt: services.now() }).onConflictDoNothing();
+const scopeOf = (field: IdField) => sha256(nameOf(field)).slice(0, 16);
+
+/** Without `fields`, the value is erased everywhere. */
+export async function addErasure(services: Services, value: string, fields?: IdField[]): Promise<void> {
+  const hash = hashOf(await hashKey(services, KEY), value);
+  const hashes = fields?.map((field) => `${hash}.${scopeOf(field)}`) ?? [hash];
+  const rows = hashes.map((each) => ({ hash: each, erasedAt: services.now() }));
+  await services.db.insert(erasures).values(rows).onConflictDoNothing();
 }
 
 export function erasureHashes({ db }: Services) {
   return db.select({ hash: erasures.hash }).from(erasures);
 }
 
-/** Undefined while nobody is erased, which spares every record the hash. */
-export async function erasedBy(services: Services, rows: { hash: string }[]): Promise<Erased | undefined> {
+/** Who is erased, as far as one sync is concerned. Undefined while nobody is, which spares every record the hash. */
+export async function erasedBy(
+  services: Services,
+  rows: { hash: string }[],
+  { live, draft }: Sync,
+  connections: Connection[],
+): Promise<Erased | undefined> {
   if (rows.length === 0) return undefined;
-  const hashes = new Set(rows.map(({ hash }) => hash));
-  const key = (await readSetting(services, KEY)) as string;
-  return (value) => hashes.has(hashOf(key, value));
+  const scopes = idFieldsOf([live, draft], connections).map(scopeOf);
+  const [unscoped, scoped] = [new Set<string>(), new Set<string>()];
+  for (const [hash = "", scope] of rows.map((row) => row.hash.split("."))) {
+    if (scope === undefined) unscoped.add(hash);
+    else if (scopes.includes(scope)) scoped.add(hash);
+  }
+  if (unscoped.size + scoped.size === 0) return undefined;
+  const key = await hashKey(services, KEY);
+  // Version 0.1.0 stored ids without a scope. Those hold wherever a record could be a person.
+  const impersonal = [live, draft].every(
+    (revision) => !revision || idFieldsOf([revision], connections).some((field) => isImpersonal(services, field)),
+  );
+  return (value) => {
+    const hash = hashOf(key, value);
+    return scoped.has(hash) || (unscoped.has(hash) && (!impersonal || identifiesEverywhere(value)));
+  };
+}
+
+function isImpersonal({ connectors }: Services, { connection, stream }: IdField): boolean {
+  return connectors.some(
+    ({ id, impersonalStreams }) => id === connection.connector && impersonalStreams?.includes(stream),
+  );
 }
 
 /** A person can also be named inside a record, as the buyer of an order is. */

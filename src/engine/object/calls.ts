@@ -40,6 +40,9 @@ export function syncCalls(services: Services, storage: ObjectStorage, syncId: st
     control: (request: Control) => answer(() => runner.exclusively(() => control(runner, request))),
     explain: (question: Question) => answer(() => explain(services, store, syncId, question)),
     listRejected: (after: string | undefined, limit: number) => answer(async () => listRejected(store, after, limit)),
+    /** How many of these match values stand for a record that is in the source and that the sync has written. */
+    countDelivered: (matches: string[]) =>
+      answer(async () => [...new Ledger(store).claims(matches).values()].filter((rows) => rows.length > 0).length),
     erase: (match: string) => answer(() => runner.exclusively(() => erase(runner, match))),
     destroy: () => answer(() => runner.exclusively(() => destroy(runner))),
   };

@@ -60,6 +60,10 @@ export class SyncObject extends DurableObject<Env> {
     return this.#calls.listRejected(...call);
   }
 
+  countDelivered(...call: Call<"countDelivered">) {
+    return this.#calls.countDelivered(...call);
+  }
+
   erase(...call: Call<"erase">) {
     return this.#calls.erase(...call);
   }

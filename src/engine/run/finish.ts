@@ -4,7 +4,7 @@ import type { RunStatus } from "../../state/counts.ts";
 import { requirePlan } from "../../state/plans.ts";
 import { closeRun, runById } from "../../state/runs.ts";
 import { type Sync, syncById } from "../../state/syncs.ts";
-import { erasedBy, erasureHashes } from "../diff/erasures.ts";
+import { loadSnapshot } from "../diff/context.ts";
 import { Ledger } from "../ledger/ledger.ts";
 import { recordAbandoned } from "../ledger/outcomes.ts";
 import type { Owner } from "../object/lease.ts";
@@ -37,7 +37,7 @@ export async function finish(
   if (!known) return owner.release();
   const counts = { ...known.counts, deferred: Math.max(known.counts.deferred, run?.plan?.drifted ?? 0) };
   const health = run ? await healthAfter(services, sync, run, status) : {};
-  if (run) await writeReceipt(services, store, owner, run, status);
+  if (run) await writeReceipt(services, store, syncId, owner, run, status);
   const end = { id: known.id, status, counts, error: error ?? null, heldPlanId: heldPlanId ?? null };
   store.rowsWritten += await closeRun(services, { syncId, epoch: owner.epoch }, end, health);
   owner.release((state) => {
@@ -65,12 +65,19 @@ export async function finish(
 }
 
 /** Names the records for which an apply did less than its plan said. */
-async function writeReceipt(services: Services, store: Store, owner: Owner, run: ActiveRun, status: Ending["status"]) {
+async function writeReceipt(
+  services: Services,
+  store: Store,
+  syncId: string,
+  owner: Owner,
+  run: ActiveRun,
+  status: Ending["status"],
+) {
   const { plan, counts, firstSequence } = run;
   if (!plan || counts.insert + counts.update + counts.delete === plan.writes) return;
   const ids = await loadPlannedIds(services, store.read(), plan.id);
   if (!ids) return;
-  const erased = await erasedBy(services, await erasureHashes(services));
+  const { erased } = await loadSnapshot(services, syncId);
   const complete = status === "succeeded" || status === "awaiting_approval";
   const ledger = new Ledger(store);
   owner.commit(() =>

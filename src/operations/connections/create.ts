@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { dropFromLimits } from "../../access/bearers.ts";
 import { connectionObject } from "../../connections/client.ts";
 import { configInput, testConfig, testView } from "../../connections/test.ts";
 import { OperationError } from "../../errors.ts";
@@ -45,6 +46,8 @@ export const connectionsCreate = defineOperation({
     try {
       await db.batch([
         db.insert(connections).values(row),
+        // Version 0.1.0 left the name of a deleted connection in the limits of tokens.
+        dropFromLimits(services, name),
         auditEntry(services, caller, "connections.create", name, connector),
       ]);
     } catch (error) {

@@ -1,5 +1,6 @@
 import { eq } from "drizzle-orm";
 import { z } from "zod";
+import { dropFromLimits } from "../../access/bearers.ts";
 import { connectionObject } from "../../connections/client.ts";
 import { OperationError } from "../../errors.ts";
 import { withdrawProposalsOn } from "../../proposals/voiding.ts";
@@ -30,6 +31,7 @@ export const connectionsDelete = defineOperation({
     }
     await db.batch([
       db.delete(connections).where(eq(connections.id, id)),
+      dropFromLimits(services, name),
       withdrawProposalsOn(services, caller, connection),
       auditEntry(services, caller, "connections.delete", name, connector),
     ]);

@@ -13,7 +13,7 @@ interface Redefinition {
 
 export const connections = sqliteTable("connections", {
   id: text("id").primaryKey(),
-  /** Never changes: syncs, proposals and tokens refer to a connection by it. */
+  /** Never changes: syncs and tokens refer to a connection by it. */
   name: text("name").notNull().unique(),
   connector: text("connector").notNull(),
   /** The whole config as JSON, sealed with `id` as its context. */

@@ -153,7 +153,10 @@ export const runs = sqliteTable(
   ],
 );
 
-/** Keyed hashes of the people whom no sync may deliver again. */
+/**
+ * Keyed hashes of the people whom no sync may deliver again. Where the value identifies them in one field only, a dot
+ * and a digest of that field's name follow the hash.
+ */
 export const erasures = sqliteTable("erasures", {
   hash: text("hash").primaryKey(),
   erasedAt: integer("erased_at").notNull(),

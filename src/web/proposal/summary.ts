@@ -1,5 +1,6 @@
 import type { Hazard } from "../../connectors/contract/action.ts";
 import type { ProposalReview, ProposalView } from "../../proposals/views.ts";
+import { plural } from "../../wording.ts";
 import type { Risk } from "../approval/parts.tsx";
 import type { Tone } from "../design/parts.tsx";
 import { accountName, connectorTitle, spelledOut } from "../words.ts";
@@ -52,6 +53,20 @@ export function effectOf(review: ProposalReview): string {
   return plain ? `Approve and write to ${connectorTitle(review.connector)}` : `Approve and ${hazards[hazard].verb} now`;
 }
 
+function syncRisks({ deliveredBy }: ProposalReview): Risk[] {
+  const { syncs = [], complete = true } = deliveredBy ?? {};
+  const risks = syncs.map(
+    ({ sync, records }): Risk => ({
+      tone: "info",
+      title: `The sync ${sync} delivers ${plural(records, "record")} that this changes.`,
+      detail: "It will not undo this. Its other changes still arrive, unless the record is deleted.",
+    }),
+  );
+  if (complete) return risks;
+  const title = "Not every sync could be checked for these records.";
+  return [...risks, { tone: "info", title, detail: "A sync that delivers them will not undo this." }];
+}
+
 export function proposalRisks(review: ProposalReview): Risk[] {
   const { changes = [], notes = [] } = review.preview ?? {};
   const cleared = changes.flatMap(({ before, after }) =>
@@ -60,6 +75,7 @@ export function proposalRisks(review: ProposalReview): Risk[] {
   const risks: Risk[] = [
     ...review.hazards.map((hazard): Risk => ({ tone: "danger", ...hazards[hazard] })),
     ...notes.map((note): Risk => ({ tone: "info", title: "", detail: note })),
+    ...syncRisks(review),
   ];
   if (cleared.length > 0)
     risks.push({

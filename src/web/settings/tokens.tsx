@@ -33,7 +33,7 @@ function Grants({ grants }: { grants: Grant[] }) {
           </>
         ),
         Access: ({ scope, connections }) =>
-          `${capitalised(scope)}, ${connections ? `only ${listed(connections)}` : "all connections"}`,
+          `${capitalised(scope)}, ${connections ? `only ${listed(connections) || "connections that were deleted"}` : "all connections"}`,
         "Last used": ({ lastUsedAt }) => (lastUsedAt ? <Time at={lastUsedAt} /> : "Never"),
         Expires: ({ status, expiresAt }) =>
           status !== "active" ? <Badge>{capitalised(status)}</Badge> : expiresAt ? <Time at={expiresAt} /> : "Never",

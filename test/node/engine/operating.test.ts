@@ -115,7 +115,7 @@ describe("records.erase", () => {
 
   test("of an id leaves alone a record that only has that id as its source key", async () => {
     const world = await liveWorld(3);
-    expect((await world.call("records.erase", { match: "2" }, adminToken)).syncs).toEqual([]);
+    expect((await world.call("records.erase", { match: "2", sync: "people" }, adminToken)).syncs).toEqual([]);
     world.shop.put(2, { name: "Changed" });
     expect((await world.run()).counts.update).toBe(1);
   });

@@ -83,6 +83,7 @@ export function contactActions(api: Api): Record<string, Action> {
       }),
       risk: "low",
       repeat: "always",
+      stream: () => "contacts",
       summary: ({ email, listIds = [] }) =>
         `Create or update the contact ${email}${listIds.length > 0 ? `, and add it to ${listIds.map(listInWords).join(" and ")}` : ""}`,
       check: async ({ attributes }) => void (await fitAttributes(api, attributes)),

@@ -82,6 +82,7 @@ export function listActions(api: Api): Record<string, Action> {
       }),
       risk: "low",
       repeat: "always",
+      stream: () => "contacts",
       summary: (input) => `Create the list ${input.name}${input.emails ? ` with ${people(input.emails)}` : ""}`,
       async check({ folder }) {
         if (folder !== undefined) await resolve(api, "folders", folder, "input.folder");
@@ -103,6 +104,7 @@ export function listActions(api: Api): Record<string, Action> {
       input: membership,
       risk: "low",
       repeat: "always",
+      stream: () => "contacts",
       summary: (input) => `Add ${people(input.emails)} to ${listInWords(input.list)}`,
       precondition: listPrecondition,
       preview: (input, precondition) => previewMove(input.list, input.emails, true, precondition),
@@ -116,6 +118,7 @@ export function listActions(api: Api): Record<string, Action> {
       risk: "medium",
       repeat: "always",
       hazards: () => ["deletes"],
+      stream: () => "contacts",
       summary: (input) => `Remove ${people(input.emails)} from ${listInWords(input.list)}`,
       precondition: listPrecondition,
       preview: (input, precondition) => previewMove(input.list, input.emails, false, precondition),

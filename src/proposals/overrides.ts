@@ -48,10 +48,13 @@ function matchText(value: unknown): string {
 function editOf({ record, match, kind }: TouchedMatch, hashes: OverrideHashes): Edit {
   if (kind === "deleted") return { kind };
   const { before, after, join, leave } = record;
-  const fields = Object.keys(after ?? {}).filter((field) => Object.hasOwn(before, field));
-  const hashed = (values: typeof after) =>
-    fields.length > 0 ? fields.flatMap((field) => hashes.present(match, field, values?.[field])) : undefined;
-  return { kind, replaced: hashed(before), set: hashed(after), join, leave };
+  const fields = Object.entries(after ?? {})
+    .filter(([field]) => Object.hasOwn(before, field))
+    .map(([field, value]) => [
+      field,
+      { replaced: hashes.present(match, field, before[field]), set: hashes.present(match, field, value) },
+    ]);
+  return { kind, fields: fields.length > 0 ? Object.fromEntries(fields) : undefined, join, leave };
 }
 
 /**

@@ -28,11 +28,7 @@ export async function touchedRows(
 ): Promise<TouchedRecord[]> {
   const fields = uniqueColumns(relation);
   if (fields.length === 0) return [];
-  // An opt-out that the source gives later must still arrive, so a lifted one is not among the replaced values.
-  const replaced = rows.flatMap(({ set }) =>
-    Object.keys(set ?? {}).filter((name) => !liftsOptOut(relation.name, { [name]: set?.[name] })),
-  );
-  const names = new Set([...fields, ...replaced]);
+  const names = new Set([...fields, ...rows.flatMap(({ set }) => Object.keys(set ?? {}))]);
   const columns = relation.columns.filter(({ name }) => names.has(name));
   const keys = await respell(
     database.read,
@@ -42,7 +38,11 @@ export async function touchedRows(
   const found = await readRows(database, relation, columns, keys);
   return rows.map(({ key, set }, position) => {
     const row = found.get(position);
-    const before = row ? Object.fromEntries(columns.map((each) => [each.name, asMapped(each, row[each.name])])) : key;
+    // An opt-out that the source gives later must still arrive, so a lifted one is not among the replaced values.
+    const lifted = (name: string) =>
+      set && Object.hasOwn(set, name) && liftsOptOut(relation.name, { [name]: set[name] });
+    const known = columns.filter(({ name }) => fields.includes(name) || !lifted(name));
+    const before = row ? Object.fromEntries(known.map((each) => [each.name, asMapped(each, row[each.name])])) : key;
     return { stream: relation.name, identity: { fields }, before, after: set, position };
   });
 }

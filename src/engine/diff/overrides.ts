@@ -1,5 +1,6 @@
 // What approved proposals have done to destination records. A sync does not undo it.
-import { and, eq, isNull, or } from "drizzle-orm";
+import { and, eq, isNull, or, sql } from "drizzle-orm";
+import { chunks } from "../../connectors/shared/chunks.ts";
 import type { Services } from "../../services.ts";
 import { type Connection, versionOf } from "../../state/connections.ts";
 import { inForce, overrideHashes } from "../../state/overrides.ts";
@@ -20,15 +21,25 @@ export interface Override {
 /** By match value. */
 export type Overrides = (match: string) => Override | undefined;
 
+export type LoadedOverrides = Overrides & {
+  /**
+   * Forgets the replaced values of each field for which `undoes` has been false. The source has moved on there, so a
+   * return to the old value is a change like any other. Only a run calls this, since a plan changes nothing.
+   */
+  retire(): Promise<void>;
+};
+
+const ROWS_A_STATEMENT = 5_000;
+
 /** Undefined while there are none. `stream` is the one that holds the records, also where a sync writes only lists. */
 export async function loadOverrides(
   services: Services,
   connection: Connection,
   stream: string,
   matchOn: string,
-): Promise<Overrides | undefined> {
+): Promise<LoadedOverrides | undefined> {
   const rows = await services.db
-    .select({ hash: overrides.hash, edit: overrides.edit })
+    .select({ id: overrides.id, hash: overrides.hash, edit: overrides.edit })
     .from(overrides)
     .where(
       and(
@@ -44,31 +55,57 @@ export async function loadOverrides(
   const hashes = await overrideHashes(services);
   const states = new Map<number, State>();
   for (const { hash, edit } of rows) states.set(hash, after(states.get(hash) ?? UNTOUCHED, edit));
-  return (match) => {
-    const state = states.get(hashes.match(match));
+  const movedOn = new Map<number, Set<string>>();
+
+  const find: Overrides = (match) => {
+    const hash = hashes.match(match);
+    const state = states.get(hash);
     if (!state) return undefined;
-    const { deleted, written, left, joined, replaced } = state;
-    const undoes = (field: string, value: unknown) =>
-      replaced.length > 0 && hashes.mapped(match, field, value).some((hash) => replaced.includes(hash));
-    return { deleted, written, left, joined, undoes };
+    const { replaced, ...override } = state;
+    function undoes(field: string, value: unknown): boolean {
+      const former = replaced.get(field);
+      if (!former?.length) return false;
+      if (hashes.mapped(match, field, value).some((each) => former.includes(each))) return true;
+      movedOn.set(hash, (movedOn.get(hash) ?? new Set<string>()).add(field));
+      return false;
+    }
+    return { ...override, undoes };
   };
+
+  async function retire(): Promise<void> {
+    const patches = rows.flatMap(({ id, hash, edit }) => {
+      const fields = edit.fields && movedOn.get(hash);
+      return fields ? [[id, hash, { fields: Object.fromEntries([...fields].map((field) => [field, null])) }]] : [];
+    });
+    for (const part of chunks(patches, ROWS_A_STATEMENT)) {
+      await services.db.run(sql`update ${overrides} set edit = json_patch(edit, patch.value -> 2)
+        from json_each(${JSON.stringify(part)}) as patch
+        where ${overrides.id} = patch.value ->> 0 and ${overrides.hash} = patch.value ->> 1`);
+    }
+    movedOn.clear();
+  }
+  return Object.assign(find, { retire });
 }
 
-type State = Omit<Override, "undoes"> & { replaced: number[] };
+/** `replaced` has, for each field, the hashes of the values that proposals replaced. */
+type State = Omit<Override, "undoes"> & { replaced: ReadonlyMap<string, number[]> };
 
-const UNTOUCHED: State = { deleted: false, written: false, left: [], joined: [], replaced: [] };
+const UNTOUCHED: State = { deleted: false, written: false, left: [], joined: [], replaced: new Map() };
 
 /** A later proposal supersedes what an earlier one said of the same thing. */
-function after(state: State, { kind, replaced = [], set = [], join = [], leave = [] }: Edit): State {
+function after(state: State, { kind, fields, join = [], leave = [] }: Edit): State {
   if (kind === "deleted") return { ...UNTOUCHED, deleted: true, left: state.left };
   const revised = <T>(earlier: T[], added: T[], removed: T[]) =>
     [...new Set([...earlier, ...added])].filter((each) => !removed.includes(each));
+  const replaced = Object.entries(fields ?? {}).map(
+    ([field, edit]) => [field, revised(state.replaced.get(field) ?? [], edit.replaced, edit.set)] as const,
+  );
   const deleted = state.deleted && kind !== "written";
   return {
     deleted,
     written: !deleted && (state.written || kind === "written" || join.length > 0),
     left: revised(state.left, leave, join),
     joined: revised(state.joined, join, leave),
-    replaced: revised(state.replaced, replaced, set),
+    replaced: fields ? new Map([...state.replaced, ...replaced]) : state.replaced,
   };
 }

@@ -5,8 +5,7 @@ import { connections } from "./connections.ts";
 export interface Edit {
   /** `written`: it was created or had fields set. `listed`: only its lists changed. */
   kind: "deleted" | "written" | "listed";
-  replaced?: number[];
-  set?: number[];
+  fields?: Record<string, { replaced: number[]; set: number[] }>;
   join?: string[];
   leave?: string[];
 }

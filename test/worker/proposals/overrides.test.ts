@@ -52,6 +52,20 @@ test("every value that proposals replaced is known, and neither it nor the addre
   expect(await storedText()).not.toMatch(/ada@|Mistyped|Adda|Byron/);
 });
 
+test("a replaced value is retired once the source has given another, field by field", async () => {
+  const { send, of, connection } = await openBrevo();
+  await send(upsert(ADA, { FIRSTNAME: "Ada", LASTNAME: "Byron" }));
+  const overrides = await load(connection);
+  expect([overrides(ADA).undoes("FIRSTNAME", "Augusta"), overrides(ADA).undoes("LASTNAME", null)]).toEqual([
+    false,
+    true,
+  ]);
+  expect((await of(ADA)).undoes("FIRSTNAME", "Mistyped")).toBe(true);
+  await overrides.retire();
+  const { undoes, written } = await of(ADA);
+  expect([undoes("FIRSTNAME", "Mistyped"), undoes("LASTNAME", null), written]).toEqual([false, true, true]);
+});
+
 test("two values share a hash exactly when the diff calls them the same", async () => {
   const { mapped, present } = await overrideHashes(services);
   const values = [null, "", "null", 0, "0", 1, "1", "01", "1.0", 1.5, "1.50", true, "true", "number 1", [1], { a: 1 }];

@@ -60,8 +60,8 @@ export function createContactBook(world: World) {
     const attributes = { ...contact?.attributes };
     for (const [name, value] of Object.entries(given)) {
       const attribute = state.attributes.find((each) => each.name === name);
-      if (!attribute) continue;
-      if (value === null || value === "") delete attributes[name];
+      if (!attribute || value === null) continue;
+      if (value === "") delete attributes[name];
       else if (PHONES.includes(name)) attributes[name] = phone(String(value));
       else if (fits(attribute, value)) attributes[name] = value;
     }

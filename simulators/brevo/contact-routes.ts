@@ -34,7 +34,10 @@ const identifierTypes: Record<string, string> = {
 export function contactPage(c: Context, contacts: Contact[], most: number): Response {
   const changed = after(c, "modifiedSince", contacts, (contact) => contact.modifiedAt);
   const found = after(c, "createdSince", changed, (contact) => contact.createdAt);
-  return c.json({ contacts: pageOf(c, found, 50, most), count: found.length });
+  return c.json({
+    contacts: pageOf(c, found, 50, most).map(({ unsubscribedAt: _, ...shown }) => shown),
+    count: found.length,
+  });
 }
 
 export function contactRoutes(book: ContactBook): Hono {
@@ -85,7 +88,11 @@ export function contactRoutes(book: ContactBook): Hono {
     return c.body(null, 204);
   });
 
-  app.get("/contacts/:identifier", (c) => c.json({ ...named(c), statistics: {} }));
+  app.get("/contacts/:identifier", (c) => {
+    const { unsubscribedAt: eventTime, ...shown } = named(c);
+    const unsubscriptions = { userUnsubscription: [{ eventTime }], adminUnsubscription: [] };
+    return c.json({ ...shown, statistics: eventTime ? { unsubscriptions } : {} });
+  });
 
   app.put("/contacts/:identifier", async (c) => {
     const body = await bodyOf(c, change);

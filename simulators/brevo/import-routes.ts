@@ -2,7 +2,7 @@ import { type Context, Hono } from "hono";
 import { z } from "zod";
 import { type ContactBook, isEmail } from "./contact-book.ts";
 import { bodyOf, invalid, missing, pageOf, Refusal } from "./protocol.ts";
-import { type ImportJob, nextId, type Process, type World } from "./state.ts";
+import { type Contact, type ImportJob, nextId, type Process, type Values, type World } from "./state.ts";
 
 const request = z.object({
   jsonBody: z.array(
@@ -16,6 +16,10 @@ const request = z.object({
   updateExistingContacts: z.boolean().optional(),
   disableNotification: z.boolean().optional(),
 });
+
+const NEVER = Number.MAX_SAFE_INTEGER;
+/** The identifiers by which an import finds a contact, strongest first. */
+const PRIORITY = ["EXT_ID", "email", "SMS", "WHATSAPP", "LANDLINE_NUMBER"];
 
 const reportNames: Record<string, string> = {
   invalid: "invalid_emails",
@@ -55,7 +59,9 @@ export function importRoutes(world: World, book: ContactBook): Hono {
     if (listIds.length === 0) throw new Refusal(400, "missing_parameter", "listIds or newList is required");
     if (!disableNotification) state.importNotices++;
     const id = nextId(state, "process");
-    const dueAt = world.now() + (faults.importMs ?? 0);
+    // An import that starts while another runs gets stuck.
+    const crowded = state.processes.some(({ job, dueAt }) => job && dueAt !== NEVER);
+    const dueAt = crowded ? NEVER : world.now() + (faults.importMs ?? 0);
     state.processes.push({ id, status: "queued", dueAt, job: { rows, listIds, ...flags }, reports: {} });
     return c.json({ processId: id }, 202);
   });
@@ -100,6 +106,8 @@ function runImport({ faults }: World, book: ContactBook, job: ImportJob): Proces
   };
   // The rows are read as a table, so a row that lacks another row's attribute has a blank there.
   const columns = [...new Set(job.rows.flatMap((row) => Object.keys(row.attributes ?? {})))];
+  const dropped: unknown[] =
+    faults.importDropsBooleans === "false" ? [false] : faults.importDropsBooleans ? [true, false] : [];
   const seen = new Set<string>();
   for (const { email = "", attributes: given = {} } of job.rows) {
     if (!isEmail(email) || seen.has(email.toLowerCase())) {
@@ -111,15 +119,19 @@ function runImport({ faults }: World, book: ContactBook, job: ImportJob): Proces
     const cells = columns
       .map((name) => [name, given[name] ?? ""] as const)
       .filter(([, value]) => (value === "" ? job.emptyContactsAttributes : true))
-      .filter(([, value]) => !(faults.importDropsBooleans && typeof value === "boolean"));
+      .filter(([, value]) => !dropped.includes(value));
+    const attributes = Object.fromEntries(cells);
+    // The contact with the strongest identifier is kept and takes the row's address. Any other is deleted.
+    const identifiers = { ...attributes, email } as Values;
+    const kept = PRIORITY.map((name) => identifiers[name] && book.find(name, identifiers[name])).find(Boolean);
     try {
-      book.upsert({
-        email,
-        attributes: Object.fromEntries(cells),
+      book.prepare(kept as Contact | undefined, {
+        attributes: { ...attributes, EMAIL: email },
+        forceMerge: true,
         listIds: job.listIds,
         emailBlacklisted: job.emailBlacklist || undefined,
         smsBlacklisted: job.smsBlacklist || undefined,
-      });
+      })();
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       report(error.metadata?.duplicate_identifiers[0] ?? "invalid", email);

@@ -121,7 +121,7 @@ export function createBrevoSimulator(options: BrevoSimulatorOptions = {}) {
     /** The person follows an unsubscribe link: for all email, or for one list. */
     unsubscribe(email: string, listId?: number): void {
       const contact = book.find("email", email) ?? missing("Contact");
-      if (listId === undefined) contact.emailBlacklisted = true;
+      if (listId === undefined) Object.assign(contact, { emailBlacklisted: true, unsubscribedAt: isoNow(world) });
       else contact.listUnsubscribed.push(listId);
       if (!world.faults.quietUnsubscribes) contact.modifiedAt = isoNow(world);
     },

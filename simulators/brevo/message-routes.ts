@@ -2,7 +2,7 @@ import { type Context, Hono } from "hono";
 import { z } from "zod";
 import { type ContactBook, isEmail } from "./contact-book.ts";
 import { bodyOf, invalid, missing, pageOf, Refusal } from "./protocol.ts";
-import { isoNow, nextId, type World } from "./state.ts";
+import { isoNow, nextId, type Values, type World } from "./state.ts";
 
 const KEY_LIFETIME_MS = 30 * 60_000;
 
@@ -76,17 +76,26 @@ export function messageRoutes(world: World, book: ContactBook): Hono {
     return c.json({ messageId }, 201);
   });
 
+  /** The kinds of statistics that were not asked for are there, as zeros. */
+  const withStatistics = (c: Context, shown: Values) => ({
+    ...shown,
+    statistics: {
+      globalStats: statistics(0),
+      statsByDevice: { desktop: { mac: { clickers: 0, viewed: 0 } } },
+      ...(c.req.query("statistics") === "globalStats" && (shown.statistics as Values)),
+    },
+  });
+
   app.get("/emailCampaigns", (c) => {
     const status = c.req.query("status");
     const found = state.campaigns.filter((each) => !status || each.status === status);
     const campaigns = pageOf(c, found, 50, 100).map((each) => ({
-      ...each,
+      ...withStatistics(c, each),
       ...(c.req.query("excludeHtmlContent") === "true" && { htmlContent: "" }),
-      ...(c.req.query("statistics") === undefined && { statistics: {} }),
     }));
     return c.json({ campaigns, count: found.length });
   });
-  app.get("/emailCampaigns/:id", (c) => c.json(campaignOf(c)));
+  app.get("/emailCampaigns/:id", (c) => c.json(withStatistics(c, campaignOf(c))));
 
   app.post("/emailCampaigns", async (c) => {
     const { recipients, ...body } = await bodyOf(c, campaign);

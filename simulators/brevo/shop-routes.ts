@@ -33,6 +33,7 @@ const order = z.looseObject({
   products: z.array(line),
   identifiers: z.looseObject({ email_id: z.string().refine(isEmail).optional() }).optional(),
 });
+const isIdentified = ({ identifiers = {} }: z.infer<typeof order>) => Object.keys(identifiers).length > 0;
 const orderBatch = z.object({ orders: z.array(order).min(1).max(1000), historical: z.boolean().default(true) });
 
 /** Products, categories and orders. */
@@ -81,7 +82,7 @@ export function shopRoutes(world: World, book: ContactBook): Hono {
   function record(placed: z.infer<typeof order>, historical: boolean): void {
     // An order from an unknown address creates a contact who can be mailed.
     const email = placed.identifiers?.email_id;
-    if (email && !book.find("email", email)) book.upsert({ email });
+    if (email && (world.faults.ordersModifyContacts || !book.find("email", email))) book.upsert({ email });
     state.orders[placed.id] = { ...placed, email };
     if (!historical) state.orderAutomations.push(placed.id);
   }
@@ -91,12 +92,14 @@ export function shopRoutes(world: World, book: ContactBook): Hono {
     return c.json({ orders: pageOf(c, found, 50, 100), count: found.length });
   });
   app.post("/orders/status", async (c) => {
-    record(await bodyOf(c, order), false);
+    const placed = await bodyOf(c, order);
+    record(isIdentified(placed) ? placed : invalid("At least one identifier is required"), false);
     return c.body(null, 204);
   });
   app.post("/orders/status/batch", async (c) => {
     const { orders, historical } = await bodyOf(c, orderBatch);
-    for (const each of orders) record(each, historical);
+    // A batch is accepted before it is read, so an order without an identifier is lost without a word.
+    for (const each of orders.filter(isIdentified)) record(each, historical);
     return c.json({ batch_id: nextId(state, "batch"), count: orders.length }, 202);
   });
 

@@ -10,6 +10,8 @@ export interface Contact {
   smsBlacklisted: boolean;
   whatsappBlacklisted: boolean;
   consentGroups?: { id: number; status: "subscribed" | "unsubscribed" }[];
+  /** When the person followed an unsubscribe link. Only a read of this one contact shows it. */
+  unsubscribedAt?: string;
   createdAt: string;
   modifiedAt: string;
 }
@@ -87,7 +89,10 @@ export interface Faults {
   /** How long an import stays queued. It ends at the first request after that. */
   importMs?: number;
   importFails?: boolean;
-  importDropsBooleans?: boolean;
+  /** Imports drop every boolean, or only `false`. */
+  importDropsBooleans?: boolean | "false";
+  /** An order counts as a change of its buyer's contact. */
+  ordersModifyContacts?: boolean;
   /** Import reports as counts without links, or as links that no longer work. */
   reports?: "counts" | "expired";
   /** Unsubscribing leaves `modifiedAt` as it was. */

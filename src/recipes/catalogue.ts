@@ -46,7 +46,7 @@ export const recipes: Recipe[] = [
     to: "brevo",
     notes: [
       "Needs Brevo's eCommerce app, with the shop's currency as its display currency.",
-      "An order is tied to its buyer only if the buyer is a contact, so run shopify-customers first. No contact is created.",
+      "An order is tied to its buyer only if the buyer is a contact, so run shopify-customers first. No buyer becomes one.",
       "Orders from before the sync start no automations. Test orders are left out.",
     ],
     write: () => ({

@@ -17,12 +17,13 @@ const classes = [
 ];
 
 /**
- * All other routes may share 100 requests an hour. Polling and checks each have their own share, and stop early when
- * Brevo reports that few requests are left, so that an approved write can still be sent.
+ * All other routes may share an hourly limit, which is 100 on the lowest plan. Polls and checks stop when Brevo reports
+ * this many left, so that an approved write can still be sent.
  */
-const POLLS = { name: "polls", limit: { requests: 60, perMs: HOUR_MS } };
-const CHECKS = { name: "checks", limit: { requests: 25, perMs: HOUR_MS } };
 const RESERVE = 10;
+/** One at a time, so that the pause which a reply asks for holds back the next. */
+const POLLS = { name: "polls", limit: { requests: 1, perMs: 1000 } };
+const CHECKS = { name: "checks", limit: { requests: 25, perMs: HOUR_MS } };
 
 const IP_REMEDY =
   "In Brevo, open Security, Authorised IPs (https://app.brevo.com/security/authorised_ips) and deactivate blocking: " +
@@ -41,6 +42,8 @@ export interface Api extends Route {
   polls: Route;
   /** The route for our own requests to hourly-limited endpoints: tests, validation and previews. */
   checks: Route;
+  /** A route that takes one request in `perMs` from all who use the connection, and throttles the others. */
+  oncePer(name: string, perMs: number): Route;
   /** A file that Brevo links to. It is fetched without the key. */
   download(url: string): Promise<string>;
   /** Loads once in the life of this client, unless it fails. */
@@ -49,9 +52,9 @@ export interface Api extends Route {
 }
 
 export function openApi(baseUrl: string, apiKey: string, host: Host): Api {
-  function route(bucket: HttpProfile["bucket"], reserve: number): Route {
+  function route(bucket: HttpProfile["bucket"], pauseMs: HttpProfile["pauseMs"]): Route {
     const headers = { "api-key": apiKey, accept: "application/json" };
-    const { send } = host.http({ baseUrl, headers, bucket, fault, pauseMs: (reply) => pauseMs(reply, reserve) });
+    const { send } = host.http({ baseUrl, headers, bucket, fault, pauseMs });
     return {
       send,
       get: async (schema, path, query) => parseReply(host, schema, (await send({ path, query })).json),
@@ -65,10 +68,14 @@ export function openApi(baseUrl: string, apiKey: string, host: Host): Api {
 
   const loaded = new Map<string, () => Promise<unknown>>();
   return {
-    ...route(({ path }) => classes.find((each) => each.route.test(path)) ?? { name: "hourly" }, 0),
+    ...route(({ path }) => classes.find((each) => each.route.test(path)) ?? { name: "hourly" }, pauseToKeep(0)),
     host,
-    polls: route(() => POLLS, RESERVE),
-    checks: route(() => CHECKS, RESERVE),
+    polls: route(
+      () => POLLS,
+      (reply) => pauseToKeep(RESERVE)(reply) ?? pollSpacing(reply),
+    ),
+    checks: route(() => CHECKS, pauseToKeep(RESERVE)),
+    oncePer: (name, perMs) => route(() => ({ name, limit: { requests: 1, perMs } }), pauseToKeep(0)),
     download: async (url) => (await host.http({ baseUrl }).send({ path: url })).text,
     forget: (name) => void loaded.delete(name),
     once<T>(name: string, load: () => Promise<T>) {
@@ -94,13 +101,25 @@ export function errorOf({ status, json }: Reply): { code?: string; message: stri
   };
 }
 
-/** The reset header is the seconds that are left, and there is no `Retry-After`. */
-function pauseMs({ status, headers }: Reply, reserve: number): number | undefined {
-  const seconds = Number(headers.get("x-sib-ratelimit-reset"));
-  const remaining = Number(headers.get("x-sib-ratelimit-remaining") ?? Number.NaN);
-  // Our own rate limiter already covers windows of one second, and an extra pause would halve the rate.
-  const spent = status === 429 || (remaining <= reserve && seconds > 1);
-  return spent && seconds > 0 ? Math.min(seconds * 1000, HOUR_MS) : undefined;
+/** The reset header is the seconds that are left, and there is no `Retry-After`. An absent header gives NaN. */
+function allowanceOf({ headers }: Reply) {
+  const read = (name: string) => Number(headers.get(`x-sib-ratelimit-${name}`) ?? Number.NaN);
+  return { limit: read("limit"), remaining: read("remaining"), resetMs: Math.min(read("reset") * 1000, HOUR_MS) };
+}
+
+function pauseToKeep(reserve: number) {
+  return (reply: Reply): number | undefined => {
+    const { remaining, resetMs } = allowanceOf(reply);
+    // Our own rate limiter already covers windows of one second, and an extra pause would halve the rate.
+    const spent = reply.status === 429 || (remaining <= reserve && resetMs > 1000);
+    return spent && resetMs > 0 ? resetMs : undefined;
+  };
+}
+
+/** Once half of the limit is used, the remaining polls are spread over the rest of its window, so that they last. */
+function pollSpacing(reply: Reply): number | undefined {
+  const { limit, remaining, resetMs } = allowanceOf(reply);
+  return remaining > RESERVE && remaining < limit / 2 ? Math.ceil(resetMs / (remaining - RESERVE)) : undefined;
 }
 
 const accountStates: Record<string, Omit<ProviderFault, "kind">> = {

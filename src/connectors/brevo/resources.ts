@@ -29,6 +29,8 @@ export interface Resource {
   /** Null if each account has its own. */
   fields: Record<string, FieldType> | null;
   query?(where: Condition[], fields: string[] | undefined): HttpRequest["query"];
+  /** The query for reading one record. */
+  idQuery?: HttpRequest["query"];
   shape?(record: DataRecord, fields: string[] | undefined): DataRecord;
 }
 
@@ -49,7 +51,8 @@ async function readResource(api: Api, resource: Resource, request: ReadRequest):
   const { path, key, pageSize, idPattern, idField = "id" } = resource;
   const id = request.id ?? equalTo(request.where, idField);
   if (id !== undefined && idPattern) {
-    const found = idPattern.test(id) && (await api.find(anyRecord, `${path}/${encodeURIComponent(id)}`));
+    const found =
+      idPattern.test(id) && (await api.find(anyRecord, `${path}/${encodeURIComponent(id)}`, resource.idQuery));
     return { records: found ? [found] : [] };
   }
 
@@ -130,7 +133,12 @@ export const resources: Record<string, Resource> = {
       statistics: "globalStats",
       excludeHtmlContent: !fields?.includes("htmlContent"),
     }),
-    shape: withoutBody,
+    idQuery: { statistics: "globalStats" },
+    // Brevo fills the kinds of statistics that were not asked for with zeros.
+    shape: (campaign, fields) => ({
+      ...withoutBody(campaign, fields),
+      statistics: { globalStats: (campaign.statistics as DataRecord | undefined)?.globalStats },
+    }),
   },
   templates: {
     description: "Email templates. Name htmlContent in fields to get it.",

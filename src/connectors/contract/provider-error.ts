@@ -20,6 +20,8 @@ export interface ProviderFault {
   detail?: string;
   status?: number;
   retryAfterMs?: number;
+  /** For `throttled`: what a run says that it waits for, if that is not a rate limit. */
+  waitingFor?: string;
 }
 
 const codes = {

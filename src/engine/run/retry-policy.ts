@@ -22,7 +22,7 @@ export function afterError(run: ActiveRun, error: unknown, now: number): Reactio
     const waitMs = Math.max(error.fault.retryAfterMs ?? 0, backOff(run));
     return now - (run.progressAt ?? run.startedAt) > MAX_THROTTLED_MS
       ? { error: stored }
-      : { waitMs, reason: "the provider's rate limit" };
+      : { waitMs, reason: error.fault.waitingFor ?? "the provider's rate limit" };
   }
   const transient = isFault(error, "unavailable") || !(error instanceof OperationError);
   const waitMs = transient ? BACK_OFF_MS[run.attempts.failures++] : undefined;

@@ -66,7 +66,7 @@ test("an address in another letter case is the same person, who still joins the 
   expect(brevo.contacts()).toMatchObject([{ email: "jane@example.test", listIds: [2] }]);
 });
 
-test("Shopify's orders arrive whole, create no contact, and start automations only when new", async () => {
+test("Shopify's orders arrive whole, make no buyer a contact, and start automations only when new", async () => {
   const { shop, brevo } = await shopAndBrevo();
   brevo.addContact({ email: ada });
   const productId = shop.add("products").id;
@@ -83,7 +83,7 @@ test("Shopify's orders arrive whole, create no contact, and start automations on
   });
   expect(brevo.state.orders[old.id].products.at(-1)).toEqual({ productId: "custom", price: 3.5, quantity: 2 });
   expect(brevo.state.orderAutomations).toEqual([String(fresh.id)]);
-  expect(brevo.contacts()).toHaveLength(1);
+  expect(brevo.contacts().flatMap(({ email }) => email ?? [])).toEqual([ada]);
 });
 
 test("Shopify's active products and its collections are mirrored", async () => {

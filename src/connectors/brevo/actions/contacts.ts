@@ -8,8 +8,9 @@ import { attributesOf, fitValue } from "../attributes.ts";
 import { contactPath, optOutsOf, recordOf } from "../contacts/contact.ts";
 import { valuesOf } from "../contacts/destination.ts";
 import { findContact } from "../contacts/finding.ts";
+import { liftOwnBlocks } from "../contacts/own-blocks.ts";
 import { type Blocks, bodyOf, withOptOuts } from "../contacts/row.ts";
-import { joinable } from "../contacts/suppression.ts";
+import { forgetOwnBlocks, joinable } from "../contacts/suppression.ts";
 import { listIdsOf, reference } from "../lists.ts";
 import { address, describeList, listInWords, touchedContact, values } from "./inputs.ts";
 
@@ -60,7 +61,7 @@ export function contactActions(api: Api): Record<string, Action> {
   const consentChange = async ({ email, channel }: z.infer<typeof consent>, blocked: boolean) => {
     const found = await findContact(api, email);
     const flag = flagOf(channel);
-    return { label: email, before: found && { [flag]: found[flag] ?? false }, after: { [flag]: blocked } };
+    return { label: email, before: found && { [flag]: recordOf(found)[flag] }, after: { [flag]: blocked } };
   };
   const recordedFor = async (email: string) => (await api.host.recallOptOuts([email])).get(email) ?? [];
   const requireNoOptOut = async ({ email, forgetOptOut }: { email: string; forgetOptOut?: boolean }) => {
@@ -105,7 +106,7 @@ export function contactActions(api: Api): Record<string, Action> {
           notes.push(
             `A deleted contact of this address had opted out (${recorded.join(", ")}), so it is created blocked.`,
           );
-        else if (!found) notes.push("A new contact can be sent campaigns.");
+        else if (!found || found.awaitsConsent) notes.push("A new contact can be sent campaigns.");
         else if (optOutsOf(found).length > 0) notes.push(`Stays opted out of: ${optOutsOf(found).join(", ")}.`);
         return { changes: [{ label: email, before, after }], notes };
       },
@@ -124,6 +125,7 @@ export function contactActions(api: Api): Record<string, Action> {
         };
         const recorded = await recordedFor(email);
         const found = recorded.length + row.listIds.length > 0 && (await findContact(api, email));
+        await liftOwnBlocks(api, [email]);
         const safe = found ? { ...row, listIds: joinable(row.listIds, optOutsOf(found)) } : withOptOuts(row, recorded);
         return post({ email, ...bodyOf(safe) });
       },
@@ -196,6 +198,7 @@ export function contactActions(api: Api): Record<string, Action> {
       async run({ email, channel = "email" }) {
         const json: Omit<Brevo.UpdateContactRequest, "identifier"> = { [flagOf(channel)]: false };
         const { status } = await api.send({ method: "PUT", ...contactPath(email), json });
+        await forgetOwnBlocks(api, [email]);
         const rest = (await recordedFor(email)).filter((each) => each !== channel);
         await api.host.noteOptOuts(new Map([[email, rest]]), "replace");
         return { httpStatus: status };

@@ -1,34 +1,36 @@
-// Imports are reported to drop boolean attributes silently. We import booleans unchecked only after seeing one arrive
-// in this account. Until then such rows are verified, or sent by batch update.
+// Imports are reported to drop boolean attributes silently, and `false` above all. We import a boolean unchecked only
+// after seeing that value, or a `false`, arrive in this account. Until then one row of each import is verified.
 import { DAY_MS } from "../../../time.ts";
 import type { Api } from "../api.ts";
 import { findContact } from "./finding.ts";
 import type { Import, Probe } from "./job.ts";
 import type { Row } from "./row.ts";
 
-const MEMORY = "imports keep booleans";
 const PROOF_MS = 30 * DAY_MS;
 
-export const booleanOf = (row: Row) =>
-  Object.keys(row.attributes).find((name) => typeof row.attributes[name] === "boolean");
+const memoryOf = (value: unknown) => `imports keep ${value}`;
 
-export function importsKeepBooleans(api: Api): Promise<boolean> {
-  return api.host.remember(MEMORY, async () => ({ value: false, ttlMs: 1 }));
+function importsKeep(api: Api, value: boolean): Promise<boolean> {
+  return api.host.remember(memoryOf(value), async () => ({ value: false, ttlMs: 1 }));
 }
 
 /** Runs before the import starts. */
 export async function chooseProbe(api: Api, rows: Row[]): Promise<Import["probe"]> {
-  const row = rows.findLast(booleanOf);
-  const attribute = row && booleanOf(row);
-  if (!row || !attribute || (await importsKeepBooleans(api))) return undefined;
-  const before = await findContact(api, row.email);
-  return before?.attributes?.[attribute] == null ? { position: row.position, attribute } : "none";
+  for (const value of [false, true]) {
+    const attributeOf = ({ attributes }: Row) => Object.keys(attributes).find((name) => attributes[name] === value);
+    const row = rows.findLast(attributeOf);
+    const attribute = row && attributeOf(row);
+    if (!row || !attribute) continue;
+    if ((await importsKeep(api, false)) || (value && (await importsKeep(api, true)))) return undefined;
+    const before = await findContact(api, row.email);
+    return before?.attributes?.[attribute] == null ? { position: row.position, attribute } : "none";
+  }
 }
 
 export async function booleansArrived(api: Api, probe: Probe | "none", matches: string[]): Promise<boolean> {
-  if (await importsKeepBooleans(api)) return true;
+  if (await importsKeep(api, false)) return true;
   if (probe === "none") return false;
-  const after = await findContact(api, matches[probe.position] ?? "");
-  if (after?.attributes?.[probe.attribute] == null) return false;
-  return api.host.remember(MEMORY, async () => ({ value: true, ttlMs: PROOF_MS }), true);
+  const arrived = (await findContact(api, matches[probe.position] ?? ""))?.attributes?.[probe.attribute];
+  if (arrived == null) return false;
+  return api.host.remember(memoryOf(arrived), async () => ({ value: true, ttlMs: PROOF_MS }), true);
 }

@@ -17,13 +17,19 @@ export const contact = z.object({
   createdAt: instant.optional(),
   modifiedAt: instant.optional(),
 });
-export type Contact = z.infer<typeof contact>;
+/** `awaitsConsent` marks a buyer whom Countersign itself blocked. Its `emailBlacklisted` is then null. */
+export type Contact = z.infer<typeof contact> & { awaitsConsent?: true };
 
 /** The fields of every contact. Attributes stand beside them, under their own upper-case names. */
 export const contactFields: Field[] = [
   { name: "id", type: "number" },
   { name: "email", type: "email" },
   { name: "emailBlacklisted", type: "boolean", description: "Unsubscribed from all email campaigns" },
+  {
+    name: "awaitsConsent",
+    type: "boolean",
+    description: "Blocked by an order sync, and not by choice. emailBlacklisted is then null",
+  },
   { name: "smsBlacklisted", type: "boolean" },
   { name: "whatsappBlacklisted", type: "boolean" },
   { name: "listIds", type: "array" },
@@ -45,7 +51,8 @@ export function recordOf(found: Contact, names: string[] = []): DataRecord {
     id: found.id,
     email: emailOf(found),
     ...found.attributes,
-    emailBlacklisted: found.emailBlacklisted ?? false,
+    emailBlacklisted: found.awaitsConsent ? null : (found.emailBlacklisted ?? false),
+    ...(found.awaitsConsent && { awaitsConsent: true }),
     smsBlacklisted: found.smsBlacklisted ?? false,
     whatsappBlacklisted: found.whatsappBlacklisted ?? false,
     listIds: found.listIds ?? [],

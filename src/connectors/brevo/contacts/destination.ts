@@ -53,7 +53,7 @@ export function contactDestination(api: Api): Destination<z.infer<typeof options
         incomplete: listIds.some((id) => !found.listIds?.includes(id)),
       });
       const found = await findContacts(api, matches, maxRequests);
-      return new Map([...found].map(([match, each]) => [match, each && existing(each)]));
+      return new Map([...found].map(([match, each]) => [match, each && !each.awaitsConsent ? existing(each) : null]));
     },
 
     write: (_, records) => writeContacts(api, records),

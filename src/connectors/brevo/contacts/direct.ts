@@ -12,23 +12,15 @@ import { contactPath } from "./contact.ts";
 import { findContact } from "./finding.ts";
 import { bodyOf, type Row, withOptOuts } from "./row.ts";
 
-const BATCH = 100;
+export const BATCH = 100;
 /** Halving a refused batch that is this small costs more than sending its rows one by one. */
 const SMALLEST_SPLIT = 4;
 const REFUSALS = [400, 404];
 
-type Report = (row: Row, outcome: Outcome) => void;
+export type Report = (row: Row, outcome: Outcome) => void;
 
-/** The requests that `writeDirectly` takes if all goes well. */
-export function directCost(rows: Row[]): number {
-  const known = rows.filter((row) => row.known).length;
-  return Math.ceil(known / BATCH) + rows.length - known;
-}
-
-export async function writeDirectly(api: Api, rows: Row[], report: Report): Promise<void> {
-  const batched = (row: Row) => row.known && !row.fault && !row.renameFrom;
-  for (const part of chunks(rows.filter(batched), BATCH)) await update(api, part, report);
-  for (const row of rows) if (!batched(row)) report(row, await writeOne(api, row));
+export async function writeEach(api: Api, rows: Row[], report: Report): Promise<void> {
+  for (const row of rows) report(row, await writeOne(api, row));
 }
 
 /**
@@ -41,8 +33,8 @@ export async function updateExisting(api: Api, rows: Row[], report: Report): Pro
   return gone.map(({ recorded = [], ...row }) => withOptOuts({ ...row, known: false }, recorded));
 }
 
-/** A batch creates nothing, and one missing or bad row fails it all. Missing rows go to `gone`, if that is given. */
-async function update(api: Api, rows: Row[], report: Report, gone?: Row[]): Promise<void> {
+/** A batch creates nothing, and one missing or bad row fails it all. Missing rows go to `gone`. */
+async function update(api: Api, rows: Row[], report: Report, gone: Row[]): Promise<void> {
   if (rows.length > 1) {
     const json: Brevo.UpdateBatchContactsRequest = {
       contacts: rows.map((row) => ({ email: row.email, ...bodyOf(row) })),
@@ -55,8 +47,7 @@ async function update(api: Api, rows: Row[], report: Report, gone?: Row[]): Prom
     const indexes = /for index(?:es)?\W*([\d, ]+)/i.exec(errorOf(reply).message)?.[1]?.match(/\d+/g) ?? [];
     const missing = indexes.flatMap((index) => rows[Number(index)] ?? []);
     if (missing.length > 0) {
-      if (gone) gone.push(...missing);
-      else for (const row of missing) report(row, await writeOne(api, row));
+      gone.push(...missing);
       const present = rows.filter((row) => !missing.includes(row));
       return update(api, present, report, gone);
     }
@@ -66,7 +57,7 @@ async function update(api: Api, rows: Row[], report: Report, gone?: Row[]): Prom
       return;
     }
   }
-  for (const row of rows) report(row, await writeOne(api, row));
+  await writeEach(api, rows, report);
 }
 
 async function writeOne(api: Api, given: Row): Promise<Outcome> {
@@ -83,7 +74,18 @@ async function writeOne(api: Api, given: Row): Promise<Outcome> {
   return outcome;
 }
 
+/** An order has made a contact of the new address, so that one takes over the lists of the old in place of a rename. */
+async function takeOver(api: Api, row: Row, from: string): Promise<Outcome> {
+  const unlinkListIds = (await findContact(api, from))?.listIds ?? [];
+  const listIds = row.blocks.emailBlacklisted ? [] : [...new Set([...row.listIds, ...unlinkListIds])];
+  const outcome = await attempt(api, { ...row, listIds, renameFrom: undefined });
+  if (outcome.status === "ok" && unlinkListIds.length > 0)
+    await api.send({ method: "PUT", ...contactPath(from), json: { unlinkListIds }, accept: [404] });
+  return outcome;
+}
+
 async function attempt(api: Api, row: Row): Promise<Outcome> {
+  if (row.renameFrom && row.unblocked) return takeOver(api, row, row.renameFrom);
   const reply = await (row.renameFrom ? rename(api, row, row.renameFrom) : upsert(api, row));
   if (reply.status < 400) return { status: "ok", created: reply.status === 201 };
   if (reply.status === 404 && row.renameFrom) return attempt(api, { ...row, renameFrom: undefined });

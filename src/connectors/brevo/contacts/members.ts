@@ -35,7 +35,7 @@ export function memberDestination(api: Api): Destination<z.infer<typeof options>
       const members = new Map<string, Existing | null>();
       for (const [email, found] of await findContacts(api, matches, maxRequests)) {
         const optOuts = found ? optOutsOf(found) : [];
-        const member = found?.listIds?.includes(listId) ?? false;
+        const member = !found?.awaitsConsent && (found?.listIds?.includes(listId) ?? false);
         // Someone who opted out is shown even when off the list, so that a new address inherits the opt-out.
         members.set(email, member || optOuts.length > 0 ? { values: { email }, optOuts, incomplete: !member } : null);
       }

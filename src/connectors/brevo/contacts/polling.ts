@@ -1,80 +1,69 @@
-import { z } from "zod";
 import { OperationError } from "../../../errors.ts";
 import { foldMatch } from "../../../records/values.ts";
-import { HOUR_MS } from "../../../time.ts";
 import type { Job, Outcome } from "../../contract/destination.ts";
 import { isFault } from "../../contract/provider-error.ts";
 import type { Api } from "../api.ts";
 import { booleansArrived } from "./booleans.ts";
+import { startImport } from "./importing.ts";
 import { type Import, type ImportJob, importJob } from "./job.ts";
-
-const OVERDUE_MS = 6 * HOUR_MS;
-const ENDED = ["completed", "failed", "cancelled"];
-
-const process = z.object({
-  id: z.number(),
-  status: z.string(),
-  info: z.object({ import: z.record(z.string(), z.unknown()).nullish() }).nullish(),
-});
-type Process = z.infer<typeof process>;
-const processPage = z.object({ processes: z.array(process).optional() });
+import { liftOwnBlocks } from "./own-blocks.ts";
+import { hasEnded, isBusy, OVERDUE_MS, type Process, processesOf } from "./processes.ts";
 
 const OK: Outcome = { status: "ok" };
-/** A report names problem rows without their outcome, so they are written again by a route that gives one. */
+/** The import did not write all of the row, or does not say that it did. It goes again by a route that gives an outcome. */
 const UNCONFIRMED: Outcome = { status: "failed", reason: "import_unverified", again: true };
 
 /** Follows imports to their end. One request covers all that are open. */
 export async function pollImports(api: Api, jobs: Job[]): Promise<(Outcome[] | null)[]> {
-  const parsed = jobs.map((job) => importJob.parse(JSON.parse(job.jobId)));
-  const processes = await poll(
-    api,
-    parsed.flatMap(({ imports }) => imports.map(({ processId }) => processId)),
-  );
+  const parsed = jobs.map(({ jobId, matches }) => ({ job: importJob.parse(JSON.parse(jobId)), matches }));
+  const ids = parsed.flatMap(({ job }) => job.imports.map(({ processId }) => processId));
+  const processes = new Map((await (await processesOf(api)).find(ids)).map((each) => [each.id, each]));
   const results: (Outcome[] | null)[] = [];
-  for (const [index, each] of parsed.entries()) {
-    const ended = each.imports.every(({ processId }) => ENDED.includes(processes.get(processId)?.status ?? ""));
-    const overdue = api.host.now() - each.startedAt > OVERDUE_MS;
-    results.push(ended || overdue ? await outcomesOf(api, each, jobs[index]?.matches ?? [], processes) : null);
+  for (const { job, matches } of parsed) {
+    const ended = job.imports.every(({ processId }) => hasEnded(processes.get(processId) as Process));
+    const overdue = api.host.now() - job.startedAt > OVERDUE_MS;
+    const through = overdue || (ended && (await followUp(api, job, matches)));
+    results.push(through ? await outcomesOf(api, job, matches, processes) : null);
   }
   return results;
 }
 
-/** Leaves out the processes that the polling allowance did not reach. */
-async function poll(api: Api, ids: number[]): Promise<Map<number, Process>> {
-  const found = new Map<number, Process>();
-  try {
-    if (ids.length > 1) {
-      const listing = await api.polls.get(processPage, "/processes", { limit: 50, sort: "desc" }).catch(ifNotFound);
-      // A completed import that is listed without its `info` would look as if it had lost no row.
-      for (const each of listing?.processes ?? [])
-        if (each.status !== "completed" || each.info) found.set(each.id, each);
+/**
+ * Starts the job's next follow-up, and gives true once all have ended. A job holds no values, so a follow-up only
+ * creates its contacts, with their blocks and lists. Batch updates then bring the rest.
+ */
+async function followUp(api: Api, { imports, followUps }: ImportJob, matches: string[]): Promise<boolean> {
+  const processes = await processesOf(api);
+  for (const [index, group] of followUps.entries()) {
+    const rows = group.positions.map((position) => ({ email: matches[position] ?? "", attributes: {} }));
+    const load = async () => ({ value: await startImport(api, rows, group), ttlMs: OVERDUE_MS });
+    try {
+      const id = await api.host.remember(`import ${imports[0]?.processId}, follow-up ${index}`, load);
+      if (!(await processes.find([id], "cached")).every(hasEnded)) return false;
+    } catch (error) {
+      if (isBusy(error)) return false;
+      // Its rows are written one by one instead, which gives each its reason.
+      if (!isFault(error, "refused")) throw error;
     }
-    for (const id of ids.filter((each) => !found.has(each))) {
-      found.set(id, (await api.polls.get(process, `/processes/${id}`).catch(ifNotFound)) ?? { id, status: "failed" });
-    }
-  } catch (error) {
-    if (!isFault(error, "throttled")) throw error;
   }
-  return found;
+  return true;
 }
 
-function ifNotFound(error: unknown): undefined {
-  if (!isFault(error, "not_found")) throw error;
-}
-
-async function outcomesOf(
-  api: Api,
-  { imports, settled }: ImportJob,
-  matches: string[],
-  processes: Map<number, Process>,
-) {
+async function outcomesOf(api: Api, job: ImportJob, matches: string[], processes: Map<number, Process>) {
   const outcomes: Outcome[] = [];
   // The import without positions comes first and fills every outcome. The others then overwrite their own positions.
-  for (const each of imports) {
+  for (const each of job.imports) {
     const outcomeOf = await judge(api, each, processes.get(each.processId), matches);
     for (const position of each.positions ?? matches.keys()) outcomes[position] = outcomeOf(matches[position] ?? "");
   }
-  for (const [position, outcome] of settled) outcomes[position] = outcome;
+  for (const position of job.incomplete) if (outcomes[position] === OK) outcomes[position] = UNCONFIRMED;
+  for (const position of job.followUps.flatMap(({ positions }) => positions)) outcomes[position] = UNCONFIRMED;
+  for (const [position, outcome] of job.settled) outcomes[position] = outcome;
+  // An order sync may have created one of them while the import waited.
+  await liftOwnBlocks(
+    api,
+    matches.filter((_, position) => outcomes[position] === OK),
+  );
   return outcomes;
 }
 

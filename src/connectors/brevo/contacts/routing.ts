@@ -1,22 +1,23 @@
-import { directCost } from "./direct.ts";
 import type { Row } from "./row.ts";
 
 /**
  * An import is one request, but polling it uses a scarce hourly allowance and takes seconds. Up to this many direct
  * requests finish sooner than an import.
  */
-export const DIRECT_REQUESTS = 25;
+const DIRECT_REQUESTS = 25;
+/** A further import for the same batch takes three requests and a wait, so a smaller group is written directly. */
+const SMALLEST_FOLLOW_UP = 10;
 
-export const clears = (row: Row) => Object.values(row.attributes).some((value) => value === null || value === "");
+export const clears = ({ attributes }: Pick<Row, "attributes">) =>
+  Object.values(attributes).some((value) => value === null || value === "");
 
-/** Divides rows between the direct routes and imports, so that they take the fewest requests. */
+export const needImport = (rows: Row[]) => rows.length > DIRECT_REQUESTS;
+
+/** Divides new contacts between single upserts and imports. The largest import comes first. */
 export function route(rows: Row[]): { direct: Row[]; imports: Row[][] } {
-  if (directCost(rows) <= DIRECT_REQUESTS) return { direct: rows, imports: [] };
-  const groups = importGroups(rows);
-  return {
-    direct: groups.filter((group) => directCost(group) <= 1).flat(),
-    imports: groups.filter((group) => directCost(group) > 1),
-  };
+  const groups = needImport(rows) ? importGroups(rows).sort((a, b) => b.length - a.length) : [];
+  const imports = groups.filter((group) => group.length >= SMALLEST_FOLLOW_UP);
+  return { direct: imports.length === 0 ? rows : groups.slice(imports.length).flat(), imports };
 }
 
 /**

@@ -19,6 +19,8 @@ export interface Row {
   /** It probably exists. */
   known: boolean;
   renameFrom?: string;
+  /** An order sync had created it blocked, and this write has lifted that block. */
+  unblocked?: boolean;
   /** The opt-outs in the connection's suppression list. No route may create the contact without them. */
   recorded?: string[];
   /** Why Brevo would refuse it, or silently lose a part of it. */
@@ -70,13 +72,17 @@ export function withOptOuts<T extends Body>(row: T, optOuts: string[]): T {
   return { ...row, blocks, attributes, listIds: blocks.emailBlacklisted ? NO_LISTS : row.listIds };
 }
 
+/** Brevo clears an attribute for an empty text. Its specification has no null, which is reported to change nothing. */
+export function withBlanks(attributes: DataRecord): Record<string, string> {
+  return Object.fromEntries(Object.entries(attributes).map(([name, value]) => [name, (value ?? "") as string]));
+}
+
 /** What the single and batch routes take beside the contact's identifier. */
 export function bodyOf({ attributes: all, blocks, listIds }: Body) {
   const { EXT_ID, ...rest } = all;
   const attributes = EXT_ID ? rest : all;
   return {
-    // Brevo's types have no null, though it is how a value is cleared.
-    ...(Object.keys(attributes).length > 0 && { attributes: attributes as Record<string, string> }),
+    ...(Object.keys(attributes).length > 0 && { attributes: withBlanks(attributes) }),
     ...(EXT_ID ? { ext_id: String(EXT_ID) } : {}),
     ...(listIds.length > 0 && { listIds }),
     ...blocks,

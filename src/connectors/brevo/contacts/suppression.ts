@@ -1,15 +1,47 @@
 // Brevo forgets an opt-out when the contact is deleted, so the connection's suppression list stores those that it has
 // seen or written. While a contact exists, Brevo is authoritative and the list is updated to match it.
+import { HOUR_MS } from "../../../time.ts";
 import type { OptOuts } from "../../contract/connector.ts";
 import type { Api } from "../api.ts";
 import { type Contact, emailOf, listOptOut, optOutsOf } from "./contact.ts";
 import type { Row } from "./row.ts";
 
+/** A block that Countersign set by itself is no opt-out, so it is stored under a key that is no address. */
+const ownBlockKey = (email: string) => `own block ${email}`;
+
+/** A contact that was created further than this from our own attempt is not the one that we blocked. */
+const SAME_CREATION_MS = HOUR_MS;
+
+/** Notes that Countersign is about to create this contact blocked. */
+export function noteOwnBlock(api: Api, email: string): Promise<void> {
+  return api.host.noteOptOuts(new Map([[ownBlockKey(email), [String(api.host.now())]]]), "replace");
+}
+
+export function forgetOwnBlocks(api: Api, emails: string[]): Promise<void> {
+  return api.host.noteOptOuts(new Map(emails.map((email) => [ownBlockKey(email), []])), "replace");
+}
+
+/** When Countersign blocked any of `emails` by itself, for those that are not known to have opted out since. */
+export async function ownBlocksAmong(api: Api, emails: string[]): Promise<Map<string, number>> {
+  const notes = await api.host.recallOptOuts(emails.map(ownBlockKey));
+  const noted = notes.size === 0 ? [] : emails.filter((email) => notes.has(ownBlockKey(email)));
+  const recorded = await api.host.recallOptOuts(noted);
+  const own = noted.filter((email) => !recorded.get(email)?.includes("email"));
+  return new Map(own.map((email) => [email, Number(notes.get(ownBlockKey(email))?.[0])]));
+}
+
+/** Every contact that is read passes through here. It also sets `awaitsConsent` on them. */
 export async function noteSeen(api: Api, contacts: Contact[]): Promise<void> {
+  const blocked = contacts.flatMap((each) => (each.emailBlacklisted && emailOf(each)) || []);
+  const own = await ownBlocksAmong(api, blocked);
   const seen: OptOuts = new Map();
   for (const each of contacts) {
     const email = emailOf(each);
-    if (email) seen.set(email, optOutsOf(each));
+    if (!email) continue;
+    const apartMs = Math.abs(Date.parse(each.createdAt ?? "") - (own.get(email) ?? Number.NaN));
+    if (apartMs < SAME_CREATION_MS) Object.assign(each, { emailBlacklisted: null, awaitsConsent: true });
+    else seen.set(ownBlockKey(email), []);
+    seen.set(email, optOutsOf(each));
   }
   await api.host.noteOptOuts(seen, "replace");
 }

@@ -1,19 +1,19 @@
-import type { Brevo } from "@getbrevo/brevo";
-import { z } from "zod";
 import type { Outcome, WriteRecord } from "../../contract/destination.ts";
-import { isFault, ProviderError } from "../../contract/provider-error.ts";
-import { parseReply } from "../../shared/reply.ts";
+import { isFault } from "../../contract/provider-error.ts";
 import type { Api } from "../api.ts";
 import { type Attributes, attributesOf } from "../attributes.ts";
-import { holdingListId, requireListsRemain } from "../lists.ts";
-import { booleanOf, chooseProbe, importsKeepBooleans } from "./booleans.ts";
-import { updateExisting, writeDirectly } from "./direct.ts";
+import { chooseProbe } from "./booleans.ts";
+import { type Report, updateExisting, writeEach } from "./direct.ts";
+import { hasIdentifier, startImport } from "./importing.ts";
 import type { ImportJob } from "./job.ts";
-import { clears, DIRECT_REQUESTS, route } from "./routing.ts";
+import { liftOwnBlocks } from "./own-blocks.ts";
+import { processesOf } from "./processes.ts";
+import { needImport, route } from "./routing.ts";
 import { type Row, rowOf } from "./row.ts";
 import { guardRows } from "./suppression.ts";
 
-const accepted = z.object({ processId: z.number() });
+/** Up to this many new contacts are written one by one sooner than wait for their turn to import. */
+const NOT_WORTH_WAITING = 250;
 
 /** Writes contacts by the routes that take the fewest requests and still give an outcome for each. */
 export async function writeContacts(api: Api, records: WriteRecord[]): Promise<Outcome[] | { jobId: string }> {
@@ -21,73 +21,71 @@ export async function writeContacts(api: Api, records: WriteRecord[]): Promise<O
   const attributes: Attributes = bare ? new Map() : await attributesOf(api);
   const rows = records.map((record, position) => rowOf(record, position, attributes));
   await guardRows(api, rows);
-  const trusted = rows.length <= DIRECT_REQUESTS || (await importsKeepBooleans(api));
-  const importable = (row: Row) =>
-    !row.fault && !row.renameFrom && !records[row.position]?.again && (trusted || !row.known || !booleanOf(row));
+  const lifted = await liftOwnBlocks(api, emailsOf(rows.filter(({ fault }) => !fault)));
+  for (const row of lifted.size > 0 ? rows : [])
+    if (lifted.has(row.email)) Object.assign(row, { known: true, unblocked: true });
 
-  const outcomes: Outcome[] = [];
   const settled: ImportJob["settled"] = [];
-  const report = (row: Row, outcome: Outcome) => {
-    outcomes[row.position] = outcome;
-    settled.push([row.position, outcome]);
+  const report: Report = ({ position, unblocked }, outcome) => {
+    // To a sync, a buyer's contact did not exist until now. A record that is sent again may be one that its import made.
+    const created = unblocked || (records[position]?.again ? undefined : "created" in outcome && outcome.created);
+    settled.push([position, outcome.status === "ok" ? { status: "ok", created } : outcome]);
   };
-  // An import would put a contact that joins no list on the holding list, and would create one without its opt-outs.
-  const updatedFirst = (row: Row) =>
-    !row.fault && !row.renameFrom && (row.recorded || (row.known && row.listIds.length === 0));
-  const remaining = [
-    ...rows.filter((row) => !updatedFirst(row)),
-    ...(await updateExisting(api, rows.filter(updatedFirst), report)),
-  ];
-  const { direct, imports } = route(remaining.filter(importable));
-  // Imports start last, because an error after one had started would lose its job id.
-  await writeDirectly(api, [...remaining.filter((row) => !importable(row)), ...direct], report);
-  if (imports.length === 0) return outcomes;
+  const { single = [], existing = [], fresh = [] } = Object.groupBy(rows, kindOf);
+  const processes = await processesOf(api);
+  const reserve = (count: number) =>
+    processes.reserve().then(
+      () => true,
+      (error) => (isFault(error, "throttled") && count <= NOT_WORTH_WAITING ? false : Promise.reject(error)),
+    );
 
-  const job: ImportJob = { startedAt: api.host.now(), imports: [], settled };
-  for (const group of imports.toSorted((a, b) => b.length - a.length)) {
-    const positions = job.imports.length > 0 ? group.map((row) => row.position) : undefined;
-    try {
-      job.imports.push({ positions, probe: await chooseProbe(api, group), processId: await start(api, group) });
-    } catch (error) {
-      if (!positions || !(error instanceof ProviderError)) throw error;
-      // An import whose response was lost may still run, and must not be overtaken by a second write.
-      const again = !isFault(error, "unavailable") || undefined;
-      for (const row of group) report(row, { status: "failed", reason: error.fault.reason, again });
-    }
+  // A batch that must wait for its turn finds out before it has written anything.
+  let reserved = needImport(fresh) && (await reserve(fresh.length));
+  try {
+    const missing = await updateExisting(api, existing, report);
+    const { again = [], first = [] } = Object.groupBy(missing, (row) =>
+      records[row.position]?.again ? "again" : "first",
+    );
+    const creating = [...fresh, ...first];
+    reserved ||= first.length > 0 && needImport(creating) && (await reserve(creating.length));
+    const { direct, imports } = reserved ? route(creating) : { direct: creating, imports: [] };
+    await writeEach(api, [...single, ...again, ...direct], report);
+    // An order sync may have created one of them since the check above.
+    await liftOwnBlocks(
+      api,
+      settled.flatMap(([position, { status }]) => (status === "ok" ? (rows[position] as Row).email : [])),
+    );
+    // The import starts last, because an error after that would lose its job id.
+    if (imports.length > 0) return { jobId: JSON.stringify(await startJob(api, imports, settled)) };
+    return settled.sort(([a], [b]) => a - b).map(([, outcome]) => outcome);
+  } finally {
+    if (reserved) processes.release();
   }
-  return { jobId: JSON.stringify(job) };
 }
 
-/** All of `rows` have the same blocks and lists. */
-async function start(api: Api, rows: Row[]): Promise<number> {
-  const { blocks, listIds } = rows[0] as Row;
-  const erases = rows.some(clears);
-  const blanked = (row: Row) =>
-    Object.fromEntries(Object.entries(row.attributes).map(([name, value]) => [name, value ?? ""]));
-  const jsonBody = rows.map((row) => ({ email: row.email, attributes: erases ? blanked(row) : row.attributes }));
-  const send = async (into: number[]) => {
-    const json: Brevo.ImportContactsRequest = {
-      jsonBody,
-      listIds: into,
-      updateExistingContacts: true,
-      emptyContactsAttributes: erases,
-      // Otherwise every import emails the account's owner.
-      disableNotification: true,
-      ...(blocks.emailBlacklisted && { emailBlacklist: true }),
-      ...(blocks.smsBlacklisted && { smsBlacklist: true }),
-    };
-    const reply = await api.send({ method: "POST", path: "/contacts/import", json });
-    return parseReply(api.host, accepted, reply.json).processId;
-  };
+const emailsOf = (rows: Row[]) => rows.map(({ email }) => email);
 
-  const holding = listIds.length === 0 ? await holdingListId(api) : undefined;
-  try {
-    return await send(holding === undefined ? listIds : [holding]);
-  } catch (error) {
-    if (!isFault(error, "refused", "not_found")) throw error;
-    await requireListsRemain(api, listIds);
-    const renewed = holding && (await holdingListId(api, true));
-    if (renewed && renewed !== holding) return send([renewed]);
-    throw error;
-  }
+/**
+ * A contact that probably exists is updated by batch, since an import would put it on a list. So is one with a
+ * recorded opt-out, which an import would create without it.
+ */
+function kindOf(row: Row): "single" | "existing" | "fresh" {
+  if (row.fault || row.renameFrom) return "single";
+  return row.known || row.recorded ? "existing" : "fresh";
+}
+
+/** Only the first group is imported now. Polling starts the others, one after another. */
+async function startJob(api: Api, [group = [], ...later]: Row[][], settled: ImportJob["settled"]): Promise<ImportJob> {
+  const positionsOf = (rows: Row[]) => rows.map(({ position }) => position);
+  const probe = await chooseProbe(api, group);
+  return {
+    startedAt: api.host.now(),
+    imports: [{ probe, processId: await startImport(api, group, group[0] as Row) }],
+    followUps: later.map((rows) => {
+      const { blocks, listIds } = rows[0] as Row;
+      return { positions: positionsOf(rows), blocks, listIds };
+    }),
+    incomplete: positionsOf(group.filter(hasIdentifier)),
+    settled,
+  };
 }

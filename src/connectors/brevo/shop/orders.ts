@@ -4,12 +4,19 @@ import { OperationError } from "../../../errors.ts";
 import { type Field, fieldList, foldMatch } from "../../../records/values.ts";
 import type { Stream } from "../../contract/connector.ts";
 import type { Destination } from "../../contract/destination.ts";
-import { type Api, errorOf } from "../api.ts";
+import type { Api } from "../api.ts";
 import { contact } from "../contacts/contact.ts";
 import { findContacts } from "../contacts/finding.ts";
+import { createBuyer, liftOwnBlocks } from "../contacts/own-blocks.ts";
 import { sinceIn } from "../paging.ts";
 import { streamOf } from "../resources.ts";
 import { writeValid } from "./batches.ts";
+
+/**
+ * Brevo's guide requires an identifier on each order, and a batch reports no failure. An order with no buyer therefore
+ * names this contact, which has no address.
+ */
+const GUEST = { ext_id: "countersign-guest" };
 
 const time = z.coerce.date().transform((date) => date.toISOString());
 const word = z.union([z.string(), z.number()]).transform(String);
@@ -88,7 +95,9 @@ const options = z.strictObject({
   unknownBuyers: z
     .enum(["block", "unlink", "subscribe"])
     .optional()
-    .describe("A buyer who is no contact: is created blocked (default), is left off the order, or is created mailable"),
+    .describe(
+      "A buyer who is no contact: is created blocked until they consent (default), is left off the order, or is created mailable",
+    ),
 });
 type Options = z.infer<typeof options>;
 
@@ -120,6 +129,7 @@ function orderDestination(api: Api): Destination<Options> {
     write: (target, records) =>
       writeValid(order, records, async (orders) => {
         const admitted = await admitBuyers(api, orders, target.options);
+        if (orders.some((each) => linksOf(each, admitted).length === 0)) await createGuest(api);
         // `historical` keeps automations from firing. It covers a whole batch, and is true unless it is sent.
         const ages = Map.groupBy(orders, ({ createdAt }) => Date.parse(createdAt) < target.syncCreatedAt);
         for (const [historical, group] of ages) {
@@ -140,10 +150,19 @@ function identifiersOf(placed: Order): [type: string, value: string][] {
 }
 
 /** `admitted` holds the identifiers that lead to a contact, as `type:value`. */
+function linksOf(placed: Order, admitted: Set<string>) {
+  return identifiersOf(placed).filter((pair) => admitted.has(pair.join(":")));
+}
+
 function bodyOf(placed: Order, admitted: Set<string>): Brevo.Order {
   const { email: _, buyerSubscribed: __, identifiers: ___, ...rest } = placed;
-  const linking = identifiersOf(placed).filter((pair) => admitted.has(pair.join(":")));
-  return { ...rest, ...(linking.length > 0 && { identifiers: Object.fromEntries(linking) }) };
+  const links = linksOf(placed, admitted);
+  return { ...rest, identifiers: links.length > 0 ? Object.fromEntries(links) : GUEST };
+}
+
+function createGuest(api: Api): Promise<unknown> {
+  const json: Brevo.CreateContactRequest = { ...GUEST, updateEnabled: true };
+  return api.once("guest", () => api.send({ method: "POST", path: "/contacts", json }));
 }
 
 /**
@@ -153,14 +172,15 @@ function bodyOf(placed: Order, admitted: Set<string>): Brevo.Order {
 async function admitBuyers(api: Api, orders: Order[], { unknownBuyers = "block" }: Options): Promise<Set<string>> {
   // An opt-out in the suppression list overrides what the shop says.
   const recorded = await api.host.recallOptOuts(orders.map(buyerOf).filter(Boolean));
-  const consenting = orders.filter(
-    (each) => (each.buyerSubscribed || unknownBuyers === "subscribe") && !recorded.has(buyerOf(each)),
-  );
-  const admitted = new Set(consenting.flatMap(identifiersOf).map((pair) => pair.join(":")));
+  const consenting = orders.filter((each) => each.buyerSubscribed || unknownBuyers === "subscribe");
+  const consents = new Set(consenting.map(buyerOf).filter(Boolean));
+  await liftOwnBlocks(api, [...consents]);
+  const unguarded = consenting.filter((each) => !recorded.has(buyerOf(each)));
+  const admitted = new Set(unguarded.flatMap(identifiersOf).map((pair) => pair.join(":")));
   const emails = [...new Set(orders.map(buyerOf))].filter((email) => email && !admitted.has(`email_id:${email}`));
   for (const [email, found] of await findContacts(api, emails)) {
-    if (found || (unknownBuyers !== "unlink" && (await createBlocked(api, email, recorded.get(email)))))
-      admitted.add(`email_id:${email}`);
+    const create = () => createBuyer(api, email, recorded.get(email) ?? [], consents.has(email));
+    if (found || (unknownBuyers !== "unlink" && (await create()))) admitted.add(`email_id:${email}`);
   }
 
   // The other identifiers take a request each, so they are tried only if the address matches no contact.
@@ -172,13 +192,4 @@ async function admitBuyers(api: Api, orders: Order[], { unknownBuyers = "block" 
     if (await api.find(contact, `/contacts/${encodeURIComponent(value)}`, { identifierType })) admitted.add(key);
   }
   return admitted;
-}
-
-/** Without `updateEnabled`, so that someone who subscribed a moment ago is not blocked. */
-async function createBlocked(api: Api, email: string, optOuts: string[] = []): Promise<boolean> {
-  const smsBlacklisted = optOuts.includes("sms") || undefined;
-  const json: Brevo.CreateContactRequest = { email, emailBlacklisted: true, smsBlacklisted };
-  const reply = await api.send({ method: "POST", path: "/contacts", json, accept: [400] });
-  const { code, duplicates } = errorOf(reply);
-  return reply.status < 400 || code === "duplicate_parameter" || duplicates.length > 0;
 }

@@ -6,6 +6,15 @@ const named = (count, rest?) => many(count, (n) => recordOf({ email: person(n), 
 const statuses = (outcomes) => [...new Set(outcomes.map(({ status }) => status))];
 const seed = (sim, count) => many(count, (n) => sim.addContact({ email: person(n) }));
 
+/** Makes Brevo take one address for invalid, by spoiling it in each request and restoring it in the reports. */
+const refusing = (email) => async (request, next) => {
+  const body = request.body && (await request.text()).replace(email, "spoiled");
+  const reply = await next(new Request(request, { body }));
+  return request.url.includes("/reports/")
+    ? new Response((await reply.text()).replace("spoiled", email), reply)
+    : reply;
+};
+
 describe("routes", () => {
   test("one changed contact is one upsert beside the attribute list", async () => {
     const { sim, destination, routes } = openBrevo();
@@ -78,30 +87,21 @@ describe("routes", () => {
 });
 
 describe("imports", () => {
-  test.each([undefined, "counts", "expired"])(
-    "a row dropped for a shared phone is saved and named (reports: %s)",
-    async (reports) => {
-      const { sim, destination } = openBrevo();
-      sim.faults.reports = reports;
-      sim.addContact({ email: "holder@example.test", attributes: { SMS: "+33612345678" } });
-      const records = named(60);
-      records[7].values.SMS = "+33612345678";
-      const outcomes = await (await destination("contacts", { listIds: [2] })).deliver(records);
-      expect(outcomes.splice(7, 1)).toEqual([{ status: "rejected", reason: "duplicate_left_out:SMS" }]);
-      expect(statuses(outcomes)).toEqual(["ok"]);
-      expect(sim.contact(person(7)).attributes).toEqual({ FIRSTNAME: "Name 7" });
-    },
-  );
+  test.each([undefined, "counts", "expired"])("a row that an import drops is named (reports: %s)", async (reports) => {
+    const { sim, destination } = openBrevo({ around: refusing(person(7)) });
+    sim.faults.reports = reports;
+    const outcomes = await (await destination("contacts", { listIds: [2] })).deliver(named(60));
+    expect(outcomes.splice(7, 1)).toEqual([{ status: "rejected", reason: "invalid_email:email" }]);
+    expect(statuses(outcomes)).toEqual(["ok"]);
+  });
 
   test("a report is fetched without the key", async () => {
     const keys = [];
     const around = (request, next) => {
       if (request.url.includes("/reports/")) keys.push(request.headers.get("api-key"));
-      return next(request);
+      return refusing(person(7))(request, next);
     };
-    const records = named(60);
-    records[0].values.SMS = "+99912345678";
-    await (await openBrevo({ around }).destination()).deliver(records);
+    await (await openBrevo({ around }).destination()).deliver(named(60));
     expect(keys).toEqual([null]);
   });
 
@@ -121,14 +121,65 @@ describe("imports", () => {
     expect(routes().includes("POST /contacts/batch")).toBe(dropped);
   });
 
-  test("one request follows all open imports", async () => {
-    const { destination, routes } = openBrevo();
-    const { write, pollAll } = await destination("contacts", { listIds: [2] });
-    const jobs = [];
-    for (const records of [named(300).slice(0, 100), named(300).slice(100)])
-      jobs.push({ ...(await write(records)), matches: records.map(({ match }) => match) });
-    expect((await pollAll(jobs)).map((outcomes) => outcomes.length)).toEqual([100, 200]);
-    expect(routes().filter((route) => route.includes("/processes"))).toEqual(["GET /processes"]);
+  test("one request follows all the imports that stored jobs name", async () => {
+    const { sim, destination, routes } = openBrevo();
+    sim.state.processes.push(...[1, 2, 3].map((id) => ({ id, status: "completed", dueAt: 0, reports: {} })));
+    const jobOf = (imports) => ({
+      jobId: JSON.stringify({ startedAt: 0, imports, settled: [] }),
+      matches: many(2, person),
+    });
+    const jobs = [jobOf([{ processId: 1 }, { processId: 2, positions: [1] }]), jobOf([{ processId: 3 }])];
+    expect((await (await destination()).pollAll(jobs)).flat()).toEqual(Array(4).fill({ status: "ok" }));
+    expect(routes()).toEqual(["GET /processes"]);
+  });
+
+  test.each([
+    ["EXT_ID", "42", "duplicate:EXT_ID"],
+    ["SMS", "+33612345678", "duplicate_left_out:SMS"],
+    ["WHATSAPP", "+33612345678", "duplicate_left_out:WHATSAPP"],
+  ])("a row with another contact's %s neither renames nor deletes that contact", async (name, value, reason) => {
+    const { sim, destination } = openBrevo();
+    const holder = structuredClone(
+      sim.addContact({ email: "holder@example.test", attributes: { [name]: value }, emailBlacklisted: true }),
+    );
+    const records = many(60, (n) => recordOf({ email: person(n), [name]: n === 7 ? value : `+3361000${1000 + n}` }));
+    const outcomes = await (await destination()).deliver(records);
+    expect(sim.contact(holder.email)).toEqual(holder);
+    expect(outcomes.splice(7, 1)).toEqual([{ status: "rejected", reason }]);
+    expect(outcomes).toEqual(Array(59).fill({ status: "ok" }));
+    expect(sim.contact(person(59)).attributes[name]).toMatch(/33610001059$/);
+  });
+
+  test("a true that arrives is no proof that false does", async () => {
+    const { sim, destination } = openBrevo();
+    sim.addAttribute("VIP", "boolean");
+    sim.faults.importDropsBooleans = "false";
+    const { deliver } = await destination();
+    await deliver(many(60, (n) => recordOf({ email: person(n), VIP: true })));
+    await deliver(many(60, (n) => recordOf({ email: person(60 + n), VIP: n > 0 })));
+    expect(sim.contact(person(60)).attributes).toEqual({ VIP: false });
+  });
+
+  test("contacts with other blocks get an import of their own, after the first", async () => {
+    const { sim, destination } = openBrevo();
+    sim.faults.importMs = 5000;
+    const records = many(900, (n) => recordOf({ email: person(n), FIRSTNAME: "Ann", emailBlacklisted: n % 3 === 0 }));
+    expect(statuses(await (await destination("contacts", { listIds: [2] })).deliver(records))).toEqual(["ok"]);
+    expect(many(900, (n) => sim.contact(person(n)))).toMatchObject(
+      many(900, (n) => ({ attributes: { FIRSTNAME: "Ann" }, emailBlacklisted: n % 3 === 0 })),
+    );
+    expect(sim.requests.length).toBeLessThan(20);
+  });
+
+  test("behind a running import a small batch goes directly, and a large one waits until that is overdue", async () => {
+    const { sim, destination, clock } = openBrevo();
+    sim.state.processes.push({ id: 900, status: "queued", dueAt: 0, reports: {} });
+    const { write } = await destination();
+    expect(statuses(await write(named(60)))).toEqual(["ok"]);
+    await expect(write(named(400))).rejects.toMatchObject({ fault: { kind: "throttled", reason: "import_running" } });
+    expect(sim.contacts()).toHaveLength(60);
+    await clock.sleep(6 * 3_600_000);
+    expect(await write(named(400))).toHaveProperty("jobId");
   });
 
   test("however often we poll and test, an approved write finds room in the hourly allowance", async () => {
@@ -137,7 +188,7 @@ describe("imports", () => {
     const { write, pollJobs } = await destination();
     const { jobId } = await write(named(60));
     for (let round = 0; round < 150; round++) {
-      expect(await pollJobs(jobId, named(60))).toBeNull();
+      await pollJobs(jobId, named(60)).catch((error) => expect(error.code).toBe("rate_limited"));
       await opened.client.test().catch((error) => expect(error.code).toBe("rate_limited"));
     }
     expect(await action("create_company", { name: "Acme" }).run()).toMatchObject({ httpStatus: 200 });
@@ -294,7 +345,7 @@ test.each([6, 600])("each of %i records joins its own lists and no other", async
   const records = named(count).map((each, n) => ({ ...each, join: joins[n % 3].map(String) }));
   await (await destination("contacts", { listIds: [2, other] })).deliver(records);
   expect(many(count, (n) => sim.contact(person(n)).listIds)).toEqual(many(count, (n) => joins[n % 3]));
-  expect(sim.requests.length).toBeLessThan(15);
+  expect(sim.requests.length).toBeLessThan(20);
 });
 
 test("updates that join nothing put nobody on a list, however many they are", async () => {

@@ -11,6 +11,13 @@ export function recordOf(values, rest = {}) {
   return { match: values.email ?? values.id, values, json: JSON.stringify(values), known: false, ...rest };
 }
 
+export function order(id, rest = {}) {
+  const createdAt = "2027-01-01T09:00:00+01:00";
+  const products = [{ productId: 7, price: "4.50", quantity: 2, variantId: null }];
+  const values = { id, createdAt, updatedAt: createdAt, status: "paid", amount: 9, products, ...rest };
+  return { ...recordOf(values), match: id };
+}
+
 /** A simulator and a client of it, on one test clock. `around` stands between the two. */
 export function openBrevo({ around = (request, next) => next(request), apiKey } = {}) {
   const clock = testClock();

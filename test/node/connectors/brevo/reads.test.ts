@@ -108,3 +108,10 @@ test("a template's body comes only when it is asked for", async () => {
   expect((await read("templates")).records[0]).not.toHaveProperty("htmlContent");
   expect((await read("templates", { fields: ["htmlContent"] })).records[0].htmlContent).toContain("welcome");
 });
+
+test.each([{}, { id: "1" }])("a campaign has its real figures, and no others (%o)", async (request) => {
+  const { sim, read } = openBrevo();
+  const statistics = { globalStats: { sent: 12 } };
+  sim.state.campaigns.push({ id: 1, status: "sent", statistics });
+  expect((await read("campaigns", request)).records).toEqual([{ id: 1, status: "sent", statistics }]);
+});

@@ -1,12 +1,5 @@
 import { expect, test } from "vitest";
-import { many, openBrevo, person, recordOf } from "./open.ts";
-
-function order(id, rest = {}) {
-  const createdAt = "2027-01-01T09:00:00+01:00";
-  const products = [{ productId: 7, price: "4.50", quantity: 2, variantId: null }];
-  const values = { id, createdAt, updatedAt: createdAt, status: "paid", amount: 9, products, ...rest };
-  return { ...recordOf(values), match: id };
-}
+import { many, openBrevo, order, person, recordOf } from "./open.ts";
 
 test.each(["products", "categories"])("%s are written, updated, deleted and brought back", async (kind) => {
   const { sim, destination } = openBrevo();
@@ -81,7 +74,10 @@ test("a buyer without an address is named only if Brevo knows the number or id",
   sim.addContact({ email: person(0), ext_id: "42" });
   const given = [{ ext_id: "42" }, { phone_id: "+33612345678" }];
   await (await destination("orders")).deliver(given.map((identifiers, n) => order(`order${n}`, { identifiers })));
-  expect(Object.values(sim.state.orders).map(({ identifiers }) => identifiers)).toEqual([{ ext_id: "42" }, undefined]);
+  expect(Object.values(sim.state.orders).map(({ identifiers }) => identifiers)).toEqual([
+    { ext_id: "42" },
+    { ext_id: "countersign-guest" },
+  ]);
 });
 
 test("in a catalogue too large to scan, items are looked up by id", async () => {
@@ -90,4 +86,13 @@ test("in a catalogue too large to scan, items are looked up by id", async () => 
   const found = await (await destination("categories")).lookup(many(250, (n) => `item${2790 + n}`));
   expect([found.size, [...found.values()].filter(Boolean).length]).toEqual([250, 210]);
   expect(sim.requests).toHaveLength(4);
+});
+
+test("an order with no buyer to name arrives, under one contact that has no address", async () => {
+  const { sim, destination } = openBrevo();
+  const { deliver } = await destination("orders", { unknownBuyers: "unlink" });
+  await deliver([order("stranger", { email: person(0) }), order("till")]);
+  await deliver([order("later")]);
+  expect(Object.keys(sim.state.orders)).toEqual(["stranger", "till", "later"]);
+  expect(sim.contacts().map(({ email }) => email)).toEqual([undefined]);
 });

@@ -56,7 +56,9 @@ test("email, campaigns, events, companies, deals and the shop", async () => {
   const at = "2027-01-01T00:00:00Z";
   const products = [{ productId: "p", price: 1, quantity: 1 }];
   await client.ecommerce.createBatchOrder({
-    orders: [{ id: "o", createdAt: at, updatedAt: at, status: "paid", amount: 1, products }],
+    orders: [
+      { id: "o", createdAt: at, updatedAt: at, status: "paid", amount: 1, products, identifiers: { ext_id: "1" } },
+    ],
   });
   const { emails, events, companies, deals, orders, campaigns } = sim.state;
   expect([emails, events, companies, deals, Object.keys(orders)].map(({ length }) => length)).toEqual([1, 1, 1, 1, 1]);

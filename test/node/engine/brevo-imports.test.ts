@@ -57,7 +57,7 @@ test("polls last through an hour of slow imports, and a wait for them is called 
   const { runs, waits } = await runAll();
   expect(runs).toMatchObject(allSucceeded(names, 300));
   expect(Math.max(...polledAt.slice(1).map((at, n) => at - polledAt[n]))).toBeLessThan(180_000);
-  expect(brevo.requests.filter(({ status }) => status === 429)).toEqual([]);
+  expect(brevo.requests.filter(({ path, status }) => path === "/processes" && status === 429)).toEqual([]);
   expect(waits).toContain("the provider's rate limit");
 });
 

@@ -1,5 +1,6 @@
 import type { Brevo } from "@getbrevo/brevo";
 import { z } from "zod";
+import { HOUR_MS } from "../../../time.ts";
 import type { Api } from "../api.ts";
 import { type Contact, contact, contactPath, emailOf } from "./contact.ts";
 import { noteSeen } from "./suppression.ts";
@@ -54,6 +55,16 @@ export async function stepFrom(api: Api, filter: Filter, from: Position | undefi
 
 export function positionAfter({ contacts, offset }: Step, index = contacts.length - 1): Position {
   return { offset: offset + index + 1, lastId: contacts[index]?.id ?? 0 };
+}
+
+/** Reads every contact, unless the connection did so within the hour, so that the suppression list has their opt-outs. */
+export function noteAllOptOuts(api: Api): Promise<unknown> {
+  const load = async () => {
+    let step = await stepFrom(api, {}, undefined);
+    while (!step.done) step = await stepFrom(api, {}, positionAfter(step));
+    return { value: true, ttlMs: HOUR_MS };
+  };
+  return api.once("all contacts read", () => api.host.remember("all contacts read", load));
 }
 
 /** By address or numeric id. */

@@ -4,6 +4,7 @@ import type { Api } from "../api.ts";
 import { type Attributes, attributesOf } from "../attributes.ts";
 import { chooseProbe } from "./booleans.ts";
 import { type Report, updateExisting, writeEach } from "./direct.ts";
+import { findContacts, noteAllOptOuts } from "./finding.ts";
 import { hasIdentifier, startImport } from "./importing.ts";
 import type { ImportJob } from "./job.ts";
 import { liftOwnBlocks } from "./own-blocks.ts";
@@ -14,12 +15,17 @@ import { guardRows } from "./suppression.ts";
 
 /** Up to this many new contacts are written one by one sooner than wait for their turn to import. */
 const NOT_WORTH_WAITING = 250;
+/** For more contacts than this the whole account is read, which then serves the batches that follow. */
+const READ_BY_ADDRESS = 250;
 
 /** Writes contacts by the routes that take the fewest requests and still give an outcome for each. */
 export async function writeContacts(api: Api, records: WriteRecord[]): Promise<Outcome[] | { jobId: string }> {
   const bare = records.every(({ values }) => Object.keys(values).every((name) => name === "email"));
   const attributes: Attributes = bare ? new Map() : await attributesOf(api);
   const rows = records.map((record, position) => rowOf(record, position, attributes));
+  // Joining a list may undo an unsubscribe from it, so those who join are read first.
+  const joining = rows.filter((row) => row.listIds.length > 0 && !row.fault && !records[row.position]?.again);
+  await (joining.length > READ_BY_ADDRESS ? noteAllOptOuts(api) : findContacts(api, emailsOf(joining)));
   await guardRows(api, rows);
   const lifted = await liftOwnBlocks(api, emailsOf(rows.filter(({ fault }) => !fault)));
   for (const row of lifted.size > 0 ? rows : [])

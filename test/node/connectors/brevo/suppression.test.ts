@@ -89,10 +89,9 @@ describe("someone who unsubscribed from a list is not put back on it", () => {
     expect(sim.contact(email).listIds).toEqual([]);
   });
 
-  test.each([1, 200])("by a sync of %i that has seen it", async (count) => {
+  test.each([1, 200, 600])("by a sync of %i", async (count) => {
     const { sim, destination } = openLeft();
     const members = await destination("list_members", { listId: 2 });
-    await members.lookup([email]);
     await members.deliver(records(count));
     expect(sim.contacts().filter(({ listIds }) => listIds.length === 0)).toMatchObject([{ email }]);
   });

@@ -6,6 +6,12 @@ import { z } from "zod";
  */
 export type DataRecord = Record<string, unknown>;
 
+/**
+ * Marks a source row that could not be read whole, with the reason as its value. The record has its key and its small
+ * fields. A sync rejects it, and no condition excludes it, so that it never counts as gone.
+ */
+export const UNREADABLE = Symbol("unreadable");
+
 export const fieldType = z.enum(["string", "number", "boolean", "date", "datetime", "email", "phone", "array", "json"]);
 export type FieldType = z.infer<typeof fieldType>;
 

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { type DataRecord, type Field, type FieldType, foldMatch, valueAt } from "./values.ts";
+import { type DataRecord, type Field, type FieldType, foldMatch, UNREADABLE, valueAt } from "./values.ts";
 
 const condition = z
   .strictObject({
@@ -47,7 +47,7 @@ export function compileWhere(conditions: Condition[], fields: Field[]): (record:
     const test = compileCondition(each, fields.find(({ name }) => name === each.field)?.type);
     return (record: DataRecord) => test(valueAt(record, each.field));
   });
-  return (record) => tests.every((test) => test(record));
+  return (record) => tests.every((test) => test(record)) || UNREADABLE in record;
 }
 
 function compileCondition({ op, value }: Condition, declared: FieldType | undefined): (found: unknown) => boolean {

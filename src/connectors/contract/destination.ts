@@ -7,6 +7,8 @@ export interface Target<Options = unknown> {
   options: Options;
   /** The top-level fields that the mapping writes. */
   fields: string[];
+  /** The targets whose mapping entry says `"write": "always"`, as dotted paths. A write may lift an opt-out in these. */
+  alwaysWritten?: string[];
   /** When the sync was first saved, in epoch milliseconds. */
   syncCreatedAt: number;
   /** The sync's time zone, if it names one. A field that keeps no zone gets its times in it. */
@@ -48,6 +50,15 @@ export interface Destination<Options = unknown> {
    * at most. Null means that there is no such record; a match left out of the map was not verified.
    */
   lookup?(target: Target<Options>, matches: string[], maxRequests: number): Promise<Map<string, Existing | null>>;
+  /**
+   * For a destination whose `write` leaves out or overrides the values that would lift an opt-out: the values that it
+   * would really write, for a plan to count. No I/O.
+   */
+  asWritten?(
+    target: Target<Options>,
+    record: Pick<WriteRecord, "values" | "known">,
+    existing: Existing | null | undefined,
+  ): DataRecord;
   /**
    * Creates or updates each record; no two share a match. Gives an outcome for each, in order, or a jobId if the
    * provider finishes later. Throws `refused` if the provider turns down the whole batch without saying which record

@@ -58,6 +58,7 @@ export interface Source {
 }
 
 export interface SourcePage {
+  /** A row that cannot be read whole is among them, marked with `UNREADABLE`. */
   records: DataRecord[];
   /** Where to read on once all of `records` are settled. At rest if `done`. */
   cursor: string;

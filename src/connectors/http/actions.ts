@@ -6,6 +6,7 @@ import type { HttpRequest } from "../contract/http.ts";
 import { type Api, isWebPage, WEB_PAGE } from "./api.ts";
 import type { ActionConfig, Parameter } from "./config.ts";
 import { fillPath, fitsPath, placeholders } from "./paths.ts";
+import { readReply, refusalIn } from "./replies.ts";
 import { touchedBy } from "./touched.ts";
 
 /** Short of the day for which APIs commonly remember a key. */
@@ -62,6 +63,11 @@ export function httpAction(api: Api, declared: ActionConfig): Action {
       const reply = await api.send({ ...requestOf(input), headers, accept: [302, 303] });
       // A web page or a redirect may be either a sign-in form or a receipt, so the outcome is unknown.
       if (reply.status >= 300 || isWebPage(reply)) throw api.host.error({ ...WEB_PAGE, kind: "unavailable" });
+      const reading = readReply(reply, declared.success, (field, value) => input[field] === value);
+      if (reading === "failed") throw api.host.error(refusalIn(reply));
+      // Part of it may have been done.
+      if (reading === "doubtful")
+        throw api.host.error({ ...refusalIn(reply), kind: "unavailable", reason: "unclear_reply" });
       return { reply: reply.json ?? reply.text.slice(0, 2000), httpStatus: reply.status };
     },
   });

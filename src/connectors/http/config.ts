@@ -61,19 +61,47 @@ const read = z.strictObject({
     .optional(),
 });
 
+/** The field of a reply that says whether it worked, and the values that mean yes. */
+const success = z.strictObject({
+  field: word,
+  values: z
+    .array(z.union([z.string().max(200), z.number(), z.boolean(), z.null()]))
+    .min(1)
+    .default([true]),
+});
+
+/** Where the reply to a write lists what became of each record. */
+const results = z
+  .strictObject({
+    path: word.optional(),
+    match: word.optional(),
+    index: word.optional(),
+    success: success.optional(),
+    onlyFailures: z.boolean().optional(),
+  })
+  .refine(({ match, index }) => !(match && index), "give match or index, and not both")
+  .refine(
+    ({ onlyFailures, match, index }) => !onlyFailures || (match ?? index),
+    "a list of failures needs match or index, to say which record each entry is about",
+  );
+
 const write = z.strictObject({
   path: pathWith(),
   method: z.enum(["POST", "PUT", "PATCH"]).default("POST"),
   batchSize: z.int().min(1).max(10_000).default(100),
   wrap: word.optional(),
+  success: success.optional(),
+  results: results.optional(),
 });
+
+const removal = z.strictObject({ path: pathWith("match"), success: success.optional() });
 
 const stream = z
   .strictObject({
     description: z.string().max(500).optional(),
     read: read.optional(),
     write: write.optional(),
-    delete: z.strictObject({ path: pathWith("match") }).optional(),
+    delete: removal.optional(),
   })
   .refine((given) => given.read ?? given.write, "a stream needs read or write")
   .refine((given) => given.write ?? !given.delete, "delete needs write: a sync deletes only what it wrote");
@@ -91,6 +119,7 @@ const action = z.strictObject({
   path,
   input: z.record(name, parameter).default({}),
   wrap: word.optional(),
+  success: success.optional(),
   risk: riskLevel.default("medium"),
   hazards: z.array(hazard).default([]),
   idempotent: z.boolean().optional(),
@@ -117,5 +146,8 @@ export const httpConfig = z.strictObject({
 export type HttpConfig = z.infer<typeof httpConfig>;
 export type ReadConfig = z.infer<typeof read>;
 export type WriteConfig = z.infer<typeof write>;
+export type DeleteConfig = z.infer<typeof removal>;
+export type SuccessConfig = z.infer<typeof success>;
+export type ResultsConfig = z.infer<typeof results>;
 export type ActionConfig = z.infer<typeof action>;
 export type Parameter = z.infer<typeof parameter>;

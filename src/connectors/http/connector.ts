@@ -33,13 +33,19 @@ export const http: Connector<HttpConfig> = {
   },
 };
 
-/** What an approval relies on: the endpoint behind each stream and action name. Sizes and paging can change freely. */
+/**
+ * What an approval relies on: the endpoint behind each stream and action name. Sizes, paging and how a reply is read
+ * can change freely.
+ */
 function definitions({ streams, actions = {} }: HttpConfig) {
   const routes = Object.entries(streams).flatMap(([name, { read, write, delete: removal }]) => [
     ...(read ? [[`source:${name}`, [read.path, read.records]]] : []),
     ...(write ? [[`destination:${name}`, [write.method, write.path, write.wrap, removal?.path]]] : []),
   ]);
-  return Object.fromEntries([...routes, ...Object.entries(actions).map(([name, each]) => [`action:${name}`, each])]);
+  return Object.fromEntries([
+    ...routes,
+    ...Object.entries(actions).map(([name, { success: _, ...each }]) => [`action:${name}`, each]),
+  ]);
 }
 
 function streamOf(api: Api, name: string): Stream {
@@ -53,7 +59,7 @@ function streamOf(api: Api, name: string): Stream {
       read: (request) => readPage({ api, name, read }, request),
       source: httpSource({ api, name, read }),
     }),
-    ...(write && { destination: httpDestination(api, name, write, removal?.path) }),
+    ...(write && { destination: httpDestination(api, name, write, removal) }),
   };
 }
 

@@ -1,46 +1,91 @@
-import type { Destination, Outcome } from "../contract/destination.ts";
+import { exactNumber, type Parsed } from "../../records/json.ts";
+import type { DataRecord } from "../../records/values.ts";
+import type { Destination, Outcome, Target, WriteRecord } from "../contract/destination.ts";
+import type { Reply } from "../contract/http.ts";
 import { isFault, misconfigured, ProviderError } from "../contract/provider-error.ts";
+import { MENTIONS_CONSENT, optOutWarning, withoutLifts } from "../shared/consent.ts";
 import { type Api, isWebPage, WEB_PAGE } from "./api.ts";
-import type { WriteConfig } from "./config.ts";
+import type { DeleteConfig, WriteConfig } from "./config.ts";
 import { fillPath, fitsPath } from "./paths.ts";
+import { listsFailures, readObject, readReply, readResults, refusalIn, type WasSent } from "./replies.ts";
 
 const BATCH_BYTES = 4 * 1024 * 1024;
 /** These say that the endpoint is wrong, whichever records are sent. */
 const WRONG_ENDPOINT = [404, 406, 410, 415];
 const OK: Outcome = { status: "ok" };
 
-export function httpDestination(api: Api, name: string, write: WriteConfig, deletePath?: string): Destination {
+export function httpDestination(api: Api, name: string, write: WriteConfig, removal?: DeleteConfig): Destination {
   const [open, close] = write.wrap === undefined ? ["[", "]"] : [`{${JSON.stringify(write.wrap)}:[`, "]}"];
   return {
     batch: { records: write.batchSize, bytes: BATCH_BYTES },
     jsonOnly: true,
     fields: async () => null,
-    async write(_, records) {
-      const body = open + records.map((record) => record.json).join(",") + close;
+    check: async (target) => [optOutWarning(target)].filter((warning) => warning !== false),
+    asWritten: ({ alwaysWritten = [] }, { values, known }) => withoutLifts(values, alwaysWritten, known),
+    async write(target, records) {
+      const list = listOf(target, records);
+      const body = open + list + close;
       const reply = await api.send({ method: write.method, path: write.path, body, accept: WRONG_ENDPOINT });
       if (WRONG_ENDPOINT.includes(reply.status)) {
         const summary = `the write path of "${name}" does not exist or takes no JSON (HTTP ${reply.status}).`;
         throw api.host.error(misconfigured("wrong_path", summary, `Correct streams.${name}.write.path.`));
       }
       if (isWebPage(reply)) throw api.host.error(WEB_PAGE);
-      // Multi-Status has no standard JSON form, so the engine finds the records at fault by splitting the batch.
-      if (reply.status === 207) {
-        throw api.host.error({ kind: "refused", reason: "refused", summary: "it took only some records (HTTP 207)." });
-      }
-      return new Array<Outcome>(records.length).fill(OK);
+      return outcomesOf(reply, records, sentIn(list));
     },
-    ...(deletePath !== undefined && { remove: (_, matches) => removeAll(api, deletePath, matches) }),
+    ...(removal && { remove: (_, matches) => removeAll(api, removal, matches) }),
   };
+
+  /** Where the reply does not say which records failed, this throws `refused` and the engine splits the batch. */
+  function outcomesOf(reply: Reply, records: WriteRecord[], wasSent: WasSent): Outcome[] {
+    const { results, success } = write;
+    const listed =
+      results &&
+      readResults(
+        reply,
+        results,
+        records.map(({ match }) => match),
+        wasSent,
+      );
+    if (listed?.some(({ status }) => status !== "ok")) return listed;
+    // A reply can report a failure that its list does not explain.
+    const reading = listed ? readObject(reply.json, success, wasSent) : readReply(reply, success, wasSent);
+    const unpaired = !listed && (reply.status === 207 || (results && listsFailures(reply, results)));
+    if (reading !== "succeeded" || unpaired) throw api.host.error(refusalIn(reply));
+    if (listed || !results || results.onlyFailures) return new Array<Outcome>(records.length).fill(OK);
+    const summary = `the reply to a write of "${name}" has no result for each record.`;
+    const next = `Correct streams.${name}.write.results.`;
+    throw api.host.error({ kind: "unavailable", reason: "no_results", summary, next });
+  }
+}
+
+/** The records as the items of a JSON array. Only a batch that mentions consent is parsed again. */
+function listOf({ alwaysWritten = [] }: Target, records: WriteRecord[]): string {
+  const list = records.map(({ json }) => json).join(",");
+  if (!MENTIONS_CONSENT.test(list)) return list;
+  const guarded = ({ json, known }: WriteRecord) => {
+    const values: DataRecord = JSON.parse(json, keepDigits);
+    const kept = withoutLifts(values, alwaysWritten, known);
+    return kept === values ? json : JSON.stringify(kept);
+  };
+  return records.map(guarded).join(",");
+}
+
+const keepDigits = (_: string, value: unknown, parsed?: Parsed) =>
+  typeof value === "number" && parsed?.source && parsed.source !== String(value) ? exactNumber(parsed.source) : value;
+
+function sentIn(list: string): WasSent {
+  return (field, value) => list.includes(`${JSON.stringify(field)}:${JSON.stringify(value)}`);
 }
 
 /**
  * After some deletes have succeeded, an error fails only the remaining ones. Otherwise a rate limit would discard the
  * progress each time.
  */
-async function removeAll(api: Api, path: string, matches: string[]): Promise<Outcome[]> {
+async function removeAll(api: Api, removal: DeleteConfig, matches: string[]): Promise<Outcome[]> {
   const outcomes: Outcome[] = [];
   try {
-    for (const match of matches) outcomes.push(await removeOne(api, path, match));
+    for (const match of matches) outcomes.push(await removeOne(api, removal, match));
     return outcomes;
   } catch (error) {
     if (outcomes.length === 0 || !(error instanceof ProviderError)) throw error;
@@ -48,11 +93,13 @@ async function removeAll(api: Api, path: string, matches: string[]): Promise<Out
   }
 }
 
-async function removeOne(api: Api, path: string, match: string): Promise<Outcome> {
+async function removeOne(api: Api, { path, success }: DeleteConfig, match: string): Promise<Outcome> {
   if (!fitsPath(match)) return { status: "rejected", reason: "invalid_match" };
   try {
     const reply = await api.send({ method: "DELETE", path: fillPath(path, { match }), accept: [404, 410] });
-    if (reply.status < 300 && isWebPage(reply)) throw api.host.error(WEB_PAGE);
+    if (reply.status >= 300) return OK;
+    if (isWebPage(reply)) throw api.host.error(WEB_PAGE);
+    if (readReply(reply, success) !== "succeeded") throw api.host.error(refusalIn(reply));
     return OK;
   } catch (error) {
     if (isFault(error, "refused")) return { status: "rejected", reason: "refused" };

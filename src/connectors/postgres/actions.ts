@@ -4,15 +4,17 @@ import { plural } from "../../wording.ts";
 import { type Action, defineAction } from "../contract/action.ts";
 import type { Host } from "../contract/connector.ts";
 import { isFault } from "../contract/provider-error.ts";
+import { liftsOptOut } from "../shared/consent.ts";
 import type { Relation } from "./catalog.ts";
 import { type Column, decoderOf, output } from "./columns.ts";
-import { liftsOptOut } from "./consent.ts";
 import type { Database, Run } from "./database.ts";
-import { assignments, incoming, insertion } from "./incoming.ts";
-import { hasKey, keyColumns, respell, writableColumns } from "./keyed-rows.ts";
+import { assignments, incoming, insertion, PLACE } from "./incoming.ts";
+import { hasKey, keyColumns, labelOf, respell, writableColumns } from "./keyed-rows.ts";
 import { cascades, previewRows, SHOWN_ROWS } from "./previews.ts";
-import { statement } from "./statement.ts";
+import { type Bind, statement } from "./statement.ts";
 import { insertedRows, touchedRows } from "./touched.ts";
+
+const STATEMENT_ROWS = 100;
 
 const filled = (record: object) => Object.keys(record).length > 0;
 const table = z.string().min(1).max(200);
@@ -66,16 +68,19 @@ export function createActions(
         const primary = relation.columns.filter(({ name }) => relation.primaryKey.includes(name));
         const list = primary.map((column) => `${output(column)}::text`).join(", ");
         const returning = list && `returning to_json(array[${list}]) as key`;
-        const statements = input.rows.map((row) => {
-          const columns = writableColumns(relation, row, "input.rows");
-          return statement(
-            (bind) =>
-              `${insertion(relation.from, columns, incoming(columns, JSON.stringify([row]), bind))} ${returning}`,
+        const reply = { inserted: 0, keys: [] as DataRecord[] };
+        for (const rows of consecutive(input.rows, (row, [first]) => sameFields(row, first))) {
+          const columns = writableColumns(relation, rows[0], "input.rows");
+          const inserted = await run<{ key: string[] }>(
+            statement(
+              (bind) =>
+                `${insertion(relation.from, columns, incoming(columns, JSON.stringify(rows), bind))} ${returning}`,
+            ),
           );
-        });
-        const results = await Promise.all(statements.map((each) => run<{ key: string[] }>(each)));
-        const keys = results.flatMap((rows) => rows.map((row) => recordOf(primary, row.key)));
-        return { reply: { inserted: total(results), keys } };
+          reply.inserted += inserted.count;
+          reply.keys.push(...inserted.map((row) => recordOf(primary, row.key)));
+        }
+        return { reply };
       }),
   });
 
@@ -111,17 +116,36 @@ export function createActions(
           relation,
           input.rows.map((row) => row.key),
         );
-        const statements = input.rows.map((row, index) => {
-          const columns = writableColumns(relation, row.set, "input.rows");
-          return statement(
-            (bind) => `update ${relation.from} t set ${assignments(columns)}
-              from ${incoming(columns, JSON.stringify([row.set]), bind)} r
-              where ${hasKey(relation, keys[index] ?? row.key, bind)}`,
+        const all = input.rows.map(({ key, set }, position) => ({ key: keys[position] ?? key, set, position }));
+        const unique = relation.uniqueKeys.flat();
+        // Rows share a statement only where their order cannot matter.
+        const groups = consecutive(
+          all,
+          ({ key, set }, group) =>
+            sameFields(set, group[0].set) &&
+            sameFields(key, group[0].key) &&
+            !unique.some((name) => Object.hasOwn(set, name)) &&
+            group.every((other) => labelOf(other.key) !== labelOf(key)),
+        );
+        let updated = 0;
+        const failedPositions: number[] = [];
+        for (const rows of groups) {
+          const columns = writableColumns(relation, rows[0].set, "input.rows");
+          const changed = await run<{ place: number }>(
+            statement((bind) => {
+              const pairs = rows.map(
+                ({ key }, index) => `(r.${PLACE} = ${index + 1} and ${hasKey(relation, key, bind)})`,
+              );
+              return `update ${relation.from} t set ${assignments(columns)}
+                from ${incoming(columns, JSON.stringify(rows.map(({ set }) => set)), bind)} r
+                where ${pairs.join(" or ")} returning r.${PLACE}::int as place`;
+            }),
           );
-        });
-        const results = await Promise.all(statements.map((each) => run(each)));
-        const failedPositions = results.flatMap(({ count }, index) => (count === 0 ? [index] : []));
-        return { reply: { updated: total(results), notFound: failedPositions.length }, failedPositions };
+          const places = new Set(changed.map(({ place }) => place));
+          updated += changed.count;
+          failedPositions.push(...rows.flatMap(({ position }, index) => (places.has(index + 1) ? [] : position)));
+        }
+        return { reply: { updated, notFound: failedPositions.length }, failedPositions };
       }),
   });
 
@@ -149,10 +173,11 @@ export function createActions(
     },
     run: (input) =>
       atOnce(input.table, async (run, relation) => {
-        const statements = (await respell(run, relation, input.keys)).map((each) =>
-          statement((bind) => `delete from ${relation.from} t where ${hasKey(relation, each, bind)}`),
+        const keys = await respell(run, relation, input.keys);
+        const named = (bind: Bind) => keys.map((each) => hasKey(relation, each, bind)).join(" or ");
+        const { count: deleted } = await run(
+          statement((bind) => `delete from ${relation.from} t where ${named(bind)}`),
         );
-        const deleted = total(await Promise.all(statements.map((each) => run(each))));
         return { reply: { deleted, notFound: input.keys.length - deleted } };
       }),
   });
@@ -166,6 +191,16 @@ function recordOf(columns: Column[], texts: string[]): DataRecord {
   return Object.fromEntries(columns.map((column, index) => [column.name, decode(column, texts[index])]));
 }
 
-function total(results: { count: number }[]): number {
-  return results.reduce((sum, { count }) => sum + count, 0);
+const sameFields = (one: object, other: object) =>
+  JSON.stringify(Object.keys(one)) === JSON.stringify(Object.keys(other));
+
+/** Each statement costs a round trip, so neighbours that can share one are grouped. */
+function consecutive<T>(items: T[], joins: (item: T, group: [T, ...T[]]) => boolean): [T, ...T[]][] {
+  const groups: [T, ...T[]][] = [];
+  for (const item of items) {
+    const last = groups.at(-1);
+    if (last && last.length < STATEMENT_ROWS && joins(item, last)) last.push(item);
+    else groups.push([item]);
+  }
+  return groups;
 }

@@ -27,6 +27,8 @@ export interface Relation extends Listing {
   lowerIndexed: string[];
   /** Each row's `xmin` is readable, and names a transaction of this server. */
   versioned: boolean;
+  /** Row-level security applies to the user on this table. */
+  policed: boolean;
   /** The planner's estimate, or less than 1 if it has none. */
   estimatedRows: number;
 }
@@ -80,6 +82,10 @@ const columnsOf = (attributes: string) => `(select coalesce(json_agg(json_build_
     'name', a.attname, 'typname', coalesce(item.typname, base.typname), 'array', item.oid is not null,
     'composite', base.typtype = 'c', 'type', format_type(base.oid, -1), 'declared', format_type(a.atttypid, a.atttypmod),
     'notNull', a.attnotnull, 'hasDefault', a.atthasdef or a.attidentity <> '', 'generated', a.attgenerated <> '',
+    'defaultText', (select regexp_replace(pg_get_expr(adbin, adrelid), '^''(.*)''::.*$', '\\1') from pg_attrdef
+      where adrelid = a.attrelid and adnum = a.attnum),
+    'insertable', has_column_privilege(a.attrelid, a.attnum::int2, 'insert') is true,
+    'updatable', has_column_privilege(a.attrelid, a.attnum::int2, 'update') is true,
     'options', (select json_agg(enumlabel order by enumsortorder) from pg_enum where enumtypid = base.oid),
     'description', col_description(a.attrelid, a.attnum::int)) order by a.attnum), '[]')
   from (${attributes}) a
@@ -92,7 +98,7 @@ const columnsOf = (attributes: string) => `(select coalesce(json_agg(json_build_
 
 /** Children of other kinds, and Citus's shards, hold rows whose `xmin` is missing or another server's. */
 const describeTable = (oid: string) => `select c.reltuples::float8 as "estimatedRows",
-    c.relkind = 'r' and c.relhassubclass as "hasChildren",
+    c.relkind = 'r' and c.relhassubclass as "hasChildren", row_security_active(c.oid) as policed,
     ${columnsOf(`select * from pg_attribute where attrelid = c.oid and attnum > 0 and not attisdropped
       and has_column_privilege(c.oid, attnum, 'select')`)} as columns,
     (select coalesce(json_agg(json_build_object('columns', ${INDEX_COLUMNS}, 'unique', i.indisunique,
@@ -111,6 +117,7 @@ interface Described {
   indexes?: { columns: string[]; unique: boolean; expression: string | null }[];
   hasChildren?: boolean;
   versioned?: boolean;
+  policed?: boolean;
   estimatedRows?: number;
 }
 
@@ -134,6 +141,7 @@ export async function describe(database: Database, listing: Listing): Promise<Re
     lowerIndexed: indexes.filter(({ expression }) => expression).flatMap((index) => index.columns),
     hasChildren: !!found?.hasChildren,
     versioned: !!found?.versioned,
+    policed: !!found?.policed,
     estimatedRows: found?.estimatedRows ?? 0,
   };
 }

@@ -1,5 +1,6 @@
 import { parseJson } from "../../records/json.ts";
 import type { Field, FieldType } from "../../records/values.ts";
+import { parseDocument } from "./documents.ts";
 import { type Bind, quote } from "./statement.ts";
 
 export type Kind =
@@ -27,7 +28,12 @@ export interface Column {
   declared: string;
   notNull: boolean;
   hasDefault: boolean;
+  /** The default, if it is a constant. */
+  defaultText?: string;
   generated: boolean;
+  /** The user has these privileges on it. */
+  insertable: boolean;
+  updatable: boolean;
   options?: string[];
   description?: string;
 }
@@ -111,11 +117,11 @@ const decoders: Partial<Record<Kind, Decode>> = {
   float: (text) => (Number.isFinite(+text) ? +text : text),
   timestamp: (text) => isoTime(text, ""),
   instant: (text) => isoTime(text, "Z"),
-  json: parseJson,
 };
 
 /** From the server's text for `output` to a record's value. Undefined where the two are the same. */
-export function decoderOf({ kind, array }: Column): Decode | undefined {
+export function decoderOf({ kind, array }: Column, forSync = false): Decode | undefined {
+  if (kind === "json") return (text) => parseDocument(text, forSync);
   if (!array) return decoders[kind];
   return kind === "instant" ? (text) => JSON.parse(text, (_, item) => inUtc(item)) : parseJson;
 }

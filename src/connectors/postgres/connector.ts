@@ -8,6 +8,7 @@ import { addressOf, type Config, config } from "./config.ts";
 import { type Database, openDatabase } from "./database.ts";
 import { createDestination } from "./destination.ts";
 import { pageReader } from "./pages.ts";
+import { policiesOf } from "./policies.ts";
 import { read } from "./read.ts";
 import { createSource } from "./source.ts";
 import { testConnection } from "./test-connection.ts";
@@ -45,23 +46,28 @@ function open(settings: Config, host: Host): Client {
   return {
     test: async () => testConnection(database, host, settings, await listRelations(database), queries),
     streams: async () =>
-      Object.fromEntries([...(await listings())].map(([name, listing]) => [name, streamOf(database, listing)])),
+      Object.fromEntries([...(await listings())].map(([name, listing]) => [name, streamOf(database, host, listing)])),
     actions: createActions(database, host, tableNamed),
     close: database.close,
   };
 }
 
-function streamOf(database: Database, listing: Listing): Stream {
+function streamOf(database: Database, host: Host, listing: Listing): Stream {
   const relation = memoise<Relation>(() => describe(database, listing));
   const readPage = pageReader(database);
+  const policies = policiesOf(database, host, relation);
   const { kind, primaryKey } = listing;
   return {
     description: listing.description ?? (kind === "table" ? undefined : kind === "view" ? "A view" : "A named query"),
     idField: primaryKey.length === 1 ? primaryKey[0] : "id",
     maxPageSize: 5000,
     fields: async () => (await relation()).columns.map(fieldOf),
-    read: async (request) => read(readPage, await relation(), request),
-    source: createSource(database, listing, relation),
+    async read(request) {
+      const page = await read(readPage, await relation(), request);
+      if (page.records.length === 0) await policies.requireRows();
+      return page;
+    },
+    source: createSource(database, listing, relation, policies),
     destination: listing.writable ? createDestination(database, relation) : undefined,
   };
 }

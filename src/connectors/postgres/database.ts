@@ -4,7 +4,7 @@ import { createMutex } from "../../mutex.ts";
 import type { Host } from "../contract/connector.ts";
 import { TEXT_TYPES, textCells } from "./cells.ts";
 import { type Config, endpointOf } from "./config.ts";
-import { faultOf } from "./faults.ts";
+import { type Activity, faultOf } from "./faults.ts";
 import { wideSocket } from "./socket.ts";
 import type { Statement } from "./statement.ts";
 
@@ -37,9 +37,12 @@ export interface ReadOptions {
 
 export type Run = <Row>(statement: Statement) => Promise<Row[] & { count: number }>;
 
-/** One connection, opened on first use. Every statement runs in a transaction, and every failure is a `ProviderError`. */
+/**
+ * One connection, opened on first use. Every statement runs in a transaction, and every failure is a `ProviderError`.
+ * No statement is sent before the last one is answered, since some transaction poolers hang on that.
+ */
 export interface Database {
-  /** One round trip, read-only. */
+  /** In a read-only transaction of its own. */
   read<Row>(statement: Statement, options?: ReadOptions): Promise<Row[]>;
   /** The same, handing over each row as it arrives: an array of the server's text, booleans and small integers. */
   stream(statement: Statement, onRow: (row: unknown[]) => void, options?: ReadOptions): Promise<void>;
@@ -56,16 +59,19 @@ export function openDatabase(config: Config, host: Host): Database {
   const cells = textCells();
 
   /** A reserved connection is not replaced when it breaks, so no statement can run outside its transaction. */
-  function session<T>(work: (sql: ReservedSql) => Promise<T>): Promise<T> {
+  function session<T>(work: (sql: ReservedSql, enter: (next: Activity) => void) => Promise<T>): Promise<T> {
     return mutex(async () => {
+      let activity: Activity = "reading";
       let sql: ReservedSql | undefined;
       try {
         host.countRequest();
         pool ??= connect(config, host, cells.type);
         sql = await (await pool).reserve();
-        return await work(sql);
+        return await work(sql, (next) => {
+          activity = next;
+        });
       } catch (error) {
-        throw error instanceof OperationError ? error : host.error(faultOf(error));
+        throw error instanceof OperationError ? error : host.error(faultOf(error, activity));
       } finally {
         sql?.release();
       }
@@ -74,11 +80,12 @@ export function openDatabase(config: Config, host: Host): Database {
 
   const readOnly = <T>(send: (sql: ReservedSql) => PromiseLike<T>, options?: ReadOptions) =>
     session(async (sql) => {
-      const opened = begin(sql, "read only", options).execute();
-      const sent = [opened, send(sql), sql.unsafe("rollback").execute()] as const;
-      await Promise.allSettled(sent);
-      await opened;
-      return sent[1];
+      try {
+        await begin(sql, "read only", options);
+        return await send(sql);
+      } finally {
+        await sql.unsafe("rollback").catch(() => {});
+      }
     });
 
   return {
@@ -98,10 +105,12 @@ export function openDatabase(config: Config, host: Host): Database {
     },
     shape: async (statement) => (await readOnly((sql) => query(sql, statement).execute())).columns,
     write: (work) =>
-      session(async (sql) => {
+      session(async (sql, enter) => {
         try {
           await begin(sql, "read write");
+          enter("writing");
           const result = await work(((statement) => query(sql, statement).execute()) as Run);
+          enter("committing");
           await sql.unsafe("commit");
           return result;
         } catch (error) {

@@ -1,9 +1,11 @@
 import { OperationError } from "../../errors.ts";
 import type { Destination, Outcome, Target } from "../contract/destination.ts";
+import { keepingOptOuts, optOutWarning } from "../shared/consent.ts";
 import { isUnique, type Relation, requireColumn } from "./catalog.ts";
 import { type Column, fieldOf, reference } from "./columns.ts";
 import type { Database, Run } from "./database.ts";
 import { findExisting } from "./existing.ts";
+import { DROPPED, POLICED } from "./incoming.ts";
 import { ignoresCase, storedKeys } from "./matching.ts";
 import { isOrderable, pageReader } from "./pages.ts";
 import { arrayOf, quote, statement } from "./statement.ts";
@@ -25,6 +27,8 @@ export function createDestination(database: Database, relation: () => Promise<Re
     check: async (target) => check(await relation(), target),
     lookup: async (target, matches, maxRequests) =>
       findExisting(readPage, await relation(), target, matches, maxRequests),
+    asWritten: ({ alwaysWritten = [] }, { values }, existing) =>
+      existing ? keepingOptOuts(values, existing.values, alwaysWritten) : values,
     async write(target, records) {
       const table = await relation();
       return database.write((run) => upsert(run, table, target, records));
@@ -42,14 +46,16 @@ async function remove(run: Run, relation: Relation, key: Column, matches: string
   const stored = await storedKeys(run, relation, key, matches);
   const single = [...stored.values()].filter((keys) => keys.length === 1).flat();
   const deletion = statement(
-    (bind) => `delete from ${relation.from} t where ${reference(key)} = any(${bind(arrayOf(single), `${key.type}[]`)})
-      returning ${reference(key)}::text as stored`,
+    (bind) => `delete from ${relation.from} t where ${reference(key)} = any(${bind(arrayOf(single), `${key.type}[]`)})`,
   );
-  const deleted = new Set((single.length > 0 ? await run<{ stored: string }>(deletion) : []).map((row) => row.stored));
+  const deleted = single.length > 0 ? (await run(deletion)).count : 0;
+  // A row that was not deleted here may have been deleted by someone else meanwhile.
+  const left = deleted < single.length ? await storedKeys(run, relation, key, matches) : undefined;
   return matches.map((match) => {
-    const [only, duplicate] = stored.get(match) ?? [];
+    const [, duplicate] = stored.get(match) ?? [];
     if (duplicate !== undefined) return { status: "rejected", reason: `duplicate:${key.name}` };
-    return only === undefined || deleted.has(only) ? { status: "ok" } : { status: "failed", reason: "not_written" };
+    if (!left?.has(match)) return { status: "ok" };
+    return relation.policed ? POLICED : DROPPED;
   });
 }
 
@@ -69,6 +75,7 @@ function check(relation: Relation, target: Target): string[] {
     .map(({ name }) => name);
   const scans = key.kind === "text" && !ignoresCase(relation, key) && relation.estimatedRows >= LARGE_TABLE_ROWS;
   return [
+    optOutWarning(target),
     needed.length > 0 &&
       `Nothing maps to ${needed.join(", ")}, which a new row needs. Existing rows are updated; new ones will be ` +
         "rejected, or left out with the mode update_only.",

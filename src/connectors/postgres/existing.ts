@@ -1,14 +1,16 @@
 import { exactNumber } from "../../records/json.ts";
-import type { DataRecord } from "../../records/values.ts";
+import { type DataRecord, UNREADABLE } from "../../records/values.ts";
 import type { Existing, Target } from "../contract/destination.ts";
 import { chunks } from "../shared/chunks.ts";
 import { type Relation, requireColumn } from "./catalog.ts";
 import { type Column, reference } from "./columns.ts";
 import { MATCH, matching } from "./matching.ts";
+import { guardedColumns, optOutsOf, possibleOptOuts } from "./opt-outs.ts";
 import { LOOKUP_BYTES, type ReadPages } from "./pages.ts";
 import { type Bind, quote } from "./statement.ts";
 
 const MATCHES_A_REQUEST = 5000;
+const OPT_OUTS = "countersign opt-outs";
 /** The names under which applications commonly keep a row's age. */
 const CREATED = /^(created|inserted)_?(at|on)$/i;
 
@@ -33,12 +35,19 @@ export async function findExisting(
   };
   const columns = read.map((column): Column => (isTime(column) ? { ...column, kind: "instant" } : column));
 
+  const guarded = guardedColumns(relation.columns, target);
+  const matchColumn: Column = { ...key, name: MATCH, kind: "text" };
+  const list = (bind: Bind) => [
+    ...read.map((column) => selected(column, bind)),
+    `${possibleOptOuts(guarded, bind)} as ${quote(OPT_OUTS)}`,
+  ];
+
   const found = new Map<string, Existing | null>();
   let bytes = 0;
   for (const part of chunks(matches, MATCHES_A_REQUEST).slice(0, Math.max(1, maxRequests))) {
-    const list = (bind: Bind) => read.map((column) => selected(column, bind));
     const page = await readPage({
-      columns: [{ ...key, name: MATCH, kind: "text" }, ...columns],
+      columns: [matchColumn, { ...key, name: OPT_OUTS, kind: "json" }, ...columns],
+      forSync: { identity: [matchColumn] },
       clauses: (bind) => `from ${matching(relation, key, part, list(bind), bind)} t`,
       limit: part.length * 2,
     });
@@ -47,7 +56,13 @@ export async function findExisting(
       const values: DataRecord = Object.fromEntries(mapped.map((each) => [each.name, asMapped(each, row[each.name])]));
       if (key.kind === "text") values[key.name] = match;
       const createdAt = (created && Date.parse(String(row[created.name]))) || undefined;
-      found.set(match, { values, ...(createdAt && { createdAt }), ...(duplicates.length > 0 && { incomplete: true }) });
+      const optOuts = [row, ...duplicates].flatMap((each) => optOutsOf(relation, target, each[OPT_OUTS]));
+      found.set(match, {
+        values,
+        ...(optOuts.length > 0 && { optOuts }),
+        ...(createdAt && { createdAt }),
+        ...((duplicates.length > 0 || UNREADABLE in row) && { incomplete: true }),
+      });
     }
     bytes += page.bytes;
     if (bytes >= LOOKUP_BYTES) break;

@@ -36,8 +36,17 @@ const meanings: Meaning[] = [
     "the database did not finish the statement in time",
     "Add an index for the sync's order or the conditions, or narrow them.",
   ],
-  [/^(53300|57P03)$/, "throttled", "no_connection_free", "the database takes no more connections now", AGAIN],
+  // Hyperdrive gives 58000 when its pool has no connection free.
+  [/^(53300|57P03|58000)$/, "throttled", "no_connection_free", "the database takes no more connections now", AGAIN],
   [/^(40...|55P03)$/, "throttled", "locked", "another transaction held the rows or the table", AGAIN],
+  [
+    /^STARTUP_OPTIONS$/,
+    "account",
+    "options_refused",
+    "the pooler does not take the url's options",
+    "Remove them from the url, and set them for the user with ALTER ROLE.",
+  ],
+  [/^ROW_POLICY$/, "refused", "refused_by_policy", "a row-level security policy does not allow it"],
   [/^23502$/, "refused", "missing_value", "a column that needs a value has none"],
   [/^23503$/, "refused", "foreign_key", "a foreign key does not allow it"],
   [/^23(505|P01)$/, "refused", "duplicate", "another row has the same unique value"],
@@ -54,6 +63,14 @@ const meanings: Meaning[] = [
   [/^(?!08|57|E[A-Z]{4})[0-9A-Z]{5}$/, "unavailable", "unavailable", "the database reported a fault", AGAIN],
 ];
 
+/** A pooler gives one code to all errors of its own, so its words tell them apart. */
+const poolerErrors: [words: RegExp, cause: string][] = [
+  [/no more connections allowed|query_wait_timeout|max client/i, "53300"],
+  [/authentication failed|no such user|not allowed|user not found/i, "28000"],
+  [/no such database|database .* does not exist/i, "3D000"],
+  [/unsupported startup parameter/i, "STARTUP_OPTIONS"],
+];
+
 const unreachable: ProviderFault = {
   kind: "unavailable",
   reason: "unreachable",
@@ -64,10 +81,29 @@ const unreachable: ProviderFault = {
     "connect through Hyperdrive.",
 };
 
+/** What the connection was doing when it failed. */
+export type Activity = "reading" | "writing" | "committing";
+
+type ServerError = Record<string, string | undefined>;
+
+/** The key of an error's entry in `meanings`. That is its code, unless the code alone would mislead. */
+function causeOf({ code = "", message = "", routine, where }: ServerError, activity: Activity): string {
+  if (code === "08P01" || code === "XX000") return poolerErrors.find(([words]) => words.test(message))?.[1] ?? code;
+  // A standby refuses to begin a read-write transaction as a setting that it does not support.
+  if (code === "0A000" && routine === "call_bool_check_hook") return "25006";
+  // A wait promises that nothing was done, which nobody knows of a commit that Hyperdrive lost.
+  if (code === "58000" && activity === "committing") return "08007";
+  if (activity === "reading" || /^(2[123]|40|55P03|58000)/.test(code)) return code;
+  if (code === "42501" && routine === "ExecWithCheckOptions") return "ROW_POLICY";
+  // A trigger can raise any code, and can fail on a privilege or a statement of its own.
+  return routine === "exec_stmt_raise" || (where && code.startsWith("42")) ? "P0001" : code;
+}
+
 /** The server's words are passed on only for errors about names and syntax: the others can quote a field's value. */
-export function faultOf(error: unknown): ProviderFault {
-  const { code = "", message, column_name: column } = error as Record<string, string | undefined>;
-  const meaning = meanings.find(([codes]) => codes.test(code));
+export function faultOf(error: unknown, activity: Activity): ProviderFault {
+  const { code = "", message, column_name: column } = error as ServerError;
+  const cause = causeOf(error as ServerError, activity);
+  const meaning = meanings.find(([codes]) => codes.test(cause));
   if (!meaning) return unreachable;
   const [, kind, reason, says, next] = meaning;
   const constraint = (error as { constraint_name?: string }).constraint_name;
@@ -77,7 +113,7 @@ export function faultOf(error: unknown): ProviderFault {
     reason: column && kind === "refused" ? `${reason}:${column}` : reason,
     summary: `${says} (${place}${code}).`,
     next,
-    detail: /^(42|0A|3F)/.test(code) ? message : undefined,
+    detail: /^(42|0A|3F)/.test(cause) ? message : undefined,
     retryAfterMs: kind === "throttled" ? 1000 : undefined,
   };
 }

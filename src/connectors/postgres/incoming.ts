@@ -1,8 +1,14 @@
+import type { Outcome } from "../contract/destination.ts";
 import { type Column, isUnbounded, reference } from "./columns.ts";
 import { type Bind, quote } from "./statement.ts";
 
 /** The name of each incoming record's position, from 1. */
 export const PLACE = quote("countersign place");
+
+/** The outcomes of a row that the database passed over without an error. */
+export const DROPPED: Outcome = { status: "rejected", reason: "refused_by_trigger" };
+export const POLICED: Outcome = { status: "rejected", reason: "refused_by_policy" };
+export const notPermitted = (column: string): Outcome => ({ status: "rejected", reason: `no_privilege:${column}` });
 
 /**
  * A JSON array of records as a subquery with the table's own column types, so that a value is rounded or refused just

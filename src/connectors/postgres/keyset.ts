@@ -22,7 +22,11 @@ export async function readAfter(readPage: ReadPages, request: KeysetRequest, fro
   const { relation, where, order, unique, ...rest } = request;
   const clauses = (bind: Bind) =>
     `from ${relation.from} t where ${allOf([where(bind), from.after && after(order, from.after, bind)])} ${orderBy(order)}`;
-  const page = await readPage({ ...rest, ...(unique ? { clauses } : withTies(request, from)) });
+  const page = await readPage({
+    ...rest,
+    forSync: { identity: order },
+    ...(unique ? { clauses } : withTies(request, from)),
+  });
   return {
     ...page,
     positionAfter: (index) => ({ after: positionOf(order, page.records[index]), ties: page.tieNumbers[index] }),

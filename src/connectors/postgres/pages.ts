@@ -1,5 +1,5 @@
 import { OperationError } from "../../errors.ts";
-import type { DataRecord } from "../../records/values.ts";
+import { type DataRecord, UNREADABLE } from "../../records/values.ts";
 import { type Column, decoderOf, isUnbounded, output, reference } from "./columns.ts";
 import type { Database, ReadOptions } from "./database.ts";
 import { type Bind, statement } from "./statement.ts";
@@ -9,6 +9,8 @@ const PAGE_BYTES = 4_000_000;
 /** A lookup stops at this size, and leaves the rest unknown. */
 export const LOOKUP_BYTES = 20_000_000;
 const ROW_BYTES = 16_000_000;
+/** A row that is too large keeps its cells up to this size. */
+const SMALL_CELL_BYTES = 10_000;
 /** About what a number, a time or a null takes. */
 const CELL_BYTES = 8;
 
@@ -19,6 +21,11 @@ export interface PageRequest extends ReadOptions {
   limit: number;
   /** An integer expression that numbers the rows which tie in the page's order. */
   tieNumber?: string;
+  /**
+   * A row that is too large is then marked and does not fail the read, unless that cost it a value of `identity`.
+   * Its JSON values keep their long numbers as numbers when they are written out again.
+   */
+  forSync?: { identity: Column[] };
 }
 
 export interface Page {
@@ -39,7 +46,7 @@ export type ReadPages = (request: PageRequest) => Promise<Page>;
 export function pageReader(database: Database): ReadPages {
   let rowBytes: number | undefined;
 
-  return async ({ columns, clauses, limit: wished, tieNumber, ...options }) => {
+  return async ({ columns, clauses, limit: wished, tieNumber, forSync, ...options }) => {
     const fitting = Math.ceil(PAGE_BYTES / (rowBytes ?? 1));
     const limit = Math.min(wished, fitting * 2);
     const counted = (rowBytes === undefined || fitting < wished) && columns.some(isUnbounded);
@@ -51,7 +58,7 @@ export function pageReader(database: Database): ReadPages {
     });
 
     const names = columns.map(({ name }) => name);
-    const decoders = columns.map(decoderOf);
+    const decoders = columns.map((column) => decoderOf(column, forSync !== undefined));
     // Copies of one object share its layout, and a column named __proto__ stays a plain field.
     const blank: DataRecord = Object.fromEntries(names.map((name) => [name, null]));
     const page: Page = { records: [], tieNumbers: [], bytes: 0, more: false };
@@ -76,7 +83,12 @@ export function pageReader(database: Database): ReadPages {
       if (tieNumber) page.tieNumbers.push(row[names.length] as number);
       page.bytes += bytes;
       if (counted && row[cells.length]) page.more = true;
-      if (bytes > ROW_BYTES || (counted && row[cells.length + 1])) oversized = true;
+      if (bytes <= ROW_BYTES && !(counted && row[cells.length + 1])) return;
+      for (const [index, name] of names.entries()) {
+        if (row[index] === null || String(row[index]).length > SMALL_CELL_BYTES) record[name] = undefined;
+      }
+      Object.assign(record, { [UNREADABLE]: "too_large" });
+      oversized ||= !forSync?.identity.every(({ name }) => record[name] !== undefined);
     };
     await database.stream(asked, take, options);
 
@@ -93,8 +105,12 @@ export function pageReader(database: Database): ReadPages {
 function withinBytes(rows: string, columns: Column[], cells: string[]): string {
   const sizes = columns.flatMap((each, index) => (isUnbounded(each) ? [`coalesce(octet_length(c${index}), 0)`] : []));
   const size = `0::int8 + ${sizes.join(" + ")}`;
-  const list = cells.map((_, index) => `case when size <= ${ROW_BYTES} then c${index} end`).join(", ");
-  return `select ${list}, total >= ${PAGE_BYTES}, size > ${ROW_BYTES}
+  const list = cells.map((_, index) => {
+    const column = columns[index];
+    if (!column || !isUnbounded(column)) return `c${index}`;
+    return `case when size <= ${ROW_BYTES} or octet_length(c${index}) <= ${SMALL_CELL_BYTES} then c${index} end`;
+  });
+  return `select ${list.join(", ")}, total >= ${PAGE_BYTES}, size > ${ROW_BYTES}
     from (select *, ${size} as size, sum(${size}) over (rows unbounded preceding) as total from (${rows}) page) sized
     where total - size < ${PAGE_BYTES}`;
 }

@@ -9,6 +9,7 @@ import { type Position, START } from "./cursor.ts";
 import type { Database } from "./database.ts";
 import { readAfter } from "./keyset.ts";
 import { LOOKUP_BYTES, orderBy, pageReader } from "./pages.ts";
+import type { Policies } from "./policies.ts";
 import { scan } from "./scan.ts";
 import { type Selected, select } from "./selected.ts";
 import { arrayOf, type Bind, statement } from "./statement.ts";
@@ -18,7 +19,12 @@ const COUNTED_ROWS = 200_000;
 /** How many rows beyond one for each key a lookup asks for at once, where keys can repeat. */
 const LOOKUP_REPEATS = 1000;
 
-export function createSource(database: Database, listing: Listing, relation: () => Promise<Relation>): Source {
+export function createSource(
+  database: Database,
+  listing: Listing,
+  relation: () => Promise<Relation>,
+  policies: Policies,
+): Source {
   const readPage = pageReader(database);
   const selectedBy = async (selection: Selection) => select(await relation(), selection);
   return {
@@ -27,12 +33,21 @@ export function createSource(database: Database, listing: Listing, relation: () 
     incremental: (selection) => selection.cursorField !== undefined,
     uniqueKeys: async (selection) => (await selectedBy(selection)).unique,
     start: () => START,
-    scan: async (selection, cursor, limit) => scan(database, readPage, await selectedBy(selection), cursor, limit),
+
+    async scan(selection, cursor, limit) {
+      const page = await scan(database, readPage, await selectedBy(selection), cursor, limit);
+      if (page.records.length === 0) await policies.requirePolicy();
+      return page;
+    },
 
     async check(selection) {
       const selected = await selectedBy(selection);
       checkWhere(selection.where, selected.relation.columns.map(fieldOf), "source.where");
-      const warnings = [await checkKey(database, selected), await checkOrder(database, selected)];
+      const warnings = [
+        await policies.warning(),
+        await checkKey(database, selected),
+        await checkOrder(database, selected),
+      ];
       if (selection.since && !selection.timezone && selected.cursor?.kind !== "instant") {
         warnings.push(
           `"${selection.cursorField}" has no time zone, so startFrom is compared in the database's. ` +
@@ -52,6 +67,7 @@ export function createSource(database: Database, listing: Listing, relation: () 
       for (let bytes = 0; bytes < LOOKUP_BYTES; ) {
         const page = await readAfter(readPage, { relation, columns, where, order: [key], unique, limit }, position);
         records.push(...page.records);
+        if (records.length === 0) await policies.requirePolicy();
         if (!page.more) return { records, filtered };
         position = page.positionAfter(page.records.length - 1);
         bytes += page.bytes;

@@ -1,8 +1,8 @@
 import type { DataRecord } from "../../records/values.ts";
 import type { TouchedRecord } from "../contract/action.ts";
+import { liftsOptOut } from "../shared/consent.ts";
 import type { Relation } from "./catalog.ts";
 import { type Column, reference } from "./columns.ts";
-import { liftsOptOut } from "./consent.ts";
 import type { Database } from "./database.ts";
 import { asMapped } from "./existing.ts";
 import { hasKey, type Key, respell } from "./keyed-rows.ts";

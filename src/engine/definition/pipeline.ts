@@ -129,7 +129,14 @@ async function assemble(
     });
   }
   const revision = { definition, key, cursorField, matchOn, since };
-  const target = { matchOn, options, fields: mapper.targetFields, syncCreatedAt, timezone: definition.timezone };
+  const target = {
+    matchOn,
+    options,
+    fields: mapper.targetFields,
+    alwaysWritten: mapper.alwaysWritten,
+    syncCreatedAt,
+    timezone: definition.timezone,
+  };
   const optOutFields = (destinationFields ?? []).filter(({ optOut }) => optOut).map(({ name }) => name);
   return { revision, settings, from, to, source, sourceFields, destination, target, mapper, optOutFields, selections };
 }

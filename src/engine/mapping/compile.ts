@@ -1,5 +1,5 @@
 import { suggest } from "../../errors.ts";
-import type { DataRecord, Field } from "../../records/values.ts";
+import { type DataRecord, type Field, UNREADABLE } from "../../records/values.ts";
 import { invalid, parseEntry } from "./entry.ts";
 import { compileField, type Input, reader, type Slot } from "./field.ts";
 import { keepingOptOuts } from "./opt-outs.ts";
@@ -17,6 +17,8 @@ export interface Mapper {
   sourceFields: string[];
   /** The top-level fields that it writes. */
   targetFields: string[];
+  /** The targets whose entry says `"write": "always"`. */
+  alwaysWritten: string[];
   /** Whether another time zone could give another result. */
   usesTimezone: boolean;
   /** Gives a new object, and the same one for the same record whenever it is called. */
@@ -38,7 +40,7 @@ type Shape = Map<string, Read | Shape>;
 /** Throws `invalid_input` for a mapping that cannot work between these sides. */
 export async function compileMapping(mapping: Record<string, unknown>, sides: Sides): Promise<Mapper> {
   const input: Input = { fields: sides.source, used: new Set(), zone: zoneOf(sides.timezone) };
-  const top = { path: "mapping", prefix: "", depth: 0, count: { entries: 0 } };
+  const top: Level = { path: "mapping", prefix: "", depth: 0, count: { entries: 0 }, alwaysWritten: [] };
   const shape = await shapeOf(mapping, input, sides.destination, top);
   const unmapped = sides.destination?.find((field) => field.required && !shape.has(field.name));
   if (unmapped) {
@@ -49,11 +51,15 @@ export async function compileMapping(mapping: Record<string, unknown>, sides: Si
   const only = (name: string | undefined) => builder(new Map([...shape].filter(([key]) => key === name)));
   const optOuts = (sides.destination ?? []).filter(({ name, optOut }) => optOut && shape.has(name));
   const readOptOuts = optOuts.map(({ name }) => only(name));
+  const build = builder(shape);
+  const map = (record: DataRecord) =>
+    UNREADABLE in record ? new Rejection(String(record[UNREADABLE])) : build(record);
   return {
     sourceFields: [...input.used],
     targetFields: [...shape.keys()],
+    alwaysWritten: top.alwaysWritten,
     usesTimezone: input.zone.used === true,
-    map: optOuts.length > 0 ? keepingOptOuts(builder(shape), only(sides.matchOn), readOptOuts) : builder(shape),
+    map: optOuts.length > 0 ? keepingOptOuts(map, only(sides.matchOn), readOptOuts) : map,
   };
 }
 
@@ -63,6 +69,7 @@ interface Level {
   prefix: string;
   depth: number;
   count: { entries: number };
+  alwaysWritten: string[];
 }
 
 async function shapeOf(mapping: Record<string, unknown>, input: Input, fields: Field[] | null, level: Level) {
@@ -82,6 +89,9 @@ async function shapeOf(mapping: Record<string, unknown>, input: Input, fields: F
     if (depth > MAX_DEPTH) throw invalid(path, `it nests over ${MAX_DEPTH} levels deep.`, "Use a flatter shape.");
 
     const entry = parseEntry(given, path);
+    if (entry.write && level.prefix)
+      throw invalid(path, "write cannot apply inside each.", "Move it to the outer entry.");
+    if (entry.write) level.alwaysWritten.push(target);
     const items: Input = { fields: null, used: new Set(), zone: input.zone };
     const inside = { ...level, path: `${path}.each`, prefix: `${slot.target}.`, depth };
     const mapItem =

@@ -17,6 +17,7 @@ const entry = z.strictObject({
   decimal: z.enum([".", ","]).optional(),
   country: z.string().max(200).optional(),
   countryFrom: fieldName.optional(),
+  write: z.literal("always").optional(),
 });
 
 /** How one target field gets its value. */

@@ -138,6 +138,9 @@ function checkHints(entry: Entry, { path, declared }: Slot): void {
     if (types.some((type) => type === entry.as || type === declared?.type)) continue;
     throw invalid(path, `${hint} applies only to a ${types.join(" or ")}.`, `Add "as": "${types[0]}", or remove it.`);
   }
+  if (entry.write && declared?.optOut) {
+    throw invalid(path, "the destination marks this field as an opt-out, which no sync lifts.", "Remove write.");
+  }
   if ((entry.each ?? entry.split) !== undefined && declared && !["array", "json", "string"].includes(declared.type)) {
     throw invalid(path, `this entry gives a list, and the field takes a ${declared.type}.`, "Remove each or split.");
   }

@@ -84,6 +84,16 @@ test("an opt-out field is sent only when true, and even when another value is ba
   expect(map({ e: "nobody", b: true })).toEqual({ reason: "invalid_email:email" });
 });
 
+test("an entry that is always written maps as any other, and is refused where it cannot apply", async () => {
+  const always = { from: "b", write: "always" };
+  const { map, alwaysWritten } = await compile({ a: "a", "prefs.out": always });
+  expect([map({ a: 1, b: false }), alwaysWritten]).toEqual([{ a: 1, prefs: { out: false } }, ["prefs.out"]]);
+  const invalid = { code: "invalid_input" };
+  await expect(compile({ email: "e", blocked: always }, { destination })).rejects.toMatchObject(invalid);
+  await expect(compile({ items: { from: "i", each: { out: always } } })).rejects.toMatchObject(invalid);
+  await expect(compile({ out: { from: "b", write: "never" } })).rejects.toMatchObject(invalid);
+});
+
 test("results share nothing, and names from Object's prototype are ordinary fields", async () => {
   const { map } = await compile({ list: { value: [1] }, "constructor.prototype.x": "v", name: "toString" });
   map({ v: 1 }).list.push(2);

@@ -110,3 +110,22 @@ test("a database that is not reached leaves no doubt that nothing was done", asy
     fault: { kind: "account", reason: "unreachable" },
   });
 });
+
+test("many rows of several shapes are changed in their order, and each key that names no row is reported", async () => {
+  await db.run("create table many (id int primary key, n int, note text)");
+  const { insert, update, delete: remove } = db.open().client.actions;
+  const ids = Array.from({ length: 250 }, (_, index) => index + 1);
+  const rows = ids.map((id) => (id === 120 ? { id, note: "odd" } : { id }));
+  expect((await insert.run({ table: "many", rows })).reply.keys).toEqual(ids.map((id) => ({ id })));
+  const changes = [...ids, 999, 250].map((id, n) => ({ key: { id }, set: { n } }));
+  expect(await update.run({ table: "many", rows: changes })).toEqual({
+    reply: { updated: 251, notFound: 1 },
+    failedPositions: [250],
+  });
+  const keys = ids.slice(1, -1).map((id) => ({ id }));
+  expect((await remove.run({ table: "many", keys })).reply).toEqual({ deleted: 248, notFound: 0 });
+  expect([...(await db.run("select id, n from many order by id").values())]).toEqual([
+    [1, 0],
+    [250, 251],
+  ]);
+});

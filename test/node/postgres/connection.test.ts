@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { ProviderError } from "../../../src/connectors/contract/provider-error.ts";
 import { config, endpointOf } from "../../../src/connectors/postgres/config.ts";
@@ -71,6 +70,14 @@ test.each([
   expect(message).toContain(cause);
 });
 
+test("the url's options reach the server", async () => {
+  const config = {
+    url: urlWith({ search: "options=-c%20geqo%3Doff" }),
+    queries: { asked: "select current_setting('geqo') as geqo" },
+  };
+  expect((await (await db.stream("asked", config)).read({ where: [], limit: 1 })).records).toEqual([{ geqo: "off" }]);
+});
+
 test("a named query cannot take a table's place", async () => {
   await db.run("create table taken ()");
   expect((await failure(db.open({ queries: { taken: "select 1" } }).client.test())).code).toBe("invalid_input");
@@ -107,12 +114,10 @@ test("Hyperdrive is reached by its binding, with statements that its cache passe
 });
 
 test("a user with few privileges sees only its columns, and still waits for other users' transactions", async () => {
-  const role = `reader_${randomUUID().slice(0, 8)}`;
-  await db.run(`create role ${role} login password '${role}'; create table hidden (); create table policed ();
+  const url = await db.userWith(`create table hidden (); create table policed ();
     create table staff (id int primary key, at timestamptz, salary int); alter table policed enable row level security;
-    grant select (id, at) on staff to ${role}; grant select on policed to ${role}`);
-  onTestFinished(() => db.run(`drop owned by ${role}; drop role ${role}`));
-  const opened = db.open({ url: urlWith({ username: role, password: role }) });
+    grant select (id, at) on staff to USER; grant select on policed to USER`);
+  const opened = db.open({ url });
   expect((await opened.client.test()).warnings).toEqual([expect.stringContaining("policed")]);
   const { staff, ...others } = await opened.streams();
   expect([Object.keys(others), staff.destination]).toEqual([["policed"], undefined]);

@@ -1,4 +1,4 @@
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { usePostgres } from "./support.ts";
 
 const db = usePostgres();
@@ -117,9 +117,62 @@ test("a record that a trigger drops is not called written", async () => {
       create function drop_it() returns trigger language plpgsql as $$ begin return null; end $$;
       create trigger drop_it before insert or update or delete on % for each row execute function drop_it()`,
   });
-  const failed = { status: "failed", reason: "not_written" };
-  expect(await t.write({ id: 1, n: 1 }, { id: 2, n: 1 })).toEqual([failed, failed]);
-  expect(await t.remove("1")).toEqual([failed]);
+  const dropped = { status: "rejected", reason: "refused_by_trigger" };
+  expect(await t.write({ id: 1, n: 1 }, { id: 2, n: 1 })).toEqual([dropped, dropped]);
+  expect(await t.remove("1")).toEqual([dropped]);
+});
+
+test.each([
+  ["unsubscribed bool", "true", false, true],
+  ["unsubscribed bool", "true", null, true],
+  ["unsubscribed bool", "false", true, true],
+  ["opted_out_at timestamp", "'2020-01-01 10:00:00.123456'", null, "2020-01-01T10:00:00.123456"],
+  ["accepts_marketing bool", "false", true, false],
+  ["accepts_marketing bool", "false", null, false],
+  ["accepts_marketing bool", "null", true, true],
+  ["status text", "'Unsubscribed'", "active", "Unsubscribed"],
+  ["status text", "'trial'", "subscribed", "subscribed"],
+  ["unsubscribe_url text", "'https://example.test/1'", null, null],
+  ["newsletter_count int", "0", 3, 3],
+  ["prefs jsonb", `'{"newsletter": false, "size": 1}'`, { newsletter: true, size: 2 }, { newsletter: false, size: 2 }],
+])("where %s is %s, writing %j leaves %j, and the rest of the row is written", async (column, stored, value, left) => {
+  const [name] = column.split(" ");
+  const t = await table(`id int primary key, n int, ${column}`, ["id", "n", name], {
+    setUp: `insert into % values (1, 0, ${stored})`,
+  });
+  expect(await t.write({ id: 1, n: 1, [name]: value })).toEqual([updated]);
+  expect(await t.rows(`n, to_json(${name})`)).toEqual([[1, left]]);
+});
+
+test("an opt-out that is committed while a write waits for its row is kept", async () => {
+  const t = await table("id int primary key, n int, unsubscribed bool", ["id", "n", "unsubscribed"], {
+    setUp: "insert into % values (1, 0, false)",
+  });
+  const waiting = "select from pg_stat_activity where datname = current_database() and wait_event_type = 'Lock'";
+  const { written } = await db.sql.begin(async (person) => {
+    await person.unsafe(`update ${t.name} set unsubscribed = true`);
+    const written = t.write({ id: 1, n: 1, unsubscribed: false });
+    await vi.waitFor(async () => expect(await db.run(waiting)).toHaveLength(1), 30_000);
+    return { written };
+  });
+  expect(await written).toEqual([updated]);
+  expect(await t.rows()).toEqual([[1, 1, true]]);
+});
+
+test("a lookup shows the opt-outs of unmapped columns too, but not one that every new row starts with", async () => {
+  const t = await table("id int primary key, unsubscribed bool, newsletter text default 'no'", ["id"], {
+    setUp: "insert into % values (1, true), (2, false)",
+  });
+  const found = await t.lookup("1", "2");
+  expect([found.get("1").optOuts, found.get("2").optOuts]).toEqual([['{"unsubscribed":true}'], undefined]);
+});
+
+test("a row that is too large to read is still found, and can be written", async () => {
+  const t = await table("id int primary key, note text", ["id", "note"], {
+    setUp: "insert into % values (1, repeat('x', 17000000))",
+  });
+  expect((await t.lookup("1")).get("1").incomplete).toBe(true);
+  expect(await t.write({ id: 1, note: "short" })).toEqual([updated]);
 });
 
 describe.each([

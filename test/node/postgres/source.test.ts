@@ -1,5 +1,6 @@
 import * as fc from "fast-check";
 import { beforeAll, describe, expect, test } from "vitest";
+import { UNREADABLE } from "../../../src/records/values.ts";
 import { compileWhere } from "../../../src/records/where.ts";
 import { pass, selection, usePostgres } from "./support.ts";
 
@@ -15,8 +16,16 @@ test("values are exact, whatever the server's settings", async () => {
       '{"n": 12345678901234567890}'::jsonb as doc, array[1, 9007199254740993] as numbers, array[1.10] as prices,
       array['2020-01-01 00:00:00.000001Z'::timestamptz] as times, (1, 'b')::pair as pair, '\\x01'::bytea as bytes,
       interval '1 day' as span, null::text as nothing, 'own' as __proto__`);
-  const options = "-c datestyle=German,DMY -c timezone=Asia/Kolkata -c bytea_output=escape -c extra_float_digits=-3";
-  const stream = await db.stream("kinds", { url: `${db.url}?options=${encodeURIComponent(options)}` });
+  const settings = [
+    "datestyle = German, DMY",
+    "timezone = 'Asia/Kolkata'",
+    "bytea_output = escape",
+    "extra_float_digits = -3",
+  ];
+  const url = await db.userWith(
+    `grant select on kinds to USER; ${settings.map((each) => `alter role USER set ${each}`).join("; ")}`,
+  );
+  const stream = await db.stream("kinds", { url });
   const [record] = (await all(stream)).records;
   expect(JSON.parse(JSON.stringify(record))).toEqual({
     id: 1,
@@ -145,9 +154,12 @@ describe("a page", () => {
     expect(count).toBe(narrow + 150);
   });
 
-  test("with a row too large to hold is refused", async () => {
+  test("with a row too large to hold marks it for a sync, and fails a read", async () => {
     await db.run("create table giant as select 1 as id, repeat('x', 17000000) as body");
-    await expect(largestPage("giant")).rejects.toMatchObject({ code: "limit_exceeded" });
+    const { source, read } = await db.stream("giant");
+    const { records } = await pass(source, selection({ cursorField: undefined, fields: ["body"] }));
+    expect(records).toEqual([{ id: 1, [UNREADABLE]: "too_large" }]);
+    await expect(read({ where: [], limit: 1 })).rejects.toMatchObject({ code: "limit_exceeded" });
   });
 
   test("costs one request once the pass has begun", async () => {

@@ -23,7 +23,7 @@ export async function connectPostgres(schema, queries?) {
   onTestFinished(() => db.drop());
   await db.sql.unsafe(schema);
   const { name } = await addConnection(`postgres${++made}`, "postgres", { url: db.url, queries });
-  return { name, sql: db.sql };
+  return { name, sql: db.sql, url: db.url };
 }
 
 async function ended(started) {

@@ -45,3 +45,14 @@ test("a redirect after a POST leaves the outcome unknown, so it is not sent agai
   await expect(sent).rejects.toMatchObject({ fault: { kind: "unavailable" } });
   expect(api.requests).toHaveLength(1);
 });
+
+test.each([
+  [undefined, { ok: false }, "refused"],
+  [undefined, [{ success: false }, { success: true }], "unavailable"],
+  [{ field: "state", values: ["sent"] }, { state: "dropped" }, "refused"],
+])("with success as %j, a 200 with %j is not applied and counts as %s", async (success, reply, kind) => {
+  const { api, opened } = connect({ actions: { add_note: { ...actions.add_note, success } } });
+  api.intercept = () => Response.json(reply);
+  const sent = opened.client.actions.add_note.run({ id: "1", text: "a" }, { idempotencyKey: "k" });
+  await expect(sent).rejects.toMatchObject({ fault: { kind } });
+});

@@ -30,6 +30,11 @@ test.each([
   [422, "{}", "refused", "refused"],
   [413, "", "refused", "refused"],
   [207, "{}", "refused", "refused"],
+  [200, '{"ok": false}', "refused", "refused"],
+  [200, '{"status": "error"}', "refused", "refused"],
+  [200, '{"saved": 0, "errors": [{"row": 0}]}', "refused", "refused"],
+  [200, '[{"success": false}]', "refused", "refused"],
+  [200, '{"data": {"results": [{"error": "No"}]}}', "refused", "refused"],
   [404, "", "account", "wrong_path"],
   [405, "", "account", "wrong_method"],
   [200, "<!DOCTYPE html><title>Sign in</title>", "account", "web_page"],
@@ -39,6 +44,72 @@ test.each([
   api.intercept = () => new Response(body, { status });
   await expect(destination.write({}, records("a@x.test"))).rejects.toMatchObject({ fault: { kind, reason } });
   expect(api.requests).toHaveLength(1);
+});
+
+const refused = { status: "rejected", reason: "refused" };
+
+test.each([
+  [{}, { ok: true, errors: [], error: null, failed: 0 }, [ok, ok]],
+  [{ success: { field: "code", values: [0] } }, { code: 0, errors: ["A note"] }, [ok, ok]],
+  [{ results: {} }, [{ success: true }, { success: false }], [ok, refused]],
+  [{ results: {} }, [{ status: 503 }, { status: 201 }], [{ status: "failed", reason: "unavailable" }, ok]],
+  [
+    { results: { path: "data", match: "email", success: { field: "state", values: ["saved"] } } },
+    {
+      data: [
+        { email: "B@x.test", state: "saved" },
+        { email: "a@x.test", state: "bounced" },
+      ],
+    },
+    [refused, ok],
+  ],
+  [{ results: { match: "email" } }, [{ email: "b@x.test" }], [{ status: "failed", reason: "no_outcome" }, ok]],
+  [{ results: { path: "errors", index: "row", onlyFailures: true } }, { errors: [{ row: 1 }] }, [ok, refused]],
+  [{ results: { path: "errors", index: "row", onlyFailures: true } }, {}, [ok, ok]],
+])("with %j, the reply %j gives each record its outcome", async (write, reply, outcomes) => {
+  const { api, destination } = await destinationOf(write);
+  api.intercept = () => Response.json(reply);
+  expect(await destination.write({}, records("a@x.test", "b@x.test"))).toEqual(outcomes);
+});
+
+test.each([
+  [{ success: { field: "code", values: [0] } }, { code: 7 }, "refused"],
+  [{ results: { path: "data" } }, { ok: false, data: [{}, {}] }, "refused"],
+  [{ results: { path: "data" } }, { data: [{}] }, "no_results"],
+  [{ results: { path: "bad", match: "email", onlyFailures: true } }, { bad: [{ id: 1 }] }, "refused"],
+])("with %j, the reply %j delivers nothing", async (write, reply, reason) => {
+  const { api, destination } = await destinationOf(write);
+  api.intercept = () => Response.json(reply);
+  await expect(destination.write({}, records("a@x.test", "b@x.test"))).rejects.toMatchObject({ fault: { reason } });
+});
+
+test("a reply that repeats a record's own failed status is no failure", async () => {
+  const { api, destination } = await destinationOf();
+  api.intercept = ({ body }) => new Response(body);
+  expect(await destination.write({}, [{ match: "1", json: '{"id":1,"status":"failed","success":false}' }])).toEqual([
+    ok,
+  ]);
+});
+
+test("a delete that is answered 200 with a failure is rejected", async () => {
+  const { api, destination } = await destinationOf();
+  api.intercept = ({ path }) => Response.json({ ok: path.endsWith("a") });
+  expect(await destination.remove({}, ["a", "b"])).toEqual([ok, refused]);
+});
+
+test("a write leaves out what could lift an opt-out, unless it is always written", async () => {
+  const { api, destination } = await destinationOf();
+  const json = '{"email":"a@x.test","id":12345678901234567890,"unsubscribed":false,"prefs":{"newsletter":true}}';
+  await destination.write({}, [{ json, known: false }]);
+  await destination.write({}, [{ json, known: true }]);
+  await destination.write({ alwaysWritten: ["unsubscribed", "prefs.newsletter"] }, [{ json, known: true }]);
+  await destination.write({}, [{ json: '{"email":"a@x.test","unsubscribed":true,"newsletter":false}', known: true }]);
+  expect(api.requests.map(({ body }) => body)).toEqual([
+    '[{"email":"a@x.test","id":12345678901234567890,"prefs":{"newsletter":true}}]',
+    '[{"email":"a@x.test","id":12345678901234567890,"prefs":{}}]',
+    `[${json}]`,
+    '[{"email":"a@x.test","unsubscribed":true,"newsletter":false}]',
+  ]);
 });
 
 test("a delete encodes its match, and one that is already gone is done", async () => {
@@ -107,4 +178,5 @@ test("pointing a stream elsewhere redefines it, while tuning it does not", () =>
   expect(defined({ write: { path: "/b" } })).not.toEqual(first);
   expect(defined({ write: { path: "/a" }, delete: { path: "/a/{match}" } })).not.toEqual(first);
   expect(defined({ write: { path: "/a", batchSize: 5 }, read: { path: "/a" } })).toEqual(first);
+  expect(defined({ write: { path: "/a", success: { field: "ok" }, results: { path: "data" } } })).toEqual(first);
 });

@@ -30,7 +30,7 @@ export function revise(revisions: Revisions, before: Connection[], after: Connec
     const voided = { ...renamed, live: null, voidedLive: { revision: live, versions: versionsOf(live, before) } };
     if (renamed.draft) return voided;
     const draftOrigin = { id: spareId, currentId: spareId, versions: versionsOf(live, after), copiesLive: true };
-    return { ...voided, draft: { ...live, id: spareId }, draftOrigin };
+    return { ...voided, draft: { ...live, id: spareId, approvedPlan: undefined }, draftOrigin };
   }
   const isBack = voidedLive && voidedLive.versions === versionsOf(voidedLive.revision, after);
   return isBack ? restoreLive(renamed, voidedLive.revision) : renamed;

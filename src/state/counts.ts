@@ -7,6 +7,8 @@ export const planCounts = z.object({
   insert: count,
   update: count,
   delete: count,
+  /** Destination records that are taken off the sync's lists, and stay. */
+  leave: count,
   unchanged: count,
   rejected: count,
   skipped: count,
@@ -14,7 +16,7 @@ export const planCounts = z.object({
 export type PlanCounts = z.infer<typeof planCounts>;
 
 export function noCounts(): PlanCounts {
-  return { insert: 0, update: 0, delete: 0, unchanged: 0, rejected: 0, skipped: 0 };
+  return { insert: 0, update: 0, delete: 0, leave: 0, unchanged: 0, rejected: 0, skipped: 0 };
 }
 
 export const runCounts = planCounts.extend({ failed: count, deferred: count });

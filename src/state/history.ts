@@ -55,9 +55,7 @@ export async function listPlans(
 
 /** The plans that may wait for a person or an apply, newest first. */
 export async function openGatedPlans(services: Services, syncs: Sync[]): Promise<PlanState[]> {
-  const waiting = syncs.filter(({ draft, live }) => draft || live?.definition.mode === "mirror");
-  const open =
-    waiting.length === 0 ? [] : await listPlans(services, waiting, { offset: 0, limit: 2000 }, services.now());
+  const open = syncs.length === 0 ? [] : await listPlans(services, syncs, { offset: 0, limit: 2000 }, services.now());
   return open.filter(({ plan }) => plan.kind !== "window" && !plan.successor);
 }
 

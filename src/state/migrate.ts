@@ -4,6 +4,7 @@ import planReason from "../../migrations/0002_plan_reason.sql";
 import connectionVersions from "../../migrations/0003_connection_versions.sql";
 import revokeApproval from "../../migrations/0004_revoke_approval.sql";
 import overrides from "../../migrations/0005_overrides.sql";
+import syncHealth from "../../migrations/0006_sync_health.sql";
 
 /** In order, under the names that `wrangler d1 migrations` gives them, so that either can apply them. */
 const migrations = {
@@ -13,6 +14,7 @@ const migrations = {
   "0003_connection_versions.sql": connectionVersions,
   "0004_revoke_approval.sql": revokeApproval,
   "0005_overrides.sql": overrides,
+  "0006_sync_health.sql": syncHealth,
 };
 
 const migrated = new WeakSet<D1Database>();

@@ -70,19 +70,15 @@ export async function entriesOf({ db }: Services, id: string): Promise<string> {
 
 /** The newest plan of each kind that needs a person, for one sync. */
 export async function gatedPlans(services: Services, sync: Sync): Promise<PlanState[]> {
-  const newest = (kind: Plan["kind"]) =>
+  const [newest, found] = await services.db.batch([
     services.db
       .select(planColumns)
       .from(plans)
-      .where(and(eq(plans.syncId, sync.id), eq(plans.kind, kind)))
-      .orderBy(desc(plans.createdAt), desc(sql`rowid`))
-      .limit(1);
-  const [drafts, deletes, found] = await services.db.batch([
-    newest("draft"),
-    newest("deletes"),
+      .where(and(eq(plans.syncId, sync.id), ne(plans.kind, "window"), isNewest))
+      .orderBy(sql`kind <> 'draft'`, desc(plans.createdAt)),
     cursorsOf(services, sync.id),
   ]);
-  return [...drafts, ...deletes].map((plan) => ({ plan, sync, cursors: found }));
+  return newest.map((plan) => ({ plan, sync, cursors: found }));
 }
 
 export interface PlanOrigin {

@@ -26,6 +26,9 @@ export async function claimRun(services: Services, fence: Fence, claim: RunClaim
   const activates = sql`${owner} and ${isDraft}`;
   // A run that starts once the sync is due is that scheduled run, which spares the tick a written row.
   const nextRunAt = sql`iif(next_run_at <= ${claim.startedAt}, ${claim.nextRunAt}, next_run_at)`;
+  // The approver of held changes can allow the same from now on.
+  const allowed = (part: "guard" | "share") =>
+    sql`(select decision ->> ${`$.allow.${part}`} from plans where id = ${plan?.id ?? ""})`;
   const results = await db.batch([
     db
       .update(syncs)
@@ -51,6 +54,18 @@ export async function claimRun(services: Services, fence: Fence, claim: RunClaim
           ${JSON.stringify(claim.startedBy)}, ${claim.startedAt}, null, null, null where ${owner}`,
       )
       .onConflictDoNothing(),
+    db
+      .update(syncs)
+      .set({
+        live: sql`json_patch(live, json_object('definition', json_object('guards', json_object(${allowed("guard")}, ${allowed("share")}))))`,
+      })
+      .where(
+        and(
+          eq(syncs.id, fence.syncId),
+          owner,
+          sql`live ->> '$.id' = ${revision.id} and ${allowed("guard")} is not null`,
+        ),
+      ),
     ...resetCursors(services, fence.syncId, revision, activates),
     db
       .update(syncs)
@@ -81,7 +96,7 @@ export async function closeRun(
   { db, now }: Services,
   fence: Fence,
   { id, ...end }: RunEnd,
-  learned: Partial<Pick<Sync, "health" | "stuckRuns" | "syncedAt">>,
+  learned: Partial<Pick<Sync, "health" | "stuckRuns" | "syncedAt" | "rejected" | "holds" | "announced">>,
 ): Promise<number> {
   const open = sql`exists (select 1 from runs where runs.id = ${id} and status = 'running')`;
   const results = await db.batch([

@@ -8,6 +8,7 @@ const marks: Record<ChangeView["op"], [symbol: string, colour: Colour, words: st
   insert: ["+", "green", "to insert"],
   update: ["~", "yellow", "to update"],
   delete: ["-", "red", "to delete"],
+  leave: ["<", "yellow", "to leave the lists"],
   rejected: ["!", "red", "rejected"],
   skipped: ["/", "dim", "skipped"],
   unchanged: ["=", "dim", "unchanged"],

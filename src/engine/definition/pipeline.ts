@@ -24,6 +24,8 @@ export interface Pipeline {
   mapper: Mapper;
   /** The destination's fields that carry an opt-out. */
   optOutFields: string[];
+  /** The lists that the sync puts its records on. */
+  lists: string[];
   /** What each scope reads, in the order in which scopes are read. */
   selections: Map<string, Selection>;
   /** What a ledger must be about to be of use here. */
@@ -138,7 +140,21 @@ async function assemble(
     timezone: definition.timezone,
   };
   const optOutFields = (destinationFields ?? []).filter(({ optOut }) => optOut).map(({ name }) => name);
-  return { revision, settings, from, to, source, sourceFields, destination, target, mapper, optOutFields, selections };
+  const lists = destination.lists?.of(options) ?? [];
+  return {
+    revision,
+    lists,
+    settings,
+    from,
+    to,
+    source,
+    sourceFields,
+    destination,
+    target,
+    mapper,
+    optOutFields,
+    selections,
+  };
 }
 
 function missing(path: string, meaning: string): OperationError {

@@ -10,6 +10,11 @@ export function settingsOf(given: Definition) {
     planHours: given.planHours ?? 1,
     onRejected: given.onRejected ?? "park",
     deleteShare: given.guards?.deleteShare ?? 0.1,
+    renameShare: given.guards?.renameShare ?? 0.1,
+    clearShare: given.guards?.clearShare ?? 0.25,
+    leaveShare: given.guards?.leaveShare ?? 0.5,
+    growthShare: given.guards?.growthShare ?? 1,
+    keepOnLists: given.keepOnLists ?? false,
     deleteCount: given.guards?.deleteCount ?? 5,
   };
 }

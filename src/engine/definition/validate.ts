@@ -121,7 +121,7 @@ function checkDestination({ revision, destination, settings }: Pipeline): void {
       `Map a source field to it. ${suggest(matchOn, mapped)}`,
     );
   }
-  if (settings.mode === "mirror" && !destination.remove) {
+  if (settings.mode === "mirror" && !destination.remove && !destination.lists?.only) {
     throw invalid("mode", "mirror deletes, and this destination cannot.", "Use upsert.");
   }
   if (settings.mode === "update_only" && !destination.lookup) {

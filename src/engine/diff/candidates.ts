@@ -1,4 +1,4 @@
-import { IN_SOURCE, type Row } from "../ledger/row.ts";
+import { IN_SOURCE, type Row, type RowState } from "../ledger/row.ts";
 import type { DiffContext } from "./context.ts";
 import { namesErased } from "./erasures.ts";
 import type { MappedRecord } from "./record.ts";
@@ -6,7 +6,7 @@ import type { MappedRecord } from "./record.ts";
 /** A mapped record beside what the ledger knows of it. */
 export interface Candidate {
   readonly record: MappedRecord;
-  /** The ledger says that nothing is to be done for these values: they were delivered, or rejected and parked. */
+  /** The ledger says that nothing is to be done for these values: they were delivered or rejected, or wait for a guard. */
   readonly unchanged: boolean;
   /** Its ledger row, unless it has none or is delivered as it is. */
   readonly row: Row | undefined;
@@ -15,6 +15,8 @@ export interface Candidate {
   /** Orders its change among those of other records. A second try of the same values keeps the number of the first. */
   readonly sequence: number;
   readonly erased: boolean;
+  /** It is delivered as it is, and its row has yet to learn its marks. */
+  readonly lacksMarks: boolean;
   /** Set if it has no key of its own. `record.key` is then an id made for the ledger, and this the key it shares. */
   readonly unkeyed?: { sharedKey: string | null };
 }
@@ -30,19 +32,25 @@ export function candidatesOf(context: DiffContext, records: MappedRecord[]): Can
     return summary && !(summary.upToDate && isSame(record, summary));
   });
   const rows = differing.length > 0 ? ledger?.find(differing.map(({ key }) => key)) : undefined;
-  const parks = pipeline.settings.onRejected === "park" && !context.isNewRevision;
+  const waiting: RowState[] = [
+    "queued",
+    "withheld",
+    ...(pipeline.settings.onRejected === "park" ? (["rejected"] as const) : []),
+  ];
+  const parked = context.isNewRevision ? [] : waiting;
 
   return records.map((record, index) => {
     const summary = summaries[index];
     const row = summary && rows?.get(record.key);
     const same = summary !== undefined && isSame(record, summary);
-    const unchanged = same && (summary.upToDate || (row?.state === "rejected" && parks));
+    const unchanged = same && (summary.upToDate || (row !== undefined && parked.includes(row.state)));
     const isRetry = same && row && row.state !== "skipped" && IN_SOURCE.includes(row.state);
     return {
       record,
       unchanged,
       row,
       ordinal: summary?.ordinal,
+      lacksMarks: unchanged && summary?.lacksMarks === true,
       sequence: summary && (unchanged || isRetry) ? summary.sequence : context.newSequence(),
       erased:
         !unchanged &&
@@ -67,4 +75,13 @@ export function isSendable({ unchanged, erased, record }: Candidate): boolean {
 /** An opt-out and a change of match value must each be written, even if a later record then overwrites the rest. */
 export function maySupersede(candidate: Candidate): boolean {
   return !candidate.record.optsOut && formerMatches(candidate).length === 0;
+}
+
+/** Whether the sync has yet to send anything for this record to its present match value. */
+export function isFirstWrite({ row, record }: Candidate): boolean {
+  // A record that was skipped or superseded stands for a destination record that it never wrote.
+  return (
+    !row?.destinationKeys.includes(record.match) ||
+    (row.neverConfirmed && row.origin === "found" && row.firstSentAt === undefined)
+  );
 }

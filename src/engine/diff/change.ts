@@ -1,7 +1,7 @@
 // What becomes of a record. Plans digest changes, runs carry them out, and pages and `syncs.explain` show them.
 import type { WriteRecord } from "../../connectors/contract/destination.ts";
 import type { PlanCounts } from "../../state/counts.ts";
-import type { Row } from "../ledger/row.ts";
+import type { Guarded, Row } from "../ledger/row.ts";
 import type { Candidate } from "./candidates.ts";
 
 /** A record that is sent. It is handed to the destination as it is. */
@@ -11,6 +11,13 @@ export interface Write extends Readonly<WriteRecord> {
   readonly op: "insert" | "update";
   /** The destination said whether it has the record. Otherwise `op` comes from the ledger. */
   readonly verified: boolean;
+  readonly join: string[];
+  /** Its row's marks once it is written. */
+  readonly marks: bigint;
+  /** Set for the sync's first write to this destination record. */
+  readonly origin: Row["origin"] | undefined;
+  /** The row that stood for this destination record under another key. */
+  readonly heirOf: Pick<Row, "firstSentAt"> | undefined;
   /** The former match values under which it leaves a record behind. Only `mirror` deletes those. */
   readonly orphans: string[];
   /** The keys of other records that must be written again after it. */
@@ -24,16 +31,25 @@ export type RecordChange =
       /** Nothing has changed since it was delivered or rejected. */
       | { action: "none"; supersededBy?: string }
       /** The ledger has never met it, and the destination already has these values. */
-      | { action: "adopt" }
+      | { action: "adopt"; marks: bigint }
       | { action: "reject"; reason: string }
-      | { action: "skip"; reason: "erased" | "update_only" | "insert_only" }
+      | { action: "skip"; reason: "erased" | "update_only" | "insert_only" | "deleted_by_proposal" }
+      /** A guard counts this kind of change, and decides once the run has read the whole source. */
+      | { action: "queue"; guarded: Guarded }
       /** Another record with the same match value changed later. An apply may not know which. */
       | { action: "supersede"; by: string | null }
       /** An apply leaves it to the next run, because its plan does not cover what would be done now. */
       | { action: "defer"; reason: "source_changed" | "destination_changed" }
     >);
 
-export type KeepReason = "still_claimed" | "opted_out" | "older_than_sync" | "already_gone";
+export type KeepReason =
+  | "still_claimed"
+  | "other_sync"
+  | "other_sync_unknown"
+  | "changed_by_proposal"
+  | "opted_out"
+  | "older_than_sync"
+  | "already_gone";
 
 export interface Deletion {
   readonly action: "delete";
@@ -45,11 +61,29 @@ export interface Deletion {
   readonly requeue: string[];
 }
 
-/** What becomes of a ledger row that the source no longer has, in `mirror`. */
+/** What becomes of a row that the source no longer has, in `mirror`. `heirs` take over its destination record. */
 export type AbsenceChange =
-  Deletion | { readonly action: "keep"; readonly row: Row; readonly reason: KeepReason; readonly requeue: string[] };
+  | Deletion
+  | {
+      readonly action: "keep";
+      readonly row: Row;
+      readonly reason: KeepReason;
+      readonly requeue: string[];
+      readonly heirs: string[];
+    };
 
-export type Change = RecordChange | AbsenceChange;
+/** A record that has left the selection, or lost its address, is taken off the lists that the sync put it on. */
+export interface Leave {
+  readonly action: "leave";
+  readonly row: Row;
+  readonly matches: string[];
+  readonly lists: string[];
+}
+
+/** `stay`: it leaves no list. With `member` it still counts as on them, and without it as having left. */
+export type ListChange = Leave | { readonly action: "stay"; readonly row: Row; readonly member: boolean };
+
+export type Change = RecordChange | AbsenceChange | ListChange;
 
 export type Op = keyof PlanCounts;
 
@@ -60,6 +94,8 @@ export function opOf(change: Change): Op {
       return change.candidate.record.reason === undefined ? change.op : "rejected";
     case "delete":
       return "delete";
+    case "leave":
+      return "leave";
     case "none":
     case "adopt":
       return "unchanged";
@@ -75,4 +111,14 @@ export function reasonOf(change: Change): string | undefined {
   if (change.action === "write") return change.candidate.record.reason;
   if (change.action === "supersede") return "superseded";
   return "reason" in change ? change.reason : undefined;
+}
+
+/** The former match values under which a change leaves a destination record behind. */
+export function orphansOf(change: RecordChange): string[] {
+  if (change.action === "write") return change.orphans;
+  // `update_only` does not follow a record to a match value that the destination lacks.
+  const { row, record } = change.candidate;
+  const isLeft =
+    change.action === "skip" && change.reason === "update_only" && !row?.destinationKeys.includes(record.match);
+  return isLeft ? (row?.destinationKeys ?? []) : [];
 }

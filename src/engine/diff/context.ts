@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { eq } from "drizzle-orm";
 import { OperationError } from "../../errors.ts";
 import type { Services } from "../../services.ts";
@@ -10,6 +11,9 @@ import { type Pipeline, withPipeline } from "../definition/pipeline.ts";
 import { Ledger } from "../ledger/ledger.ts";
 import type { Store, SyncState } from "../object/store.ts";
 import { type Erased, erasedBy, erasureHashes } from "./erasures.ts";
+import { Marks } from "./marks.ts";
+import { listsUnder, type OtherSyncs, otherSyncs, recordsOf } from "./other-syncs.ts";
+import { type LoadedOverrides, loadOverrides } from "./overrides.ts";
 
 /** What D1 says about a sync, read in one transaction so that a revision is never paired with a changed account. */
 export interface Snapshot {
@@ -38,27 +42,64 @@ export interface DiffContext {
   ledger: Ledger | undefined;
   state: SyncState;
   erased: Erased | undefined;
+  marks: Marks;
+  overrides: LoadedOverrides | undefined;
+  otherSyncs: OtherSyncs;
   /** The revision has not run yet. Its first run tries every rejected record and every held delete again. */
   isNewRevision: boolean;
   newSequence(): number;
+}
+
+/** Whether the ledger is about the same records in the same place. Otherwise the revision starts an empty one. */
+function ledgerFits(state: SyncState, { ledgerId, destination, revision }: Pipeline): boolean {
+  const options = revision.definition.destination.options ?? {};
+  const samePlace = (destination.placeOptions ?? []).every((name) =>
+    isDeepStrictEqual((state.options ?? options)[name], options[name]),
+  );
+  return state.ledgerId === ledgerId && samePlace;
+}
+
+/** The parts of a context that a run and a plan have in common. It brings `state`, which is a copy, in line with the revision. */
+export async function prepareContext(
+  services: Services,
+  { sync, connections: found }: Snapshot,
+  pipeline: Pipeline,
+  state: SyncState,
+) {
+  const { destination, revision, to } = pipeline;
+  state.options ??= sync.live?.definition.destination.options;
+  const fits = ledgerFits(state, pipeline);
+  if (!fits) Object.assign(state, { names: [], inheritedLists: [] });
+  state.inheritedLists ??= listsUnder(destination, state.options ?? {});
+  state.names ??= [];
+  const connection = found.find(({ name }) => name === to.name) as Connection;
+  const records = recordsOf(revision.definition.destination.stream, destination);
+  return {
+    fits,
+    marks: new Marks(state.names, pipeline, state.inheritedLists),
+    overrides: await loadOverrides(services, connection, records, revision.matchOn),
+    otherSyncs: otherSyncs(services, sync, found, pipeline),
+  };
 }
 
 /** Opens a revision for diffing its records without writing anything. */
 export function withDiffContext<T>(
   services: Services,
   store: Store,
-  { sync, connections: found, erased }: Snapshot,
+  snapshot: Snapshot,
   revision: Revision,
   use: (context: DiffContext) => Promise<T>,
 ): Promise<T> {
-  return withPipeline(services, found, revision, sync.createdAt, (pipeline) => {
+  return withPipeline(services, snapshot.connections, revision, snapshot.sync.createdAt, async (pipeline) => {
     const state = store.read();
+    const { fits, ...prepared } = await prepareContext(services, snapshot, pipeline, state);
     let sequence = state.nextSequence;
     return use({
+      ...prepared,
       pipeline,
       state,
-      erased,
-      ledger: state.ledgerId === pipeline.ledgerId ? new Ledger(store) : undefined,
+      erased: snapshot.erased,
+      ledger: fits ? new Ledger(store) : undefined,
       isNewRevision: state.revisionId !== revision.id,
       newSequence: () => sequence++,
     });

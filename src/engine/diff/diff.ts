@@ -1,14 +1,12 @@
 // The one decision about what becomes of a record. Nothing here reads or writes anything.
-import type { Pipeline } from "../definition/pipeline.ts";
 import type { Row } from "../ledger/row.ts";
-import { type Candidate, formerMatches, maySupersede } from "./candidates.ts";
-import type { AbsenceChange, Change, KeepReason, RecordChange } from "./change.ts";
+import { type Candidate, formerMatches, isFirstWrite, maySupersede } from "./candidates.ts";
+import type { AbsenceChange, Change, KeepReason, ListChange, RecordChange } from "./change.ts";
 import { sameValues } from "./compare.ts";
-import type { Claim, Facts } from "./facts.ts";
-
-export type Rules = Pick<Pipeline, "settings" | "target"> & {
-  destination: Pick<Pipeline["destination"], "renames" | "lists">;
-};
+import type { Claims, Facts } from "./facts.ts";
+import { claimsOn, moveOf, wasCreated } from "./identity.ts";
+import { payloadOf } from "./payload.ts";
+import type { Rules } from "./rules.ts";
 
 /** A record of the source, or the ledger row of one that the source no longer has. */
 export type Subject = Candidate | Row;
@@ -25,22 +23,24 @@ const NONE: never[] = [];
 function diffRecord(candidate: Candidate, facts: Facts, rules: Rules, later: Candidate | undefined): RecordChange {
   const { record, row } = candidate;
   const { match } = record;
-  const newer = othersOn(match, facts, record.key).filter(({ sequence }) => sequence > candidate.sequence);
-  const winner = newer.find(({ state }) => state === "delivered")?.id;
+  const claims = claimsOn(match, facts, record.key);
+  const newer = claims.length === 0 ? NONE : claims.filter(({ sequence }) => sequence > candidate.sequence);
+  const winner = newer.length === 0 ? undefined : newer.find(({ state }) => state === "delivered")?.id;
   if (candidate.unchanged) return { action: "none", candidate, supersededBy: winner };
   if (candidate.erased) return { action: "skip", candidate, reason: "erased" };
   if (record.json === "") return { action: "reject", candidate, reason: record.reason as string };
 
   const existing = facts.destination.size === 0 ? undefined : facts.destination.get(match);
   const former = formerMatches(candidate);
-  const move = former.length === 0 ? undefined : moveOf(candidate, former, facts, rules);
+  const move = former.length === 0 ? undefined : moveOf(candidate, facts, rules);
+  const renameFrom = move?.renameFrom;
   const known = row !== undefined && !row.neverConfirmed;
   const exists =
     existing === undefined
       ? known && row.destinationKeys.includes(match)
-      : existing !== null || move?.renameFrom !== undefined;
+      : existing !== null || renameFrom !== undefined;
 
-  const { mode } = rules.settings;
+  const { mode } = rules.pipeline.settings;
   if (mode === "update_only" && !exists) return { action: "skip", candidate, reason: mode };
   // A person who is there under a former match value is not new. Without a lookup, only the ledger can tell.
   if (
@@ -48,11 +48,23 @@ function diffRecord(candidate: Candidate, facts: Facts, rules: Rules, later: Can
     (exists || former.some((each) => facts.destination.get(each) ?? (known && existing === undefined)))
   )
     return { action: "skip", candidate, reason: mode };
+  if (!existing && rules.overrides?.(match)?.deleted)
+    return { action: "skip", candidate, reason: "deleted_by_proposal" };
 
   const by = later?.record.key ?? winner;
   if (by !== undefined && maySupersede(candidate)) return { action: "supersede", candidate, by };
-  if (!row && !record.reason && existing && !existing.incomplete && sameValues(record.values, existing.values))
-    return { action: "adopt", candidate };
+
+  const isFirst = renameFrom === undefined && isFirstWrite(candidate);
+  const heirOf = isFirst && existing !== null ? move?.heirOf : undefined;
+  const isNew = existing === null && renameFrom === undefined;
+  const { values, json, join, marks } = payloadOf(
+    candidate,
+    isFirst ? (heirOf ? heirOf.marks : 0n) : row?.marks,
+    isNew,
+    rules,
+  );
+  if (!row && !record.reason && existing && !existing.incomplete && sameValues(values, existing.values))
+    return { action: "adopt", candidate, marks };
 
   return {
     action: "write",
@@ -60,61 +72,67 @@ function diffRecord(candidate: Candidate, facts: Facts, rules: Rules, later: Can
     op: exists ? "update" : "insert",
     verified: existing !== undefined,
     match,
-    values: record.values,
-    json: record.json,
+    values,
+    json,
+    join,
+    marks,
+    origin: isNew ? "created" : !isFirst ? undefined : (heirOf?.origin ?? (existing ? "found" : "unknown")),
+    heirOf,
     known,
-    join: rules.destination.lists?.of(rules.target.options, record.values),
     again: row?.route === "direct",
-    renameFrom: move?.renameFrom,
+    renameFrom,
     optOuts: move?.optOuts,
     orphans: move?.orphans ?? NONE,
     // A later change must win again, and a record that shares a former match value must get its own values back.
-    requeue: newer.length === 0 && !move ? NONE : [...newer, ...(move?.sharers ?? [])].map(({ id }) => id),
+    requeue:
+      newer.length === 0 && !move
+        ? NONE
+        : [...newer, ...(move?.sharers.filter(wroteBefore(row as Row)) ?? [])].map(({ id }) => id),
   };
 }
 
-function othersOn(match: string, { claims }: Facts, id: string): Claim[] {
-  return (claims.size > 0 && claims.get(match)?.filter((claim) => claim.id !== id)) || NONE;
-}
-
-/**
- * How a changed match value is carried out. A record with an opt-out is never renamed: it stays as the record of
- * that opt-out, and the new match value gets the same opt-outs.
- */
-function moveOf({ record, row }: Candidate, former: string[], facts: Facts, { destination }: Rules) {
-  const optOuts = former.flatMap((match) => facts.destination.get(match)?.optOuts ?? facts.suppressed.get(match) ?? []);
-  const own = former.filter(
-    (match) => facts.destination.get(match) !== null && othersOn(match, facts, record.key).length === 0,
-  );
-  const mayRename = destination.renames && optOuts.length === 0 && facts.destination.get(record.match) === null;
-  const renameFrom = mayRename ? own.find((match) => facts.destination.has(match)) : undefined;
-  return {
-    renameFrom,
-    optOuts: optOuts.length > 0 ? [...new Set(optOuts)] : undefined,
-    // An unanswered write can still land under any of them.
-    orphans: row?.unconfirmed ? former : own.filter((match) => match !== renameFrom),
-    sharers: former.flatMap((match) => othersOn(match, facts, record.key)),
-  };
-}
+/** Whether the destination record may hold the values of `row`, and not those of the other record that shares it. */
+const wroteBefore = (row: Row) => (other: { sequence: number }) =>
+  other.sequence < row.sequence || row.unconfirmed !== undefined;
 
 function diffAbsent(row: Row, facts: Facts, rules: Rules): AbsenceChange {
   const reasons = row.destinationKeys.map((match) => reasonToKeep(row, match, facts, rules));
   const matches = row.destinationKeys.filter((_, index) => reasons[index] === undefined);
-  const spared = reasons.find((reason) => reason === "opted_out" || reason === "older_than_sync");
-  // Where this row's values are the last that were written, the records that stay write theirs again.
-  const requeue = row.destinationKeys
-    .flatMap((match) => othersOn(match, facts, row.id))
-    .filter(({ sequence }) => sequence < row.sequence || row.unconfirmed)
-    .map(({ id }) => id);
+  const spared = reasons.find((reason) => reason && reason !== "still_claimed" && reason !== "already_gone");
+  const claims = row.destinationKeys.flatMap((match) => claimsOn(match, facts, row.id));
+  const requeue = claims.filter(wroteBefore(row)).map(({ id }) => id);
   if (matches.length > 0) return { action: "delete", row, matches, spared, requeue };
-  return { action: "keep", row, reason: spared ?? reasons[0] ?? "already_gone", requeue };
+  const heirs = claims
+    .filter((each) => each.destinationKeys.some((match) => row.destinationKeys.includes(match)))
+    .map(({ id }) => id);
+  return { action: "keep", row, reason: spared ?? reasons[0] ?? "already_gone", requeue, heirs };
 }
 
-function reasonToKeep(row: Row, match: string, facts: Facts, { target }: Rules): KeepReason | undefined {
+function reasonToKeep(row: Row, match: string, facts: Facts, rules: Rules): KeepReason | undefined {
   const existing = facts.destination.get(match);
-  if (othersOn(match, facts, row.id).length > 0) return "still_claimed";
+  if (claimsOn(match, facts, row.id).length > 0) return "still_claimed";
+  if (facts.elsewhere.lists.has(match)) return "other_sync";
   if (existing?.optOuts?.length) return "opted_out";
-  if (row.origin === "found" || (existing?.createdAt ?? Infinity) < target.syncCreatedAt) return "older_than_sync";
   // After an unanswered request a missing record proves nothing, so it is deleted all the same.
-  return existing === null && !row.unconfirmed ? "already_gone" : undefined;
+  if (existing === null && !row.unconfirmed) return "already_gone";
+  if (!wasCreated(row, existing, rules)) return "older_than_sync";
+  if (rules.overrides?.(match)?.written) return "changed_by_proposal";
+  return facts.elsewhere.asOf < (row.leftAt ?? Infinity) ? "other_sync_unknown" : undefined;
+}
+
+/** Which lists a row leaves that has left the selection or lost its address, whatever becomes of its record. */
+export function diffLists(row: Row, claims: Claims, { pipeline, marks, overrides }: Rules): ListChange {
+  if (pipeline.settings.keepOnLists) return { action: "stay", row, member: true };
+  const matches = row.destinationKeys.filter(
+    (match) => !claimsOn(match, claims, row.id).some((other) => other.match === match),
+  );
+  const wanted = matches.flatMap((match) => [
+    ...(claims.elsewhere.lists.get(match) ?? []),
+    ...(overrides?.(match)?.joined ?? []),
+  ]);
+  const joined = marks.listsIn(row.marks ?? (row.origin === "found" && row.neverConfirmed ? 0n : marks.inherited));
+  const lists = joined.filter((list) => !wanted.includes(list));
+  return matches.length > 0 && lists.length > 0
+    ? { action: "leave", row, matches, lists }
+    : { action: "stay", row, member: false };
 }

@@ -1,21 +1,35 @@
 // Everything that the diff needs to ask of the destination and of the ledger. It asks before it decides.
+
 import type { OptOuts } from "../../connectors/contract/connector.ts";
 import type { Existing } from "../../connectors/contract/destination.ts";
 import { ProviderError } from "../../connectors/contract/provider-error.ts";
 import type { Pipeline } from "../definition/pipeline.ts";
-import type { Row } from "../ledger/row.ts";
-import { type Candidate, formerMatches, isSendable } from "./candidates.ts";
+import { IN_SOURCE, type Row } from "../ledger/row.ts";
+import { unfiltered } from "../source/reader.ts";
+import { type Candidate, formerMatches, isFirstWrite, isSendable } from "./candidates.ts";
 import type { DiffContext } from "./context.ts";
+import { searchSource } from "./in-source.ts";
+import type { Elsewhere } from "./other-syncs.ts";
 
-export type Claim = Pick<Row, "id" | "state" | "sequence">;
+export type Holder = Pick<
+  Row,
+  "id" | "state" | "sequence" | "match" | "destinationKeys" | "origin" | "firstSentAt" | "marks"
+>;
 
-export interface Facts {
+/** Who else has to do with some match values. */
+export interface Claims {
+  /** For each match value that was asked about, the rows of the ledger that were written under it or have it. */
+  holders: Map<string, Holder[]>;
+  elsewhere: Elsewhere;
+}
+
+export interface Facts extends Claims {
   /** What the destination holds under each match value that it answered for. Null means that it has nothing. */
   destination: Map<string, Existing | null>;
   /** The opt-outs that the connection remembers of records that the destination no longer has. */
   suppressed: OptOuts;
-  /** For each match value that was asked about, the source records that were written under it. */
-  claims: Map<string, Claim[]>;
+  /** The former match values that the source is known to have still, under another key. */
+  inSource: Set<string>;
 }
 
 /**
@@ -29,12 +43,23 @@ interface Question {
   absent?: Row[];
   /** Further match values that a plan or a page wants to know about. */
   alsoAbout?: string[];
-  /** The ledger's answer, where the caller has it already. */
-  claims?: Facts["claims"];
+  /** The answer of `gatherClaims`, where the caller has it already. */
+  claims?: Claims;
+}
+
+/** Finding the holders is a scan of the ledger, and the other syncs read their sources, so ask about many at once. */
+export async function gatherClaims(
+  { ledger, otherSyncs }: DiffContext,
+  leaving: string[],
+  others: string[] = [],
+): Promise<Claims> {
+  const elsewhere = await otherSyncs(leaving);
+  const asked = [...leaving, ...others];
+  return { holders: ledger?.holders(asked) ?? new Map(asked.map((match) => [match, []])), elsewhere };
 }
 
 export async function gatherFacts(context: DiffContext, question: Question, depth: Depth): Promise<Facts> {
-  const { pipeline, ledger } = context;
+  const { pipeline, overrides } = context;
   const { mode } = pipeline.settings;
   const { candidates = [], absent = [], alsoAbout = [] } = question;
   const matchesOf = (some: Candidate[]) => some.map(({ record }) => record.match);
@@ -42,23 +67,34 @@ export async function gatherFacts(context: DiffContext, question: Question, dept
   const moving = known.filter((each) => formerMatches(each).length > 0);
   const former = moving.flatMap(formerMatches);
   const leaving = absent.flatMap(({ destinationKeys }) => destinationKeys);
-  const everyRecord = depth !== "required" || mode === "insert_only" || mode === "update_only";
-  const sendable = everyRecord ? [...matchesOf(candidates.filter(isSendable)), ...alsoAbout] : [];
 
+  const everyRecord = depth !== "required" || mode === "insert_only" || mode === "update_only";
+  const dependsOnDestination = (each: Candidate) =>
+    everyRecord ||
+    (pipeline.destination.lookupBeforeInsert && isFirstWrite(each)) ||
+    overrides?.(each.record.match)?.deleted;
+  const mayDepend = everyRecord || pipeline.destination.lookupBeforeInsert || overrides;
+  const asked = mayDepend
+    ? [...matchesOf(candidates.filter((each) => isSendable(each) && dependsOnDestination(each))), ...alsoAbout]
+    : [];
   // Only a second try can be older than another record with the same match value.
   const contested =
-    depth === "required" ? matchesOf(known.filter((each) => each.row?.sequence === each.sequence)) : sendable;
-  const asked = [...former, ...leaving, ...contested];
-  const claims = question.claims ?? ledger?.claims(asked) ?? new Map(asked.map((match) => [match, []]));
-  const unclaimed = depth === "required" ? leaving.filter((match) => !claims.get(match)?.length) : leaving;
+    depth === "required" ? matchesOf(known.filter((each) => each.row?.sequence === each.sequence)) : asked;
+  const claims =
+    question.claims ?? (await gatherClaims(context, [...former, ...leaving], [...matchesOf(moving), ...contested]));
+
+  const isClaimed = (match: string) =>
+    claims.elsewhere.lists.has(match) || claims.holders.get(match)?.some(({ state }) => IN_SOURCE.includes(state));
+  const unclaimed = depth === "required" ? leaving.filter((match) => !isClaimed(match)) : leaving;
   const destination = await lookUpDestination(
     pipeline,
-    [...unclaimed, ...former, ...matchesOf(moving), ...sendable],
+    [...unclaimed, ...former, ...matchesOf(moving), ...asked],
     depth,
   );
   // A record that someone deleted at the provider took its opt-outs with it.
   const suppressed = await pipeline.to.recallOptOuts(former.filter((match) => destination.get(match) === null));
-  return { destination, suppressed, claims };
+  const stayed = former.length === 0 ? [] : await searchSource(context, former, [unfiltered(pipeline)]);
+  return { ...claims, destination, suppressed, inSource: new Set(stayed?.map(({ address }) => address)) };
 }
 
 /** Empty if the destination cannot be asked. */
@@ -67,7 +103,8 @@ export async function lookUpDestination(
   matches: string[],
   depth: Depth,
 ): Promise<Facts["destination"]> {
-  if (!destination.lookup || matches.length === 0) return new Map();
+  if (!destination.lookup || matches.length === 0 || (depth !== "required" && depth.maxRequests === 0))
+    return new Map();
   const maxRequests = depth === "required" ? 2 * matches.length + 10 : depth.maxRequests;
   const found = await destination.lookup(target, [...new Set(matches)], maxRequests);
   if (depth !== "required" || matches.every((match) => found.has(match))) return found;

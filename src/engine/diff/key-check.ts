@@ -84,10 +84,10 @@ export class KeyCheck {
   }
 
   async #lookUp(contested: Candidate[]): Promise<MappedRecord[]> {
-    const { pipeline, state } = this.#context;
+    const { pipeline } = this.#context;
     const keys = contested.map(({ record }) => record.key);
     const found = await Array.fromAsync(lookUp(pipeline, keys, this.#selections));
-    return mapRecords(pipeline, state.seed, found.flat(), true);
+    return mapRecords(this.#context, found.flat(), true);
   }
 
   #withUnkeyed(candidates: Candidate[], losers: Set<Candidate>): Candidate[] {
@@ -106,7 +106,7 @@ export class KeyCheck {
   /** Its id stays the same from read to read, so that the ledger lists it once. */
   #asUnkeyed(record: MappedRecord): MappedRecord {
     const { pipeline, state } = this.#context;
-    const hash = digestOf(`${record.key}\0${record.match || record.digest}`, state.seed);
+    const hash = digestOf(`${record.key}\0${record.address || record.digest}`, state.seed);
     const occurrence = (this.#occurrences.get(hash) ?? 0) + 1;
     this.#occurrences.set(hash, occurrence);
     const key = unkeyedId(hash, occurrence);

@@ -5,6 +5,7 @@ import { hashOf } from "../ledger/hash-set.ts";
 import { storedKey } from "../ledger/stored-key.ts";
 import { Rejection } from "../mapping/compile.ts";
 import { isStorable, keyOf } from "../source/reader.ts";
+import type { Marks } from "./marks.ts";
 
 /** A source record after the mapping. It is mapped and serialised once. */
 export interface MappedRecord {
@@ -22,15 +23,24 @@ export interface MappedRecord {
   /** Why the mapping rejects it. `json` then holds its opt-outs, if it has any, since those are sent all the same. */
   readonly reason: string | undefined;
   readonly optsOut: boolean;
+  /** Its match value, even where another field gets it rejected. */
+  readonly address: string;
+  /** The mapped fields that have no value, if there are any. */
+  readonly gaps: ReturnType<Marks["gapsIn"]>;
 }
 
 export const NO_VALUES = {};
 
-/** With `jsonOnly`, the records keep no `values`, which take several times the memory of their JSON. */
-export function mapRecords(pipeline: Pipeline, seed: number, records: DataRecord[], jsonOnly = false): MappedRecord[] {
+/** With `jsonOnly`, a record with no gaps keeps no `values`, which take several times the memory of their JSON. */
+export function mapRecords(
+  context: { pipeline: Pipeline; state: { seed: number }; marks: Marks },
+  records: DataRecord[],
+  jsonOnly = false,
+): MappedRecord[] {
+  const { pipeline, state, marks } = context;
   const { mapper, revision, destination, target, optOutFields } = pipeline;
   // Other options make another write, even of the same values.
-  const digestSeed = digestOf(JSON.stringify(target.options ?? null), seed) | 0;
+  const digestSeed = digestOf(JSON.stringify(target.options ?? null), state.seed) | 0;
   return records.map((record, index) => {
     const key = keyOf(record, revision.key);
     const mapped = mapper.map(record);
@@ -40,15 +50,19 @@ export function mapRecords(pipeline: Pipeline, seed: number, records: DataRecord
     let json = match === "" ? "" : JSON.stringify(values);
     if (match === "") reason ??= `missing_match:${revision.matchOn}`;
     if (json.length > destination.batch.bytes) [reason, json] = ["too_large", ""];
+    const gaps = json === "" ? undefined : marks.gapsIn(values as DataRecord);
+    const named = match === "" && mapped instanceof Rejection ? mapper.mapMatch(record) : undefined;
     return {
       key,
       keyHash: hashOf(storedKey(key)),
       index,
       match,
-      values: values && !jsonOnly ? values : NO_VALUES,
+      values: values && (!jsonOnly || gaps) ? values : NO_VALUES,
       json,
       digest: digestOf(reason === undefined ? json : reason + json, digestSeed),
       reason,
+      address: named && !(named instanceof Rejection) ? foldMatchIn(named, revision.matchOn) : match,
+      gaps,
       optsOut: optOutFields.length > 0 && optOutFields.some((field) => values?.[field] === true),
     };
   });

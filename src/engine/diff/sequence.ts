@@ -1,9 +1,12 @@
 // Diffs several records as if each were written before the next, which is how a run's batches behave.
+
 import { HashSet, hashOf } from "../ledger/hash-set.ts";
+import { newRow, orphanOf, type Row } from "../ledger/row.ts";
 import { type Candidate, formerMatches, isSendable, maySupersede } from "./candidates.ts";
 import type { RecordChange } from "./change.ts";
-import { diff, type Rules } from "./diff.ts";
+import { diff } from "./diff.ts";
 import type { Facts } from "./facts.ts";
+import type { Rules } from "./rules.ts";
 
 /** Leaves `facts` as they will be once all the changes have been made. */
 export function diffInOrder(candidates: Candidate[], facts: Facts, rules: Rules, mayShareMatch = true): RecordChange[] {
@@ -11,7 +14,7 @@ export function diffInOrder(candidates: Candidate[], facts: Facts, rules: Rules,
   return candidates.map((candidate) => {
     const later = latest?.get(candidate.record.match);
     const change = diff(candidate, facts, rules, later === candidate ? undefined : later);
-    if (facts.destination.size > 0 || facts.claims.size > 0) project(change, facts);
+    if (facts.destination.size > 0 || facts.holders.size > 0) project(change, facts);
     return change;
   });
 }
@@ -31,16 +34,19 @@ function latestByMatch(candidates: Candidate[]): Map<string, Candidate> | undefi
   return new Map(sorted.map((each) => [each.record.match, each]));
 }
 
-function project(change: RecordChange, { destination, claims }: Facts): void {
+function project(change: RecordChange, { destination, holders }: Facts): void {
   if (change.action !== "write" && change.action !== "adopt" && change.action !== "supersede") return;
   const { candidate } = change;
   const { key, match } = candidate.record;
   for (const each of [match, ...formerMatches(candidate)]) {
-    const others = claims.get(each)?.filter(({ id }) => id !== key);
-    if (others) claims.set(each, others);
+    const others = holders.get(each)?.filter(({ id }) => id !== key);
+    if (others) holders.set(each, others);
   }
   const state = change.action === "supersede" ? "superseded" : "delivered";
-  claims.get(match)?.push({ id: key, state, sequence: candidate.sequence });
+  const row = candidate.row ?? newRow(key, 0);
+  holders.get(match)?.push({ ...row, state, match, destinationKeys: [match], sequence: candidate.sequence });
+  for (const left of change.action === "write" ? change.orphans : [])
+    holders.get(left)?.push(orphanOf(row as Row, left, 0));
   if (change.action !== "write" || !destination.has(match)) return;
   const before = destination.get(change.renameFrom ?? match);
   if (change.renameFrom) destination.set(change.renameFrom, null);

@@ -51,11 +51,14 @@ export class Journal {
     this.#presorted = true;
     if (this.isEmpty()) return;
     this.#store.rows(
-      `insert into ledger (key, match, digest, ordinal, sequence)
-       select item.value ->> 0, item.value ->> 1, item.value ->> 2, item.value ->> 3, item.value ->> 4
+      `insert into ledger (key, match, digest, ordinal, sequence, marks, origin, first_sent_at)
+       select item.value ->> 0, item.value ->> 1, item.value ->> 2, item.value ->> 3, item.value ->> 4,
+         item.value ->> 6, coalesce(item.value ->> 7, 0), iif(item.value ->> 7 is null, null, sent_at)
        from pending_writes, jsonb_each(pending_writes.items) as item where delivered ${order}
        on conflict do update set match = excluded.match, digest = excluded.digest, sequence = excluded.sequence,
-         state = 0, never_confirmed = 0, reason = null, destination_keys = null, route = 0, other_key = null`,
+         marks = excluded.marks, origin = iif(excluded.first_sent_at is null, origin, excluded.origin),
+         first_sent_at = coalesce(excluded.first_sent_at, first_sent_at), membership = 0, left_at = null,
+         state = 0, never_confirmed = 0, reason = null, destination_keys = null, route = 0, other_key = null, guarded = null`,
     );
     this.#store.rows("delete from pending_writes where delivered");
   }

@@ -1,18 +1,29 @@
 import type { Store } from "../object/store.ts";
+import { Census, type GuardedGroup } from "./census.ts";
 import { Journal } from "./journal.ts";
 import { PendingWrites } from "./pending-writes.ts";
 import { Receipts } from "./receipts.ts";
-import { IN_SOURCE, type Row, type RowState, type Transition, transitions, UP_TO_DATE } from "./row.ts";
+import {
+  type Guarded,
+  IN_SOURCE,
+  type MembershipTransition,
+  membershipTransitions,
+  type Row,
+  type RowState,
+  type Transition,
+  transitions,
+  UP_TO_DATE,
+} from "./row.ts";
 import { Seen } from "./seen.ts";
-import { asLists, COLUMNS, codeOf, decode, encode, inStates, type Stored } from "./storage.ts";
+import { asLists, COLUMNS, codeOf, codeOfMembership, encode, inMembership, inStates } from "./storage.ts";
 import { type StoredKey, storedAfter, storedKey } from "./stored-key.ts";
-
-const LIST = "(select value from json_each(?))";
-const DESTINATION_KEYS = "json_each(coalesce(destination_keys, json_array(match)))";
+import { LIST, Table } from "./table.ts";
 
 /** The little that it takes to tell that a record is unchanged. */
 export interface Summary {
   upToDate: boolean;
+  /** It is delivered, from a time before rows had marks. */
+  lacksMarks: boolean;
   digest: number;
   ordinal: number;
   sequence: number;
@@ -22,8 +33,8 @@ export interface Summary {
 export class Ledger {
   readonly pending: PendingWrites;
   readonly receipts: Receipts;
-  /** How often the whole ledger was scanned, which a slice must bound. */
-  scans = 0;
+  readonly census: Census;
+  readonly #table: Table;
   readonly #store: Store;
   readonly #journal: Journal;
 
@@ -32,10 +43,17 @@ export class Ledger {
     this.#journal = new Journal(store);
     this.pending = new PendingWrites(store, this.#journal);
     this.receipts = new Receipts(store);
+    this.#table = new Table(store, this.#journal);
+    this.census = new Census(this.#table);
+  }
+
+  /** How often the whole ledger was scanned, which a slice must bound. */
+  get scans(): number {
+    return this.#table.scans;
   }
 
   find(ids: string[]): Map<string, Row> {
-    const rows = this.#listsOf(ids).flatMap((list) => this.#select(`key in ${LIST}`, list));
+    const rows = this.#table.listsOf(ids).flatMap((list) => this.#table.select(`key in ${LIST}`, list));
     return new Map(rows.map((row) => [row.id, row]));
   }
 
@@ -43,16 +61,17 @@ export class Ledger {
   summaries(ids: string[]): (Summary | undefined)[] {
     const found = new Array<Summary | undefined>(ids.length);
     let offset = 0;
-    for (const list of this.#listsOf(ids)) {
+    for (const list of this.#table.listsOf(ids)) {
       const [[text, count]] = this.#store.rows<[string | null, number]>(
-        `select group_concat(concat_ws(',', asked.key, ${inStates(UP_TO_DATE)}, digest, ordinal, sequence)), json_array_length(?1)
+        `select group_concat(concat_ws(',', asked.key, (${inStates(UP_TO_DATE)}) + (state = 0 and marks is null), digest, ordinal, sequence)), json_array_length(?1)
          from json_each(?1) as asked cross join ledger on ledger.key = asked.value`,
         list,
       ) as [[string | null, number]];
       const numbers: number[] = JSON.parse(`[${text ?? ""}]`);
       for (let at = 0; at < numbers.length; at += 5) {
         found[offset + (numbers[at] as number)] = {
-          upToDate: numbers[at + 1] === 1,
+          upToDate: numbers[at + 1] !== 0,
+          lacksMarks: numbers[at + 1] === 2,
           digest: numbers[at + 2] as number,
           ordinal: numbers[at + 3] as number,
           sequence: numbers[at + 4] as number,
@@ -65,20 +84,20 @@ export class Ledger {
 
   /** The rows in any of `states`, in the order of their ids, from just past `after`. */
   page(states: RowState[], after: string | undefined, limit: number): Row[] {
-    if (!this.#hasAny(states)) return [];
-    return this.#select(`${inStates(states)} and key > ? order by key limit ?`, storedAfter(after), limit);
+    if (!this.#table.hasAnyIn(states)) return [];
+    return this.#table.select(`${inStates(states)} and key > ? order by key limit ?`, storedAfter(after), limit);
   }
 
-  *each(states: RowState[]): Generator<Row> {
-    let rows = this.page(states, undefined, 5000);
-    while (rows.length > 0) {
-      yield* rows;
-      rows = this.page(states, rows.at(-1)?.id, 5000);
-    }
+  each(states: RowState[]): Generator<Row> {
+    return paged((after) => this.page(states, after, 5000));
+  }
+
+  eachLeaving(membership: "leaving" | "held"): Generator<Row> {
+    return paged((after) => this.pageLeaving(membership, after, 5000));
   }
 
   count(...states: RowState[]): number {
-    return this.#hasAny(states) ? this.countRoughly(...states) : 0;
+    return this.#table.hasAnyIn(states) ? this.countRoughly(...states) : 0;
   }
 
   /** During a run this can include records that were just delivered. It does not slow that run down. */
@@ -86,19 +105,12 @@ export class Ledger {
     return this.#store.value(`select count(*) from ledger where ${inStates(states)}`);
   }
 
-  /** How many destination records the rows in these states stand for. */
-  countDestinationRecords(...states: RowState[]): number {
-    if (!this.#hasAny(states)) return 0;
-    return this.#store.value(
-      `select count(distinct at.value) from ledger, ${DESTINATION_KEYS} as at where ${inStates(states)}`,
-    );
-  }
-
-  /** How many rows stand for a destination record that the sync has not given up. */
-  countKnown(): number {
-    this.#journal.compact();
-    const known = inStates([...IN_SOURCE, "gone", "held"]);
-    return this.#store.value(`select count(*) from ledger where ${known} and destination_keys is not '[]'`);
+  /** The rows that are to leave the lists, or wait to, in the order of their ids, from just past `after`. */
+  pageLeaving(membership: "leaving" | "held", after: string | undefined, limit: number): Row[] {
+    const where = inMembership([membership]);
+    return this.#table.hasAny(where)
+      ? this.#table.select(`${where} and key > ? order by key limit ?`, storedAfter(after), limit)
+      : [];
   }
 
   /** The rows that the pass in progress has met, of the first `ordinals`. */
@@ -125,20 +137,20 @@ export class Ledger {
     const missing = (JSON.parse(ordinals) as number[]).filter((ordinal) => !seen.has(ordinal));
     const where = `${range} and key <= ? and ordinal in ${LIST}`;
     return {
-      rows: missing.length === 0 ? [] : this.#select(where, storedAfter(after), last, JSON.stringify(missing)),
+      rows: missing.length === 0 ? [] : this.#table.select(where, storedAfter(after), last, JSON.stringify(missing)),
       last: last === null ? null : String(last),
     };
   }
 
-  /** For each of `matches`, the rows of the records that the source still has and that were written under it. */
-  claims(matches: string[]): Map<string, Row[]> {
-    const claims = new Map(matches.map((match): [string, Row[]] => [match, []]));
-    const where = `${inStates(IN_SOURCE)} and iif(destination_keys is null, match in ${LIST},
+  /** For each of `matches`, the rows that were written under it or have it at the source, whatever their state. */
+  holders(matches: string[]): Map<string, Row[]> {
+    const holders = new Map(matches.map((match): [string, Row[]] => [match, []]));
+    const where = `match in ${LIST} or (destination_keys is not null and
       exists (select 1 from json_each(destination_keys) as at where at.value in ${LIST}))`;
-    const rows = asLists([...claims.keys()]).flatMap((list) => this.#scan(where, list, list));
+    const rows = asLists([...holders.keys()]).flatMap((list) => this.#scan(where, list, list));
     for (const row of new Map(rows.map((each) => [each.id, each])).values())
-      for (const match of row.destinationKeys) claims.get(match)?.push(row);
-    return claims;
+      for (const match of new Set([row.match ?? "", ...row.destinationKeys])) holders.get(match)?.push(row);
+    return holders;
   }
 
   /** Every row that has `match` as a match value, or as its key if it is an address. An id means nothing elsewhere. */
@@ -155,13 +167,13 @@ export class Ledger {
   /** The rows for which a request got no answer. */
   unconfirmed(): Row[] {
     this.#journal.compact();
-    return this.#select("unconfirmed_since <> 0");
+    return this.#table.select("unconfirmed_since <> 0");
   }
 
   /** The superseded rows whose winner is not delivered under their match value, or not any more. */
   withoutWinner(): Row[] {
-    if (!this.#hasAny(["superseded"])) return [];
-    return this.#select(`${inStates(["superseded"])} and not exists (select 1 from ledger as winner
+    if (!this.#table.hasAnyIn(["superseded"])) return [];
+    return this.#table.select(`${inStates(["superseded"])} and not exists (select 1 from ledger as winner
       where winner.key = ledger.other_key and winner.state = ${codeOf("delivered")} and winner.match = ledger.match)`);
   }
 
@@ -173,21 +185,44 @@ export class Ledger {
     for (const list of asLists(rows.map(encode))) this.#store.write(query, list);
   }
 
-  /** Makes a transition for each of `ids` whose state allows it. Nothing else of a row changes. */
+  /** Makes a transition for each of `ids` whose state allows it. What a guard allowed for the row no longer holds. */
   apply(name: Transition, ids: string[]): void {
     const { from, to } = transitions[name];
-    const query = `update ledger set state = ${codeOf(to)} where key in ${LIST} and +state in (${from.map(codeOf)})`;
-    for (const list of this.#listsOf(ids)) this.#store.write(query, list);
+    const query = `update ledger set state = ${codeOf(to)}, guarded = null where key in ${LIST} and +state in (${from.map(codeOf)})`;
+    for (const list of this.#table.listsOf(ids)) this.#store.write(query, list);
+  }
+
+  /** Marks the rows of records that have left the source. */
+  leave(ids: string[], at: number): void {
+    const { from, to } = transitions.leave;
+    const query = `update ledger set state = ${codeOf(to)}, guarded = null, left_at = ? where key in ${LIST} and +state in (${from.map(codeOf)})`;
+    for (const list of this.#table.listsOf(ids)) this.#store.write(query, at, list);
   }
 
   /** Makes a transition for every row whose state allows it. */
   applyToAll(name: Transition): void {
     const { from, to } = transitions[name];
-    if (this.#hasAny(from)) this.#store.write(`update ledger set state = ${codeOf(to)} where ${inStates(from)}`);
+    if (this.#table.hasAnyIn(from))
+      this.#store.write(`update ledger set state = ${codeOf(to)}, guarded = null where ${inStates(from)}`);
+  }
+
+  /** Admits or withholds a group of rows, which the guards then count as `guarded`. */
+  decide({ state, guarded: before }: GuardedGroup, name: "admit" | "withhold", guarded: Guarded): void {
+    const query = `update ledger set state = ${codeOf(transitions[name].to)}, guarded = ? where ${inStates([state])} and guarded = ?`;
+    this.#store.write(query, JSON.stringify(guarded), JSON.stringify(before));
+  }
+
+  /** Changes the membership of each of `ids` that allows it, or without `ids` of every row that is leaving or held. */
+  changeMembership(name: MembershipTransition, ids?: string[]): void {
+    const { from, to } = membershipTransitions[name];
+    const update = `update ledger set membership = ${codeOfMembership(to)} where`;
+    if (!ids && this.#table.hasAny(inMembership(from))) this.#store.write(`${update} ${inMembership(from)}`);
+    for (const list of this.#table.listsOf(ids ?? []))
+      this.#store.write(`${update} key in ${LIST} and +membership in (${from.map(codeOfMembership)})`, list);
   }
 
   forget(ids: string[]): void {
-    for (const list of this.#listsOf(ids)) this.#store.write(`delete from ledger where key in ${LIST}`, list);
+    for (const list of this.#table.listsOf(ids)) this.#store.write(`delete from ledger where key in ${LIST}`, list);
   }
 
   clear(): void {
@@ -204,29 +239,12 @@ export class Ledger {
     this.#journal.compact();
   }
 
-  /** Also brings the table up to date, unless that cannot matter: compaction only ever makes rows `delivered`. */
-  #hasAny(states: RowState[]): boolean {
-    const may =
-      states.includes("delivered") ||
-      this.#store.value(`select exists (select 1 from ledger where ${inStates(states)})`);
-    if (may) this.#journal.compact();
-    return Boolean(may);
-  }
-
-  /** Ids ready to be bound, with the table up to date for them. */
-  #listsOf(ids: string[]): string[] {
-    const stored = ids.map(storedKey);
-    if (stored.length > 0) this.#journal.compactFor(stored);
-    return asLists(stored);
-  }
-
   #scan(where: string, ...values: SqlStorageValue[]): Row[] {
-    this.#journal.compact();
-    this.scans++;
-    return this.#select(where, ...values);
+    this.#table.beforeScan();
+    return this.#table.select(where, ...values);
   }
+}
 
-  #select(where: string, ...values: SqlStorageValue[]): Row[] {
-    return this.#store.rows<Stored>(`select ${COLUMNS} from ledger where ${where}`, ...values).map(decode);
-  }
+function* paged(page: (after: string | undefined) => Row[]): Generator<Row> {
+  for (let rows = page(undefined); rows.length > 0; rows = page(rows.at(-1)?.id)) yield* rows;
 }

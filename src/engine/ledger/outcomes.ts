@@ -2,23 +2,27 @@
 import type { Outcome } from "../../connectors/contract/destination.ts";
 import type { RunCounts } from "../../state/counts.ts";
 import type { Ledger } from "./ledger.ts";
-import type { Delete, PendingWrite, Upsert } from "./pending-writes.ts";
-import { advance, newRow, orphanOf, type Row } from "./row.ts";
+import type { PendingWrite, Removal, Upsert } from "./pending-writes.ts";
+import { advance, exit, newRow, orphanOf, type Row } from "./row.ts";
+import { codeOfOrigin, decodeMarks, originOf } from "./storage.ts";
 
 /**
  * `unanswered`: the request may land at any time. `unsent`: it was turned away, though part of it may have been
  * written. `poison`: the destination fails on this record alone, and may have written it.
  */
-export type WriteResult = Outcome | { status: "unanswered" | "unsent" | "poison" };
+export type WriteResult = Outcome | { status: "unanswered" | "unsent" } | { status: "poison"; reason: string };
 
 /** Gives the result for the match value at this position of `matchesOf`. */
 export type Results = (position: number) => WriteResult;
 
+type Removals = Exclude<PendingWrite, { kind: "upsert" }>;
+
 export interface Tally {
   counts: RunCounts;
   newOrdinal(): number;
-  /** Hears of each destination record that was deleted, and of the state that its row was in. */
-  onDelete?(from: Row["state"]): void;
+  /** Hears of each destination record that was deleted, or taken off the lists. */
+  onDelete?(): void;
+  onLeave?(): void;
 }
 
 /** The destination records of a request, in the order in which they were sent. */
@@ -29,7 +33,8 @@ export function matchesOf(write: PendingWrite): string[] {
 
 export function recordOutcome(ledger: Ledger, write: PendingWrite, results: Results, tally: Tally): void {
   if (write.kind === "upsert") recordUpserts(ledger, write, results, tally);
-  else recordDeletes(ledger, write, results, tally);
+  else if (write.kind === "delete") recordDeletes(ledger, write, results, tally);
+  else recordLeaves(ledger, write, results, tally);
 }
 
 /** A write that an earlier owner left without a job has no outcome that anyone will ever learn. */
@@ -41,12 +46,13 @@ export function recordAbandoned(ledger: Ledger, tally: Tally): void {
 function recordUpserts(ledger: Ledger, write: PendingWrite & { kind: "upsert" }, results: Results, tally: Tally): void {
   const delivered: Upsert[] = [];
   const others: [Upsert, WriteResult][] = [];
-  write.items.forEach((item, position) => {
-    if (!item) return;
+  write.items.forEach((sent, position) => {
+    if (!sent) return;
     const result = results(position);
-    if (result.status === "ok" && !item[6]) delivered.push(item);
+    const item = result.status === "ok" && result.created !== undefined ? withOrigin(sent, result.created) : sent;
+    if (result.status === "ok" && !item[8]) delivered.push(item);
     else others.push([item, result]);
-    if (result.status === "ok" && !item[6]?.reason)
+    if (result.status === "ok" && !item[8]?.reason)
       tally.counts[result.created === undefined ? item[5] : result.created ? "insert" : "update"]++;
   });
   const before = ledger.find(others.map(([[key]]) => String(key)));
@@ -56,8 +62,15 @@ function recordUpserts(ledger: Ledger, write: PendingWrite & { kind: "upsert" },
   tally.counts.rejected += rows.filter(({ state }) => state === "rejected").length;
   ledger.apply(
     "requeue",
-    others.flatMap(([item, { status }]) => (status === "ok" ? (item[6]?.requeue ?? []) : [])),
+    others.flatMap(([item, { status }]) => (status === "ok" ? (item[8]?.requeue ?? []) : [])),
   );
+}
+
+/** The destination's answer says better than any earlier guess whether the sync created the record. */
+function withOrigin(item: Upsert, created: boolean): Upsert {
+  const isFirst = item[7] !== null && !item[8]?.inherited;
+  const origin = created ? codeOfOrigin("created") : isFirst ? codeOfOrigin("found") : item[7];
+  return origin === item[7] ? item : (item.with(7, origin) as Upsert);
 }
 
 function afterUpsert(
@@ -67,21 +80,47 @@ function afterUpsert(
   write: PendingWrite,
   tally: Tally,
 ): Row[] {
-  const [key, match, digest, ordinal, sequence, , afterWrite = {}] = item;
+  const [key, match, digest, ordinal, sequence, , marksText, origin, afterWrite = {}] = item;
+  const { reason, orphans = [], inherited, guarded, joins, rejoins } = afterWrite;
   const row = { ...(before ?? newRow(String(key), ordinal)), match, digest, sequence };
-  const perhapsWritten = { destinationKeys: [...new Set([...row.destinationKeys, match])] };
+  const marks = marksText === null ? undefined : decodeMarks(marksText);
+  const provenance =
+    origin === null ? {} : { origin: originOf(origin), firstSentAt: inherited ? inherited.firstSentAt : write.sentAt };
+  // If the write has landed it added its marks. If it has not, it removed none.
+  const perhapsWritten = {
+    // A row has one origin for all its destination records, so the stricter of the two stands.
+    ...(row.destinationKeys.length === 0 || (row.origin !== "found" && provenance.origin === "found")
+      ? provenance
+      : {}),
+    destinationKeys: [...new Set([...row.destinationKeys, match])],
+    marks: row.marks === undefined || marks === undefined ? row.marks : row.marks | marks,
+    membership: origin !== null || joins ? "joining" : row.membership,
+    guarded,
+  } satisfies Partial<Row>;
   const unanswered = { ...perhapsWritten, unconfirmed: { since: write.sentAt, repeated: false } };
   switch (result.status) {
     case "ok": {
-      const { reason, origin = row.origin, orphans = [] } = afterWrite;
-      const written = { reason: reason ?? null, origin, neverConfirmed: false, destinationKeys: [match] };
-      const left = before ? orphans.map((former) => orphanOf(before, former, tally.newOrdinal())) : [];
-      return [advance(row, reason ? "reject" : "deliver", written), ...left];
+      const membership = rejoins ? "joining" : "member";
+      const written = {
+        ...provenance,
+        marks,
+        membership,
+        leftAt: undefined,
+        neverConfirmed: false,
+        destinationKeys: [match],
+      } satisfies Partial<Row>;
+      const left = before ? orphans.map((former) => orphanOf(before, former, tally.newOrdinal(), write.sentAt)) : [];
+      if (reason) return [advance(row, "reject", { ...written, reason }), ...left];
+      if (!guarded?.withheld) return [advance(row, "deliver", written), ...left];
+      return [
+        advance(row, "withhold", { ...written, guarded: { kind: "clears", clearing: guarded.withheld } }),
+        ...left,
+      ];
     }
     case "rejected":
-      return [advance(row, "reject", { reason: result.reason })];
+      return [advance(row, "reject", { reason: result.reason, route: "refused" })];
     case "poison":
-      return [advance(row, "reject", { ...unanswered, reason: "keeps_failing", route: "isolated" })];
+      return [advance(row, "reject", { ...unanswered, guarded: undefined, reason: result.reason, route: "isolated" })];
     case "unsent":
       return [advance(row, "defer", perhapsWritten)];
     default: {
@@ -91,7 +130,7 @@ function afterUpsert(
   }
 }
 
-function recordDeletes(ledger: Ledger, write: PendingWrite & { kind: "delete" }, results: Results, tally: Tally): void {
+function recordDeletes(ledger: Ledger, write: Removals, results: Results, tally: Tally): void {
   const resultOf = new Map(matchesOf(write).map((match, position) => [match, results(position)]));
   const items = write.items.filter((item) => item !== null);
   const rows = ledger.find(items.map(({ id }) => id));
@@ -109,7 +148,7 @@ function recordDeletes(ledger: Ledger, write: PendingWrite & { kind: "delete" },
     for (const match of item.matches.filter((each) => !counted.has(each))) {
       counted.add(match);
       tally.counts.delete++;
-      tally.onDelete?.(row.state);
+      tally.onDelete?.();
     }
   }
   ledger.pending.close(write);
@@ -118,14 +157,45 @@ function recordDeletes(ledger: Ledger, write: PendingWrite & { kind: "delete" },
 }
 
 /** Undefined if the row can be forgotten. */
-function afterDelete(item: Delete, results: WriteResult[], row: Row, { sentAt }: PendingWrite): Row | undefined {
+function afterDelete(item: Removal, results: WriteResult[], row: Row, { sentAt }: PendingWrite): Row | undefined {
   const unconfirmed = { since: sentAt, repeated: false };
   const refusal = results.find(({ status }) => status === "rejected");
   if (results.some(({ status }) => status === "poison"))
-    return advance(row, "rejectDelete", { unconfirmed, reason: "delete_keeps_failing", route: "isolated" });
+    return advance(row, "rejectDelete", {
+      ...exit(row),
+      unconfirmed,
+      reason: "delete_keeps_failing",
+      route: "isolated",
+    });
   // The delete can still land after the record has come back.
   if (results.some(({ status }) => status !== "ok" && status !== "rejected")) return { ...row, unconfirmed };
-  if (refusal) return advance(row, "rejectDelete", { reason: "delete_refused" });
-  if (item.spared) return advance(row, "keep", { reason: item.spared });
-  return row.unconfirmed && advance(row, "delete");
+  if (refusal) return advance(row, "rejectDelete", { reason: "delete_refused", route: "refused", ...exit(row) });
+  if (item.spared) return advance(row, "keep", { reason: item.spared, ...exit(row) });
+  return row.unconfirmed && advance(row, "delete", { membership: "left" });
+}
+
+/** A row whose leaving is refused or gets no answer stays as it is, so the next run tries again. */
+function recordLeaves(ledger: Ledger, write: Removals, results: Results, tally: Tally): void {
+  const resultOf = new Map(matchesOf(write).map((match, position) => [match, results(position).status]));
+  const items = write.items.filter((item) => item !== null);
+  const rows = ledger.find(items.map(({ id }) => id));
+  const [left, unanswered, counted]: [string[], Row[], Set<string>] = [[], [], new Set()];
+  for (const { id, matches } of items) {
+    const row = rows.get(id);
+    const statuses = matches.map((match) => resultOf.get(match));
+    if (!row) continue;
+    if (statuses.some((status) => status === "rejected" || status === "poison")) tally.counts.rejected++;
+    if (statuses.some((status) => status !== "ok" && status !== "rejected"))
+      unanswered.push({ ...row, unconfirmed: { since: write.sentAt, repeated: false } });
+    if (statuses.some((status) => status !== "ok")) continue;
+    left.push(id);
+    for (const match of matches.filter((each) => !counted.has(each))) {
+      counted.add(match);
+      tally.counts.leave++;
+      tally.onLeave?.();
+    }
+  }
+  ledger.pending.close(write);
+  ledger.put(unanswered);
+  ledger.changeMembership("leave", left);
 }

@@ -1,7 +1,7 @@
 import { foldMatch } from "../../records/values.ts";
 import type { Store } from "../object/store.ts";
 import type { Journal } from "./journal.ts";
-import type { Row } from "./row.ts";
+import type { Guarded } from "./row.ts";
 import type { StoredKey } from "./stored-key.ts";
 
 /** What must follow once a record's write is confirmed. */
@@ -12,11 +12,17 @@ export interface AfterWrite {
   requeue?: string[];
   /** Only its opt-out was written. The record itself is rejected for this reason. */
   reason?: string;
-  /** Its row now stands for another destination record, which has this origin. */
-  origin?: Row["origin"];
+  /** It takes over a destination record that the sync first sent under another key, at this time. */
+  inherited?: { firstSentAt?: number };
+  /** The guard let it through, which holds for another try. With `withheld`, some of its fields were left out. */
+  guarded?: Guarded;
+  /** It puts a record that the sync has written before on a list. */
+  joins?: boolean;
+  /** An unanswered request may yet take it off its lists, so its next write joins them again. */
+  rejoins?: boolean;
 }
 
-/** One record of a write, as a tuple because a million are serialised. The first five go straight into the ledger. */
+/** One record of a write, as a tuple because a million are serialised.  */
 export type Upsert = [
   key: StoredKey,
   match: string,
@@ -24,18 +30,23 @@ export type Upsert = [
   ordinal: number,
   sequence: number,
   op: "insert" | "update",
+  /** Its marks once it is written. */
+  marks: string | null,
+  /** For the first write to a destination record, the code of that record's origin. */
+  origin: number | null,
   afterWrite?: AfterWrite,
 ];
 
-/** A row and those of its destination records that are deleted. `spared` is why any others stay. */
-export interface Delete {
+/** A row and those of its destination records that are deleted, or leave the lists. `spared` is why any others stay. */
+export interface Removal {
   id: string;
   matches: string[];
   spared?: string;
 }
 
 /** The records of one request. Null keeps the place of a person who was erased, since outcomes come in order. */
-export type Intent = { kind: "upsert"; items: (Upsert | null)[] } | { kind: "delete"; items: (Delete | null)[] };
+export type Intent =
+  { kind: "upsert"; items: (Upsert | null)[] } | { kind: "delete" | "leave"; items: (Removal | null)[] };
 
 /** Stored before its request is sent, and kept until the outcome is final. A crash therefore hides no write. */
 export type PendingWrite = Intent & { id: number; sentAt: number; jobId: string | null };
@@ -68,10 +79,10 @@ export class PendingWrites {
       .map(([id, kind, jobId, sentAt, items]) => ({ id, kind, jobId, sentAt, items: JSON.parse(items) }));
   }
 
-  /** Ends a pending write. Those of its items that are in `delivered` become delivered rows. */
+  /** Ends a pending write. The items in `delivered`, which are its own or corrections of them, become delivered rows. */
   close(write: PendingWrite, delivered: Upsert[] = []): void {
     const last = delivered.at(-1);
-    const whole = delivered.length === write.items.length;
+    const whole = write.items.every((item, position) => item === delivered[position]);
     if (last) {
       const { id } = whole ? write : this.add({ kind: "upsert", items: delivered }, write.sentAt);
       const keys = delivered.map((item) => item[0]);
@@ -82,7 +93,7 @@ export class PendingWrites {
 
   /** Takes a person out of the open writes. Gives whether they were in one, which may still land. */
   erase(match: string): boolean {
-    const names = (item: Upsert | Delete) => {
+    const names = (item: Upsert | Removal) => {
       const [key, matches] = Array.isArray(item) ? [item[0], [item[1]]] : [item.id, item.matches];
       return matches.includes(match) || (match.includes("@") && foldMatch(String(key)) === match);
     };

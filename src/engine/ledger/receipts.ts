@@ -7,7 +7,7 @@ const KEPT_DAYS = 30;
 
 /** A write that a plan counted and its apply did not make. */
 export interface Shortfall {
-  op: "write" | "delete";
+  op: "write" | "delete" | "leave";
   key?: string;
   match?: string;
   reason: string;

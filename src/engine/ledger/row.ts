@@ -8,6 +8,12 @@ export type RowState =
   | "skipped"
   /** The next run fetches it by key and diffs it, wherever the cursor stands. */
   | "due"
+  /** Its change is of a kind that a guard counts, so it waits until the run has read the whole source. */
+  | "queued"
+  /** Its change passed a guard, and waits for a person. */
+  | "withheld"
+  /** Its guard or a person has let its change through. It is fetched by key and sent. */
+  | "admitted"
   | "rejected"
   /** A source row with no key, or with another row's key. It is kept only so that it can be listed as rejected. */
   | "unkeyed"
@@ -17,20 +23,33 @@ export type RowState =
   | "held"
   /** It is gone, and stays at the destination for the `reason` given. */
   | "kept"
+  /** It is gone, and stays for as long as another sync delivers it. */
+  | "shared"
   /** It was deleted, but an unanswered write could still bring it back, so it will be deleted once more. */
   | "deleted"
   /** It is gone, and the destination refused to delete it. */
   | "delete_rejected";
 
 /** The states of a record that the source still has. Such a row claims its destination records. */
-export const IN_SOURCE: RowState[] = ["delivered", "superseded", "skipped", "due", "rejected"];
+export const IN_SOURCE: RowState[] = [
+  "delivered",
+  "superseded",
+  "skipped",
+  "due",
+  "queued",
+  "withheld",
+  "admitted",
+  "rejected",
+];
+/** The states of a record that has left the source and may still be at the destination. */
+export const LEFT_SOURCE: RowState[] = ["gone", "held", "kept", "shared", "delete_rejected"];
 /** Nothing is sent for a row in these states while its digest stays the same. */
 export const UP_TO_DATE: RowState[] = ["delivered", "superseded"];
 /** These are shown to users as rejected records. */
 export const REJECTED: RowState[] = ["rejected", "unkeyed", "delete_rejected"];
 
 const DELETABLE: RowState[] = ["gone", "held", "deleted"];
-const ANY_RECORD: RowState[] = [...IN_SOURCE, ...DELETABLE, "kept", "delete_rejected"];
+const ANY_RECORD: RowState[] = [...IN_SOURCE, ...LEFT_SOURCE, "deleted"];
 
 /** Every legal change of a row's state. A row can also be forgotten, from any state. */
 export const transitions = {
@@ -41,22 +60,62 @@ export const transitions = {
   defer: { from: ANY_RECORD, to: "due" },
   reject: { from: ANY_RECORD, to: "rejected" },
   rejectUnkeyed: { from: ["unkeyed"], to: "unkeyed" },
+  // A guard counts the record's change.
+  queue: { from: ANY_RECORD, to: "queued" },
+  withhold: { from: ANY_RECORD, to: "withheld" },
+  admit: { from: ["queued", "withheld"], to: "admitted" },
+  postpone: { from: ["admitted"], to: "due" },
+  reconsider: { from: ["queued", "withheld", "admitted"], to: "due" },
   // The record is to be sent again, though it has not changed.
   requeue: { from: UP_TO_DATE, to: "due" },
   resend: { from: IN_SOURCE, to: "due" },
   retry: { from: ["rejected"], to: "due" },
   // The record left the source, or came back.
   leave: { from: IN_SOURCE, to: "gone" },
-  reappear: { from: DELETABLE, to: "due" },
+  reappear: { from: [...LEFT_SOURCE, "deleted"], to: "due" },
   hold: { from: ["gone"], to: "held" },
   unhold: { from: ["held"], to: "gone" },
   keep: { from: DELETABLE, to: "kept" },
-  recheck: { from: ["kept"], to: "gone" },
+  share: { from: DELETABLE, to: "shared" },
+  recheck: { from: ["kept", "shared"], to: "gone" },
   delete: { from: DELETABLE, to: "deleted" },
   rejectDelete: { from: DELETABLE, to: "delete_rejected" },
   retryDelete: { from: ["delete_rejected"], to: "gone" },
 } satisfies Record<string, { from: RowState[]; to: RowState }>;
 export type Transition = keyof typeof transitions;
+
+/** Where a record stands with the sync's lists. It changes apart from the row's state. */
+export type Membership =
+  /** It is on the lists that its marks name, and no write puts it on those again. */
+  | "member"
+  /** A write that would have put it on the lists was not confirmed. */
+  | "joining"
+  /** It has left the selection or lost its address, and is to be taken off the lists. */
+  | "leaving"
+  /** Its leaving waits for a person. */
+  | "held"
+  | "left";
+
+/** Every legal change of a membership, beside a write, which ends in `member` or `joining`. */
+export const membershipTransitions = {
+  exit: { from: ["member", "joining"], to: "leaving" },
+  hold: { from: ["leaving"], to: "held" },
+  unhold: { from: ["held"], to: "leaving" },
+  leave: { from: ["leaving", "held"], to: "left" },
+  stay: { from: ["leaving", "held"], to: "member" },
+  repeat: { from: ["left"], to: "leaving" },
+} satisfies Record<string, { from: Membership[]; to: Membership }>;
+export type MembershipTransition = keyof typeof membershipTransitions;
+
+/** What the guards count a queued or withheld change as. Sets of fields are marks, written in hexadecimal. */
+export interface Guarded {
+  /** `clears` also stands for a change that only might have been one of the other two. */
+  kind: "renames" | "growth" | "clears";
+  /** The fields that it would clear. */
+  clearing?: string;
+  /** Those of them that wait for a person. The rest of the record is sent without them. */
+  withheld?: string;
+}
 
 export interface Row {
   /** For a source record, its key. Orphans and unkeyed rows have ids from `orphanId` and `unkeyedId`. */
@@ -74,17 +133,26 @@ export interface Row {
   sequence: number;
   /** The match values under which the destination may hold it. */
   destinationKeys: string[];
-  /** `found`: the destination had the record before the sync came to it, so the sync never deletes it. */
+  /** `found`: the destination had the record before the sync came to it, so the sync never deletes or renames it. */
   origin: "unknown" | "created" | "found";
+  /** When the sync first sent it to its present destination record, if that is known. */
+  firstSentAt: number | undefined;
+  /** When it was found to have left the source. */
+  leftAt: number | undefined;
+  /** The fields in which the sync has delivered a value, and the lists that it has joined. See `diff/marks.ts`. */
+  marks: bigint | undefined;
+  membership: Membership;
+  /** Set while its change is queued or withheld. On a row that is admitted or due, it says that the guard let it through. */
+  guarded: Guarded | undefined;
   /** No write of it was ever confirmed. */
   neverConfirmed: boolean;
   /** A request for it got no answer and may still land. `repeated` says that a full pass has sent it again since. */
   unconfirmed: { since: number; repeated: boolean } | undefined;
   /**
    * How it is sent next. `direct`: a bulk route gave no outcome for it. `isolated`: it is a poison record, and goes
-   * in a request of its own.
+   * in a request of its own. `refused`: the destination refused these values, so another refusal is no sign of a fault.
    */
-  route: "batch" | "direct" | "isolated";
+  route: "batch" | "direct" | "isolated" | "refused";
   /** Why it is rejected, deferred or kept. It is shown to users, and no decision depends on it. */
   reason: string | null;
   /** For a superseded row, the key of the record that won. For an unkeyed row, the key that it shares. */
@@ -102,6 +170,11 @@ export function newRow(id: string, ordinal: number): NewRow {
     sequence: 0,
     destinationKeys: [],
     origin: "unknown",
+    firstSentAt: undefined,
+    leftAt: undefined,
+    marks: 0n,
+    membership: "member",
+    guarded: undefined,
     neverConfirmed: true,
     unconfirmed: undefined,
     route: "batch",
@@ -115,7 +188,7 @@ export type NewRow = Omit<Row, "state"> & { state?: undefined };
 export function advance(row: Row | NewRow, name: Transition, changes: Partial<Omit<Row, "state">> = {}): Row {
   const { from, to } = transitions[name];
   if (row.state && !(from as RowState[]).includes(row.state)) throw new Error(`A ${row.state} row cannot ${name}.`);
-  return { ...row, route: "batch", reason: null, otherKey: null, ...changes, state: to };
+  return { ...row, route: "batch", reason: null, otherKey: null, guarded: undefined, ...changes, state: to };
 }
 
 /** No source key may start with this character, so the ids below cannot collide with one. */
@@ -126,13 +199,17 @@ export const orphanId = (match: string) => `${RESERVED}twin:${match}`;
 export const unkeyedId = (hash: number, occurrence: number) => `${RESERVED}row:${hash}.${occurrence}`;
 
 /** The row of the destination record that `row` leaves behind under `match`. */
-export function orphanOf(row: Row, match: string, ordinal: number): Row {
+export function orphanOf(row: Row, match: string, ordinal: number, leftAt?: number): Row {
   return advance(newRow(orphanId(match), ordinal), "leave", {
     kind: "orphan",
     match,
     sequence: row.sequence,
     destinationKeys: [match],
     origin: row.origin,
+    firstSentAt: row.firstSentAt,
+    leftAt,
+    marks: row.marks,
+    membership: row.membership === "left" && !row.unconfirmed ? "left" : "leaving",
     unconfirmed: row.unconfirmed,
   });
 }
@@ -145,3 +222,9 @@ export function sourceKeyOf(row: Row): string | undefined {
 
 /** Whether the source can be asked for the row by its id. */
 export const isKeyed = (row: Row) => row.kind === "record" && row.state !== "unkeyed";
+
+/** The change that makes a row leave its lists, unless it is already leaving or has left. */
+export function exit({ membership }: Row): Pick<Row, "membership"> {
+  const { from, to } = membershipTransitions.exit;
+  return { membership: (from as Membership[]).includes(membership) ? to : membership };
+}

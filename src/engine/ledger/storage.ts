@@ -1,5 +1,5 @@
 // How a row is laid out in SQLite. Only the files of this folder know it.
-import type { Row, RowState } from "./row.ts";
+import type { Membership, Row, RowState } from "./row.ts";
 import { type StoredKey, storedKey } from "./stored-key.ts";
 
 // Each of these is stored as its position in the list, so a list may only grow at its end.
@@ -15,12 +15,27 @@ const STATES: RowState[] = [
   "superseded",
   "unkeyed",
   "delete_rejected",
+  "queued",
+  "withheld",
+  "admitted",
+  "shared",
 ];
+const MEMBERSHIPS: Membership[] = ["member", "joining", "leaving", "held", "left"];
 const KINDS: Row["kind"][] = ["record", "orphan"];
 const ORIGINS: Row["origin"][] = ["unknown", "created", "found"];
-const ROUTES: Row["route"][] = ["batch", "direct", "isolated"];
+const ROUTES: Row["route"][] = ["batch", "direct", "isolated", "refused"];
 
 export const codeOf = (state: RowState) => STATES.indexOf(state);
+export const codeOfMembership = (membership: Membership) => MEMBERSHIPS.indexOf(membership);
+export const codeOfOrigin = (origin: Row["origin"]) => ORIGINS.indexOf(origin);
+export const originOf = (code: number) => ORIGINS[code] as Row["origin"];
+
+export const encodeMarks = (marks: bigint) => marks.toString(16);
+export const decodeMarks = (text: string) => BigInt(`0x${text}`);
+
+/** A condition on the membership of rows that are leaving or held, spelt so that SQLite uses their index. */
+export const inMembership = (memberships: Membership[]) =>
+  `membership in (2, 3) and membership in (${memberships.map(codeOfMembership)})`;
 
 /** Most rows are in these states. The index of states leaves them out, which halves the rows written. */
 const UNINDEXED: RowState[] = ["delivered", "skipped"];
@@ -48,6 +63,11 @@ export type Stored = [
   origin: number,
   route: number,
   otherKey: StoredKey | null,
+  firstSentAt: number | null,
+  leftAt: number | null,
+  marks: string | null,
+  membership: number,
+  guarded: string | null,
 ];
 
 export const COLUMNS = [
@@ -66,11 +86,16 @@ export const COLUMNS = [
   "origin",
   "route",
   "other_key",
+  "first_sent_at",
+  "left_at",
+  "marks",
+  "membership",
+  "guarded",
 ];
 
 export function decode(stored: Stored): Row {
   const [key, match, digest, ordinal, sequence, state, since, repeated, neverConfirmed, reason, keys, ...rest] = stored;
-  const [kind, origin, route, otherKey] = rest;
+  const [kind, origin, route, otherKey, firstSentAt, leftAt, marks, membership, guarded] = rest;
   return {
     id: String(key),
     kind: KINDS[kind] as Row["kind"],
@@ -80,7 +105,12 @@ export function decode(stored: Stored): Row {
     ordinal,
     sequence,
     destinationKeys: keys === null ? [match as string] : JSON.parse(keys),
-    origin: ORIGINS[origin] as Row["origin"],
+    origin: originOf(origin),
+    firstSentAt: firstSentAt ?? undefined,
+    leftAt: leftAt ?? undefined,
+    marks: marks === null ? undefined : decodeMarks(marks),
+    membership: MEMBERSHIPS[membership] as Membership,
+    guarded: guarded === null ? undefined : JSON.parse(guarded),
     neverConfirmed: neverConfirmed !== 0,
     unconfirmed: since === 0 ? undefined : { since, repeated: repeated !== 0 },
     route: ROUTES[route] as Row["route"],
@@ -104,9 +134,14 @@ export function encode(row: Row): Stored {
     row.reason,
     keys.length === 1 && keys[0] === match ? null : JSON.stringify(keys),
     KINDS.indexOf(row.kind),
-    ORIGINS.indexOf(row.origin),
+    codeOfOrigin(row.origin),
     ROUTES.indexOf(row.route),
     row.otherKey === null ? null : storedKey(row.otherKey),
+    row.firstSentAt ?? null,
+    row.leftAt ?? null,
+    row.marks === undefined ? null : encodeMarks(row.marks),
+    codeOfMembership(row.membership),
+    row.guarded ? JSON.stringify(row.guarded) : null,
   ];
 }
 

@@ -23,6 +23,8 @@ export interface Mapper {
   usesTimezone: boolean;
   /** Gives a new object, and the same one for the same record whenever it is called. */
   map(record: DataRecord): DataRecord | Rejection;
+  /** Maps only the field that identifies the record, which can name one that another field gets rejected. */
+  mapMatch(record: DataRecord): DataRecord | Rejection;
 }
 
 /** The fields of both sides, or null for a side that cannot tell. */
@@ -58,6 +60,7 @@ export async function compileMapping(mapping: Record<string, unknown>, sides: Si
     sourceFields: [...input.used],
     targetFields: [...shape.keys()],
     alwaysWritten: top.alwaysWritten,
+    mapMatch: only(shape.has(sides.matchOn ?? "") ? sides.matchOn : sides.matchOn?.split(".")[0]),
     usesTimezone: input.zone.used === true,
     map: optOuts.length > 0 ? keepingOptOuts(map, only(sides.matchOn), readOptOuts) : map,
   };

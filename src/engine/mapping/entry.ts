@@ -18,6 +18,7 @@ const entry = z.strictObject({
   country: z.string().max(200).optional(),
   countryFrom: fieldName.optional(),
   write: z.literal("always").optional(),
+  ifNull: z.enum(["clear", "skip"]).optional(),
 });
 
 /** How one target field gets its value. */

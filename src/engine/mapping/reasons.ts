@@ -28,6 +28,8 @@ const sentences: Record<string, string> = {
   too_large: "This record is larger than one request to the destination may be. Map fewer or smaller fields.",
   keeps_failing:
     "The destination failed on this record three times while it took others. Look for an unusual value, then retry it.",
+  forbidden_record:
+    "The destination refused access three times for this record while it took others. Check its permissions there, then retry it.",
   delete_refused:
     "The source no longer has it, and the destination refused to delete it. Remove what refers to it there.",
   delete_keeps_failing:
@@ -69,6 +71,11 @@ const notWritten = new Map(
     still_claimed: "It left the source, but another source record has the same match value, so it stays.",
     opted_out: "It left the source, but the person has opted out, so it stays to remember that.",
     older_than_sync: "It left the source, but this sync did not create it, so it stays.",
+    other_sync: "It left the source, but another sync still delivers it, so it stays.",
+    other_sync_unknown: "It left the source, and stays until another sync of the same records can be read again.",
+    changed_by_proposal: "It left the source, but an approved proposal changed it, so it stays.",
+    deleted_by_proposal: "An approved proposal deleted it, and a sync does not undo that.",
+    change_held: "So many records change in this way at once that the changes wait for a person.",
     already_gone: "It left the source, and the destination does not have it any more.",
     source_changed:
       "It changed at the source after the plan was made, or left it. The next run takes it as it is then.",

@@ -4,6 +4,7 @@ import type { Services } from "../../services.ts";
 import type { Plan } from "../../state/plans.ts";
 import type { Revision } from "../../state/schema/syncs.ts";
 import { Ledger } from "../ledger/ledger.ts";
+import { IN_SOURCE } from "../ledger/row.ts";
 import { type DryRunRequest, dryRun } from "../plan/dry-run.ts";
 import type { ReviewRequest } from "../plan/listing.ts";
 import { listShortfalls } from "../plan/receipt.ts";
@@ -11,6 +12,7 @@ import { review } from "../plan/review.ts";
 import { Runner } from "../run/runner.ts";
 import { applyPlan, startRun } from "../run/start.ts";
 import type { Trigger } from "../run/state.ts";
+import { deliveries } from "../status/deliveries.ts";
 import { explain, listRejected, type Question } from "../status/explain.ts";
 import { liveStatus } from "../status/live-status.ts";
 import { type Control, control, destroy, erase } from "./control.ts";
@@ -39,10 +41,16 @@ export function syncCalls(services: Services, storage: ObjectStorage, syncId: st
       answer(() => review(services, store, plan, revision, request)),
     control: (request: Control) => answer(() => runner.exclusively(() => control(runner, request))),
     explain: (question: Question) => answer(() => explain(services, store, syncId, question)),
+    deliveries: (matches: string[]) => answer(() => deliveries(services, store, syncId, matches)),
     listRejected: (after: string | undefined, limit: number) => answer(async () => listRejected(store, after, limit)),
     /** How many of these match values stand for a record that is in the source and that the sync has written. */
     countDelivered: (matches: string[]) =>
-      answer(async () => [...new Ledger(store).claims(matches).values()].filter((rows) => rows.length > 0).length),
+      answer(
+        async () =>
+          [...new Ledger(store).holders(matches)].filter(([match, rows]) =>
+            rows.some((row) => IN_SOURCE.includes(row.state) && row.destinationKeys.includes(match)),
+          ).length,
+      ),
     erase: (match: string) => answer(() => runner.exclusively(() => erase(runner, match))),
     destroy: () => answer(() => runner.exclusively(() => destroy(runner))),
   };

@@ -6,7 +6,7 @@ import { cursors, plans, runs, syncs } from "../../state/schema/syncs.ts";
 import { stillOwner, syncById, unchangedSince } from "../../state/syncs.ts";
 import { nextRunAt } from "../definition/schedule.ts";
 import { Ledger } from "../ledger/ledger.ts";
-import { IN_SOURCE } from "../ledger/row.ts";
+import { advance, IN_SOURCE } from "../ledger/row.ts";
 import type { Runner } from "../run/runner.ts";
 
 export const controlActions = [
@@ -46,7 +46,13 @@ export async function control(runner: Runner, request: Control): Promise<void> {
         "Ask syncs.explain about it.",
       );
     }
-    ledger.apply("resend", [key]);
+    // It joins its lists again too, in case it was removed from the destination.
+    ledger.put([
+      advance(row, "resend", {
+        route: row.route,
+        membership: row.membership === "member" ? "joining" : row.membership,
+      }),
+    ]);
   }
 }
 
@@ -102,9 +108,15 @@ async function restart(runner: Runner, by: Actor, resend: boolean): Promise<void
   if (!sync.live)
     throw new OperationError("conflict", "The sync has never run, so it has no cursor.", "Plan it with syncs.dryRun.");
   const owner = runner.takeLease(sync, by);
-  owner.commit((state) =>
-    Object.assign(state, { pass: undefined, resendBefore: resend ? state.nextSequence : state.resendBefore }),
-  );
+  owner.commit((state) => {
+    Object.assign(state, { pass: undefined, exitFrom: undefined });
+    if (resend) state.resendBefore = state.nextSequence;
+    else {
+      // The source may have been restored or rebuilt, so a changed address under a known key is no rename.
+      state.distrust = {};
+      new Ledger(runner.store).applyToAll("reconsider");
+    }
+  });
   await services.db.batch([
     services.db
       .update(syncs)

@@ -94,4 +94,35 @@ function nameRunPhase(exec: Exec): void {
   exec("update state set value = ?", JSON.stringify(state));
 }
 
-export const migrations: ((exec: Exec) => void)[] = [createTables, nameRowStates, splitOpenWrites, nameRunPhase];
+/** A row from before has no marks and no time of its first write, which the diff takes to mean that they are not known. */
+function trackOwnership(exec: Exec): void {
+  exec(`alter table ledger add column first_sent_at integer;
+    alter table ledger add column left_at integer;
+    alter table ledger add column marks text;
+    alter table ledger add column membership integer not null default 0;
+    alter table ledger add column guarded text;
+    update ledger set route = 3 where state not in (0, 7) and state in (2, 10) and route = 0;
+    update ledger set left_at = 0 where state not in (0, 7) and state in (3, 4, 5, 6, 10);
+    create index ledger_leaving on ledger (key) where membership in (2, 3);`);
+  for (const [id, text] of exec<[number, string]>(
+    "select id, items from pending_writes where not delivered and kind = 'upsert'",
+  )) {
+    const items = (JSON.parse(text) as (unknown[] | null)[]).map(
+      (item) => item && [...item.slice(0, 6), null, null, ...item.slice(6)],
+    );
+    exec("update pending_writes set items = ? where id = ?", JSON.stringify(items), id);
+  }
+  const { deletes = [], ...state } = JSON.parse(exec<[string]>("select value from state")[0]?.[0] as string);
+  state.activity = (deletes as [number, number][]).map(([hour, count]) => [hour, { deletes: count, removed: count }]);
+  if (state.fullPassAt !== undefined) state.loadedAt = 0;
+  if (state.run) state.run.counts.leave = 0;
+  exec("update state set value = ?", JSON.stringify(state));
+}
+
+export const migrations: ((exec: Exec) => void)[] = [
+  createTables,
+  nameRowStates,
+  splitOpenWrites,
+  nameRunPhase,
+  trackOwnership,
+];

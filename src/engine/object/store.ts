@@ -33,8 +33,26 @@ export interface SyncState {
   lastDueAt?: number;
   pass?: Pass;
   fullPassAt?: number;
-  /** Deletes that no person approved, by the hour: `[hour, count]`. */
-  deletes: [number, number][];
+  /** What the guards have counted, by the hour. See `diff/guards.ts`. */
+  activity: [hour: number, counts: Record<string, number>][];
+  /** When the first load of the last approved draft ended, and when a person last approved a growth. */
+  loadedAt?: number;
+  grownAt?: number;
+  /** The destination's options as the ledger last saw them. */
+  options?: Record<string, unknown>;
+  /** The fields and lists that the bits of a row's marks stand for, and the lists of the rows that have no marks. */
+  names?: string[];
+  inheritedLists?: string[];
+  /** The revision for which the rows that had left the source earlier were last checked against its lists. */
+  listsCheckedFor?: string;
+  /** The cursor from which the source has yet to be read for rows that have left the filter. */
+  exitFrom?: string;
+  /** Set by `reset_cursor`, after which a key may mean another person. `until` is the end of the pass that followed. */
+  distrust?: { until?: number };
+  /** False if the last run held no change, which spares the next one a look at the plans. */
+  hasHeld?: boolean;
+  /** How many records stood rejected when the sync became degraded. */
+  degradedWith?: number;
 }
 
 /** The SQLite storage of one sync's object. */
@@ -118,6 +136,6 @@ function emptyState(): SyncState {
     nextOrdinal: 0,
     nextSequence: 1,
     resendBefore: 0,
-    deletes: [],
+    activity: [],
   };
 }

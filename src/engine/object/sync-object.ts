@@ -56,6 +56,10 @@ export class SyncObject extends DurableObject<Env> {
     return this.#calls.explain(...call);
   }
 
+  deliveries(...call: Call<"deliveries">) {
+    return this.#calls.deliveries(...call);
+  }
+
   listRejected(...call: Call<"listRejected">) {
     return this.#calls.listRejected(...call);
   }

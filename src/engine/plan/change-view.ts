@@ -14,7 +14,7 @@ export function changeView({ target }: Pipeline, change: Change, destination: Fa
   };
   const verdict = { op: opOf(change), reason: reasonOf(change) };
   if ("row" in change) {
-    const [match] = change.action === "delete" ? change.matches : change.row.destinationKeys;
+    const [match] = "matches" in change ? change.matches : change.row.destinationKeys;
     return { ...verdict, key: sourceKeyOf(change.row) ?? "", match, before: valuesAt(match) };
   }
   const { record, unkeyed } = change.candidate;
@@ -24,6 +24,6 @@ export function changeView({ target }: Pipeline, change: Change, destination: Fa
     match: record.match || undefined,
     formerMatch: formerMatches(change.candidate)[0],
     before: valuesAt((change.action === "write" && change.renameFrom) || record.match),
-    after: record.json === "" ? undefined : plainValues(record.values),
+    after: record.json === "" ? undefined : plainValues(change.action === "write" ? change.values : record.values),
   };
 }

@@ -19,6 +19,7 @@ export interface PlannedIds {
   retries: string[];
   /** The delete of an orphan also names the record whose write leaves it behind. */
   deletes: [id: string, after?: string][];
+  leaves: [id: string, after?: string][];
 }
 
 type Keys = Pick<SyncState, "planKey" | "seed">;

@@ -2,13 +2,24 @@ import { createHmac, createSecretKey, type KeyObject } from "node:crypto";
 import { digestOf } from "../../records/digest.ts";
 import { type Change, type Op, opOf } from "../diff/change.ts";
 import type { MappedRecord } from "../diff/record.ts";
+import type { Row } from "../ledger/row.ts";
 import type { SyncState } from "../object/store.ts";
 
 /** What a plan says of a record: its count, or one of two kinds of change that an apply must tell from the rest. */
 export type Planned = Op | "rename" | "supersede";
 
 /** Each is stored as its position, so the list may only grow at its end. */
-const KINDS: Planned[] = ["insert", "update", "delete", "unchanged", "rejected", "skipped", "rename", "supersede"];
+const KINDS: Planned[] = [
+  "insert",
+  "update",
+  "delete",
+  "unchanged",
+  "rejected",
+  "skipped",
+  "rename",
+  "supersede",
+  "leave",
+];
 const DIGEST_BYTES = 16;
 /** The kind, a 4-byte tag of the key, and the digest. */
 const ENTRY_BYTES = 5 + DIGEST_BYTES;
@@ -25,8 +36,14 @@ export function signedDelete(id: string, matches: string[]): Signed {
   return { key: id, match: JSON.stringify(matches), json: "", reason: "delete" };
 }
 
+/** One row can be kept and also leave its lists, so the second has a key of its own. */
+export const leaveKey = (id: string) => `leave\0${id}`;
+
+export const signedLeave = ({ id, destinationKeys }: Row) => signedDelete(leaveKey(id), destinationKeys);
+
 export function signedOf(change: Change): Signed {
   if ("candidate" in change) return change.candidate.record;
+  if (change.action === "leave" || change.action === "stay") return signedLeave(change.row);
   return signedDelete(change.row.id, change.action === "delete" ? change.matches : change.row.destinationKeys);
 }
 

@@ -37,7 +37,7 @@ export async function measureDrift(
   onRecord?: (candidate: Candidate, planned: Planned | undefined) => void,
 ): Promise<Drift> {
   const { driftTolerance } = context.pipeline.settings;
-  const needsEnd = plan.facts.counts.delete + (plan.facts.spared ?? 0) > 0;
+  const needsEnd = plan.facts.counts.delete + (plan.facts.counts.leave ?? 0) + (plan.facts.spared ?? 0) > 0;
   const matched = new Set<string>();
   const windows: Drift["windows"] = {};
   let added = 0;
@@ -66,10 +66,10 @@ export async function measureDrift(
 
 /** Throws `drift_exceeded` unless the plan can still be applied. Writes nothing. */
 export async function checkDrift(services: Services, store: Store, plan: Plan): Promise<Drift> {
-  if (plan.kind === "deletes") {
+  if (plan.kind !== "draft" && plan.kind !== "window") {
     if (coversHeld(plan, new Ledger(store), store.read())) return { windows: {}, drifted: 0, exceeded: false };
-    const next = "Plan them again with syncs.dryRun and deletes: true.";
-    throw new OperationError("drift_exceeded", "The held deletes are no longer those that were planned.", next);
+    const next = `Plan them again with syncs.dryRun and held: "${plan.kind}".`;
+    throw new OperationError("drift_exceeded", "The held changes are no longer those that were planned.", next);
   }
   const [snapshot, digests] = await Promise.all([
     loadSnapshot(services, plan.syncId),

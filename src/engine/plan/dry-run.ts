@@ -2,18 +2,19 @@ import { OperationError } from "../../errors.ts";
 import type { Actor } from "../../security/caller.ts";
 import type { Services } from "../../services.ts";
 import { insertPlan, type NewPlan, newPlan } from "../../state/plans.ts";
+import type { HoldKind } from "../../state/schema/syncs.ts";
 import { newestRevision } from "../../state/syncs.ts";
-import { settingsOf } from "../definition/settings.ts";
 import { type Change, opOf } from "../diff/change.ts";
 import { type DiffContext, loadSnapshot, type Snapshot, withDiffContext } from "../diff/context.ts";
 import { Ledger } from "../ledger/ledger.ts";
 import type { Store } from "../object/store.ts";
 import { sourceSize } from "../source/reader.ts";
+import { holdNames } from "../status/announce.ts";
 import type { ChangeView } from "../status/views.ts";
 import { changeView } from "./change-view.ts";
 import { packContents, planDigest } from "./contents.ts";
 import { PlanDigests } from "./digests.ts";
-import { planHeld } from "./held.ts";
+import { heldCounts, planHeld } from "./held.ts";
 import { findingsOf, plannedIdsOf, predict } from "./predict.ts";
 import { readWindow } from "./window.ts";
 
@@ -24,15 +25,15 @@ export interface DryRunRequest {
   reason?: string;
   limit?: number;
   scope?: string;
-  /** Plans the held deletes instead. */
-  deletes?: boolean;
+  /** Plans the held changes of this kind instead. */
+  held?: HoldKind;
 }
 
 /** Plans the next window. Its one write is the plan's row. */
 export async function dryRun(services: Services, store: Store, syncId: string, request: DryRunRequest) {
   const snapshot = await loadSnapshot(services, syncId);
-  const { plan, sample } = request.deletes
-    ? { plan: planDeletes(services, store, snapshot, request.by), sample: [] }
+  const { plan, sample } = request.held
+    ? { plan: await planAgain(services, store, snapshot, request.held, request.by), sample: [] }
     : await withDiffContext(services, store, snapshot, newestRevision(snapshot.sync), (context) =>
         planWindow(services, context, snapshot, request),
       );
@@ -40,12 +41,19 @@ export async function dryRun(services: Services, store: Store, syncId: string, r
   return { planId: plan.id, sample };
 }
 
-function planDeletes(services: Services, store: Store, { sync }: Snapshot, by: Actor): NewPlan {
+function planAgain(services: Services, store: Store, snapshot: Snapshot, kind: HoldKind, by: Actor): Promise<NewPlan> {
+  const { id: syncId, live } = snapshot.sync;
   const ledger = new Ledger(store);
-  if (!sync.live || ledger.count("held") === 0)
-    throw new OperationError("conflict", "This sync holds no deletes.", "Leave out deletes.");
-  const { planHours } = settingsOf(sync.live.definition);
-  return planHeld(services, ledger, store.read(), { syncId: sync.id, revisionId: sync.live.id, planHours, by });
+  if (!live || heldCounts(ledger)[kind] === 0)
+    throw new OperationError("conflict", `This sync holds no ${holdNames[kind]}.`, "Plan its next window instead.");
+  return withDiffContext(services, store, snapshot, live, async (context) =>
+    planHeld(services, context, ledger, kind, {
+      syncId,
+      revisionId: live.id,
+      planHours: context.pipeline.settings.planHours,
+      by,
+    }),
+  );
 }
 
 async function planWindow(
@@ -59,7 +67,7 @@ async function planWindow(
   const isDraft = revision === sync.draft;
   const window = await readWindow(context, revision, isDraft ? [] : cursors, request, services.now);
   const prediction = await predict(context, window);
-  const changes = [...prediction.records, ...prediction.absences];
+  const changes = [...prediction.records, ...prediction.absences, ...prediction.leaves];
 
   const records = window.candidates.length;
   const size = !isDraft ? undefined : window.wholeSource ? records : await sourceSize(pipeline);

@@ -2,7 +2,7 @@ import type { Op } from "../diff/change.ts";
 
 export const PAGE_SIZE = 50;
 /** What an approver most needs to see comes first. */
-const ORDER: Op[] = ["delete", "update", "insert", "rejected", "skipped", "unchanged"];
+const ORDER: Op[] = ["delete", "leave", "update", "insert", "rejected", "skipped", "unchanged"];
 
 export interface ReviewRequest {
   search?: string;

@@ -1,12 +1,22 @@
 // The changes that a run would make for a window, and what a plan says about them.
 import { noCounts } from "../../state/counts.ts";
 import type { FieldCounts, PlanFacts } from "../../state/schema/syncs.ts";
-import type { Candidate } from "../diff/candidates.ts";
-import { type AbsenceChange, type Change, opOf, type RecordChange, reasonOf } from "../diff/change.ts";
+import { type Candidate, formerMatches } from "../diff/candidates.ts";
+import {
+  type AbsenceChange,
+  type Change,
+  type Leave,
+  opOf,
+  orphansOf,
+  type RecordChange,
+  reasonOf,
+} from "../diff/change.ts";
 import { sameValue } from "../diff/compare.ts";
 import type { DiffContext } from "../diff/context.ts";
-import { diff } from "../diff/diff.ts";
-import { type Facts, gatherFacts } from "../diff/facts.ts";
+import { diff, diffLists } from "../diff/diff.ts";
+import { exitingOf, isOnLists, losesAddress, managesLists } from "../diff/exits.ts";
+import { type Facts, gatherFacts, type Holder } from "../diff/facts.ts";
+import { claimsOn } from "../diff/identity.ts";
 import { diffInOrder } from "../diff/sequence.ts";
 import { IN_SOURCE, isKeyed, orphanId, orphanOf, type Row, type RowState } from "../ledger/row.ts";
 import { presentKeys } from "../source/reader.ts";
@@ -20,6 +30,7 @@ export const MOST_DELETES = 10_000;
 export interface Prediction {
   records: RecordChange[];
   absences: AbsenceChange[];
+  leaves: Leave[];
   /** What the destination holds before any of the changes. */
   before: Facts["destination"];
   collisions: number;
@@ -27,41 +38,80 @@ export interface Prediction {
 
 export async function predict(context: DiffContext, { candidates, wholeSource }: Window): Promise<Prediction> {
   const { pipeline } = context;
-  const mirrors = pipeline.settings.mode === "mirror";
-  const absent = mirrors && wholeSource ? await absentRows(context, candidates) : [];
-  const facts = await gatherFacts(context, { candidates, absent }, { maxRequests: LOOKUP_REQUESTS });
+  const deletes = pipeline.settings.mode === "mirror" && pipeline.destination.remove !== undefined;
+  const absent =
+    (deletes || managesLists(pipeline)) && wholeSource ? await absentRows(context, candidates, deletes) : [];
+  const unaddressed = candidates
+    .filter((each) => !each.unchanged && !each.erased && losesAddress(each))
+    .map(({ row }) => row as Row);
+  const facts = await gatherFacts(
+    context,
+    { candidates, absent: [...absent, ...unaddressed] },
+    { maxRequests: LOOKUP_REQUESTS },
+  );
   const before = new Map(facts.destination);
-  const records = diffInOrder(candidates, facts, pipeline);
+  for (const { record } of candidates) facts.inSource.add(record.address);
+  // A run changes addresses after it has written everything else.
+  const { moving = [], others = [] } = Object.groupBy(candidates, (each) =>
+    formerMatches(each).length > 0 ? "moving" : "others",
+  );
+  const records = diffInOrder([...others, ...moving], facts, context);
 
   // A run marks the absent rows as gone after it has written the records, and from then on they claim nothing.
-  const gone = new Set(absent.map(({ id }) => id));
-  for (const [match, claims] of gone.size > 0 ? facts.claims : [])
-    facts.claims.set(
+  const later = new Map<string, Partial<Holder>>([
+    ...absent.map(({ id }) => [id, { state: "gone" }] as const),
+    ...unaddressed.map(({ id }) => [id, { match: null }] as const),
+  ]);
+  for (const [match, holders] of later.size > 0 ? facts.holders : [])
+    facts.holders.set(
       match,
-      claims.filter(({ id }) => !gone.has(id)),
+      holders.map((holder) => ({ ...holder, ...later.get(holder.id) })),
     );
   const writes = records.filter((change) => change.action === "write");
-  const orphans = writes.flatMap(({ candidate, orphans: left }) =>
-    left.map((match) => orphanOf(candidate.row as Row, match, 0)),
+  const orphans = records.flatMap((change) =>
+    orphansOf(change).map((match) => orphanOf(change.candidate.row as Row, match, 0)),
   );
-  const leaving = new Map([...absent, ...(mirrors ? orphans : [])].map((row) => [row.id, row]));
-  const absences = [...leaving.values()].map((row) => diff(row, facts, pipeline));
+  const leaving = [...new Map([...absent, ...orphans].map((row) => [row.id, row])).values()];
+  const absences = deletes ? leaving.map((row) => diff(row, facts, context)) : [];
+
+  const deleted = new Set(
+    absences.flatMap((change) => (change.action === "delete" && !change.spared ? change.row.id : [])),
+  );
+  const kept = absences.flatMap((change) =>
+    change.action === "keep" && change.reason !== "already_gone" && change.reason !== "other_sync_unknown"
+      ? change.row
+      : [],
+  );
+  const exiting = [
+    ...(await exitingOf(pipeline, absent)),
+    ...[...kept, ...unaddressed].filter(isOnLists),
+    ...leaving.filter(({ membership }) => membership === "leaving"),
+  ];
+  const unlisted = managesLists(pipeline) ? [...new Set(exiting)].filter(({ id }) => !deleted.has(id)) : [];
+  const leaves = unlisted.map((row) => diffLists(row, facts, context)).filter((change) => change.action === "leave");
 
   let collisions = 0;
   for (const match of new Set(writes.map((write) => write.match)))
-    collisions += (facts.claims.get(match)?.length ?? 1) - 1;
-  return { records, absences, before, collisions };
+    collisions += Math.max(0, claimsOn(match, facts, "").length - 1);
+  return { records, absences, leaves, before, collisions };
 }
 
 /** What this sync delivered and the whole source, as just read, no longer has. A lookup by key confirms each. */
-async function absentRows({ ledger, pipeline, isNewRevision }: DiffContext, candidates: Candidate[]): Promise<Row[]> {
+async function absentRows(
+  { ledger, pipeline, isNewRevision }: DiffContext,
+  candidates: Candidate[],
+  deletes: boolean,
+): Promise<Row[]> {
   const read = new Set(candidates.map(({ record }) => record.key));
   // Held deletes have a plan of their own, until a new revision takes them up again.
   const states: RowState[] = [...IN_SOURCE, "gone", ...(isNewRevision ? (["held", "delete_rejected"] as const) : [])];
   const rows: Row[] = [];
   for (const row of ledger?.each(states) ?? []) {
     if (rows.length >= MOST_DELETES) break;
-    if (row.destinationKeys.length > 0 && !read.has(row.id)) rows.push(row);
+    // Outside `mirror`, a row that left earlier matters only while it may have lists to leave.
+    const matters =
+      row.state !== "gone" || deletes || row.membership === "leaving" || (isNewRevision && isOnLists(row));
+    if (matters && row.destinationKeys.length > 0 && !read.has(row.id)) rows.push(row);
   }
   const present = await presentKeys(
     pipeline,
@@ -70,15 +120,16 @@ async function absentRows({ ledger, pipeline, isNewRevision }: DiffContext, cand
   return rows.filter(({ id }) => !present.has(id));
 }
 
-/** Each change is in one count, but `delete` counts destination records, of which a row can stand for several. */
+/** Each change is in one count, but `delete` and `leave` count destination records, of which a row can stand for several. */
 export function countChanges(changes: Change[]) {
   const counts = noCounts();
-  const deleted = new Set<string>();
+  const removed = { delete: new Set<string>(), leave: new Set<string>() };
   for (const change of changes) {
-    if (change.action === "delete") for (const match of change.matches) deleted.add(match);
+    if (change.action === "delete" || change.action === "leave")
+      for (const match of change.matches) removed[change.action].add(match);
     else counts[opOf(change)]++;
   }
-  return { ...counts, delete: deleted.size };
+  return { ...counts, delete: removed.delete.size, leave: removed.leave.size };
 }
 
 type Findings = Pick<
@@ -86,7 +137,7 @@ type Findings = Pick<
   "counts" | "rejectedBy" | "fields" | "unverified" | "collisions" | "cleared" | "spared"
 >;
 
-export function findingsOf({ records, absences, before, collisions }: Prediction): Findings {
+export function findingsOf({ records, absences, leaves, before, collisions }: Prediction): Findings {
   const rejectedBy = new Map<string, number>();
   const fields = new Map<string, FieldCounts>();
   let [unverified, cleared] = [0, 0];
@@ -108,7 +159,7 @@ export function findingsOf({ records, absences, before, collisions }: Prediction
     }
   }
   return {
-    counts: countChanges([...records, ...absences]),
+    counts: countChanges([...records, ...absences, ...leaves]),
     rejectedBy: rejectedBy.size > 0 ? Object.fromEntries(rejectedBy) : undefined,
     fields: fields.size > 0 ? Object.fromEntries(fields) : undefined,
     unverified,
@@ -124,8 +175,8 @@ function effectOn(value: unknown, present: unknown, isKnown: boolean): keyof Fie
   return value === null ? "cleared" : sameValue(value, present) ? undefined : "changed";
 }
 
-export function plannedIdsOf({ records, absences }: Prediction): PlannedIds {
-  const ids: PlannedIds = { writes: [], retries: [], deletes: [] };
+export function plannedIdsOf({ records, absences, leaves }: Prediction): PlannedIds {
+  const ids: PlannedIds = { writes: [], retries: [], deletes: [], leaves: [] };
   const leftBy = new Map<string, string>();
   for (const change of records) {
     if (change.action !== "write") continue;
@@ -133,9 +184,10 @@ export function plannedIdsOf({ records, absences }: Prediction): PlannedIds {
     for (const match of change.orphans) leftBy.set(orphanId(match), record.key);
     if (!record.reason) ids[row?.sequence === sequence ? "retries" : "writes"].push(record.key);
   }
-  for (const { action, row } of absences) {
+  for (const { action, row } of [...absences, ...leaves]) {
     const after = leftBy.get(row.id);
-    if (action === "delete") ids.deletes.push(after === undefined ? [row.id] : [row.id, after]);
+    if (action !== "keep")
+      ids[action === "delete" ? "deletes" : "leaves"].push(after === undefined ? [row.id] : [row.id, after]);
   }
   return ids;
 }

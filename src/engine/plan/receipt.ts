@@ -1,4 +1,5 @@
 // An apply may do less than its plan said. Its receipt names each record concerned, and why.
+
 import { chunks } from "../../connectors/shared/chunks.ts";
 import type { Erased } from "../diff/erasures.ts";
 import { namesErased } from "../diff/erasures.ts";
@@ -8,6 +9,7 @@ import { type Row, sourceKeyOf } from "../ledger/row.ts";
 import { explainReason, explainSkip } from "../mapping/reasons.ts";
 import type { ShortfallView } from "../status/views.ts";
 import type { PlannedIds } from "./contents.ts";
+import { leaveKey } from "./digests.ts";
 import { Listing, type ReviewRequest } from "./listing.ts";
 
 interface Ending {
@@ -40,7 +42,7 @@ export function shortfallsOf(
         const named = { key: row ? sourceKeyOf(row) : op === "write" ? id : undefined, match: row?.match ?? undefined };
         const rejected = row?.state === "rejected" || row?.state === "delete_rejected" || undefined;
         shortfalls.set(
-          id,
+          op === "leave" ? leaveKey(id) : id,
           erased && namesErased(named, erased) ? { op, reason: "erased" } : { op, ...named, reason, rejected },
         );
       }
@@ -50,6 +52,7 @@ export function shortfallsOf(
   const ofWrite = (since: number) => (row: Row | undefined) => {
     if (!row || row.sequence < since) return notMet;
     if (row.state === "delivered") return undefined;
+    if (row.state === "withheld") return "change_held";
     return row.state === "superseded" ? "superseded" : (row.reason ?? notMet);
   };
   check("write", ids.writes, ofWrite(firstSequence));
@@ -63,6 +66,11 @@ export function shortfallsOf(
     if (row.state === "held") return complete ? "delete_held" : notMet;
     if (row.state === "gone") return complete ? "destination_changed" : notMet;
     return row.state === "kept" || row.state === "delete_rejected" ? (row.reason ?? notMet) : notMet;
+  });
+  const unlistedAfter = new Map(ids.leaves.map(([id, after]) => [id, after]));
+  check("leave", [...unlistedAfter.keys()], (row, id) => {
+    if (!row) return shortfalls.get(unlistedAfter.get(id) ?? "")?.reason;
+    return row.membership === "left" ? undefined : complete && row.membership === "held" ? "change_held" : notMet;
   });
   return [...shortfalls.values()];
 }

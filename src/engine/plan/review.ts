@@ -1,19 +1,23 @@
 // What the page of an open plan shows: its records with live values from both sides, checked against its digests.
 import type { Services } from "../../services.ts";
+import { noCounts } from "../../state/counts.ts";
 import type { Plan } from "../../state/plans.ts";
-import type { Revision } from "../../state/schema/syncs.ts";
+import type { HoldKind, Revision } from "../../state/schema/syncs.ts";
+import { candidatesOf } from "../diff/candidates.ts";
 import type { Op } from "../diff/change.ts";
 import { type DiffContext, loadSnapshot, withDiffContext } from "../diff/context.ts";
-import { diff, type Subject } from "../diff/diff.ts";
+import { diff, diffLists, type Subject } from "../diff/diff.ts";
 import { gatherFacts, lookUpDestination } from "../diff/facts.ts";
-import { IN_SOURCE, orphanOf } from "../ledger/row.ts";
+import { mapRecords } from "../diff/record.ts";
+import { IN_SOURCE, LEFT_SOURCE, orphanOf, sourceKeyOf } from "../ledger/row.ts";
 import type { Store } from "../object/store.ts";
+import { lookUp } from "../source/reader.ts";
 import type { ChangeView, ReviewView } from "../status/views.ts";
 import { changeView } from "./change-view.ts";
 import { loadDigests } from "./contents.ts";
-import { type PlanDigests, type Planned, signedDelete } from "./digests.ts";
+import { leaveKey, type PlanDigests, type Planned, signedDelete, signedLeave } from "./digests.ts";
 import { measureDrift } from "./drift.ts";
-import { coversHeld } from "./held.ts";
+import { coversHeld, heldRows, opOfHold } from "./held.ts";
 import { Listing, PAGE_SIZE, type ReviewRequest } from "./listing.ts";
 import { countChanges, LOOKUP_REQUESTS, MOST_DELETES } from "./predict.ts";
 
@@ -37,10 +41,14 @@ export async function review(
     const listing = new Listing<Item>(request);
     const add = (item: Item) => listing.add(opOfItem(item), item, () => textOf(item.subject));
     const found =
-      plan.kind === "deletes"
-        ? await listHeld(context, plan, add)
+      plan.kind !== "draft" && plan.kind !== "window"
+        ? await listHeld(context, plan, plan.kind, add)
         : await listWindow(context, plan, await loadDigests(services, context.state, plan), add);
-    return { ...found, changes: await viewsOf(context, plan, listing.page()), matching: listing.matching };
+    return {
+      ...found,
+      changes: await viewsOf(context, plan, await withValues(context, listing.page())),
+      matching: listing.matching,
+    };
   });
 }
 
@@ -50,30 +58,49 @@ function opOfItem({ subject, planned }: Item): Op {
 }
 
 function textOf(subject: Subject): string {
-  if (!("record" in subject)) return [subject.id, ...subject.destinationKeys].join(" ");
+  if (!("record" in subject)) return [subject.id, subject.match, ...subject.destinationKeys].join(" ");
   const { record, unkeyed, row } = subject;
   return [unkeyed?.sharedKey ?? record.key, record.match, ...(row?.destinationKeys ?? []), record.json].join(" ");
 }
 
-/** Someone can opt out while the deletes wait, so each is diffed again, and the counts say who would go now. */
-async function listHeld(context: DiffContext, plan: Plan, add: (item: Item) => void) {
-  const { ledger, state, pipeline } = context;
-  const rows = ledger?.each(["held"]) ?? [].values();
-  const checked = ledger?.page(["held"], undefined, MOST_DELETES) ?? [];
-  const facts = await gatherFacts(context, { absent: checked }, { maxRequests: LOOKUP_REQUESTS });
-  const changes = checked.map((row) => diff(row, facts, pipeline));
-  for (const { row, action } of changes) add({ subject: row, planned: action === "delete" ? "delete" : "skipped" });
+/** Someone can opt out while removals wait, so each is diffed again, and the counts say who would go now. */
+async function listHeld(context: DiffContext, plan: Plan, kind: HoldKind, add: (item: Item) => void) {
+  const { ledger, state } = context;
+  const op = opOfHold[kind];
+  const rows = () => (ledger ? heldRows(ledger, kind) : [].values());
+  const checked = op === "delete" || op === "leave" ? [...rows().take(MOST_DELETES)] : [];
+  const facts = await gatherFacts(context, { absent: checked }, { maxRequests: op === "delete" ? LOOKUP_REQUESTS : 0 });
+  const changes = checked.map((row) => (op === "delete" ? diff(row, facts, context) : diffLists(row, facts, context)));
+  for (const { row, action } of changes) add({ subject: row, planned: action === op ? op : "skipped" });
   const counts = countChanges(changes);
-  for (const row of rows.drop(checked.length)) {
-    add({ subject: row, planned: "delete" });
-    counts.delete += row.destinationKeys.length;
+  for (const row of rows().drop(checked.length)) {
+    add({ subject: row, planned: op });
+    counts[op]++;
   }
   const outdated = !ledger || !coversHeld(plan, ledger, state);
-  return { counts, outdated, drifted: outdated ? plan.facts.counts.delete : 0 };
+  return { counts, outdated, drifted: outdated ? plan.facts.counts[op] : 0 };
+}
+
+/** A held write is a row of the ledger, which has no values, so those on the page are fetched from the source. */
+async function withValues(context: DiffContext, items: Item[]): Promise<Item[]> {
+  const { pipeline } = context;
+  const keys = items.flatMap(({ subject }) => ("state" in subject && subject.state === "withheld" ? subject.id : []));
+  const records = (await Array.fromAsync(lookUp(pipeline, keys, [...pipeline.selections.values()]))).flat();
+  const candidates = new Map(
+    candidatesOf(context, mapRecords(context, records)).map((each) => [each.record.key, each]),
+  );
+  return items.map((item) => {
+    if (!("state" in item.subject) || item.subject.state !== "withheld") return item;
+    const candidate = candidates.get(item.subject.id);
+    return candidate
+      ? { ...item, subject: { ...candidate, unchanged: false }, drifted: !candidate.unchanged || undefined }
+      : { ...item, drifted: true };
+  });
 }
 
 async function listWindow(context: DiffContext, plan: Plan, digests: PlanDigests, add: (item: Item) => void) {
-  const { counts, spared = 0 } = plan.facts;
+  const { spared = 0 } = plan.facts;
+  const counts = { ...noCounts(), ...plan.facts.counts };
   const listed = new Set<string>();
   const { drifted, exceeded } = await measureDrift(context, plan, digests, (subject, exact) => {
     const { key } = subject.record;
@@ -82,19 +109,21 @@ async function listWindow(context: DiffContext, plan: Plan, digests: PlanDigests
     listed.add(key);
     add({ subject, planned, drifted: exact ? undefined : true });
   });
-  const rows =
-    counts.delete + spared > 0 ? context.ledger?.each([...IN_SOURCE, "gone", "held", "delete_rejected"]) : [];
+  const rows = counts.delete + counts.leave + spared > 0 ? context.ledger?.each([...IN_SOURCE, ...LEFT_SOURCE]) : [];
   for (const row of rows ?? []) {
-    if (!digests.ofKey(row.id)) continue;
     // A record that is still in the source can leave an orphan behind under a former match value.
-    for (const subject of listed.has(row.id) ? row.destinationKeys.map((match) => orphanOf(row, match, 0)) : [row]) {
+    const orphans = listed.has(row.id) ? row.destinationKeys.map((match) => orphanOf(row, match, 0)) : [];
+    for (const subject of [row, ...orphans]) {
       const choices = [subject.destinationKeys, ...subject.destinationKeys.map((match) => [match])];
-      const planned =
+      const absence =
+        !listed.has(subject.id) &&
         digests.ofKey(subject.id) &&
         choices.map((matches) => digests.of(signedDelete(subject.id, matches))).find(Boolean);
-      if (!planned || listed.has(subject.id)) continue;
-      listed.add(subject.id);
-      add({ subject, planned });
+      const leave =
+        !listed.has(leaveKey(subject.id)) && digests.ofKey(leaveKey(subject.id)) && digests.of(signedLeave(subject));
+      if (absence) listed.add(subject.id);
+      if (leave) listed.add(leaveKey(subject.id));
+      for (const planned of [absence, leave]) if (planned) add({ subject, planned });
     }
   }
   return { counts, drifted, outdated: exceeded };
@@ -115,16 +144,23 @@ async function viewsOf(context: DiffContext, plan: Plan, items: Item[]): Promise
   const first = items.flatMap(({ subject }) => ("record" in subject && subject.record.match) || []).slice(0, 1);
   if (facts.destination.size === 0) await lookUpDestination(pipeline, first, { maxRequests: 1 });
   // A row that the plan found absent still claims its records in the ledger.
-  for (const [match, claims] of facts.claims) {
+  for (const [match, claims] of facts.holders) {
     const leaving = (id: string) => question.absent.some((row) => row.id === id);
-    facts.claims.set(
+    facts.holders.set(
       match,
       claims.filter(({ id }) => !leaving(id)),
     );
   }
   return items.map((item) => {
     const { subject, planned, drifted } = item;
-    const change = "record" in subject ? diff(subject, facts, pipeline) : diff(subject, facts, pipeline);
+    if ("state" in subject && (planned === "leave" || subject.state === "withheld"))
+      return {
+        op: opOfItem(item),
+        key: sourceKeyOf(subject) ?? "",
+        match: subject.destinationKeys[0] ?? subject.match ?? undefined,
+        drifted,
+      };
+    const change = "record" in subject ? diff(subject, facts, context) : diff(subject, facts, context);
     const view = changeView(pipeline, change, facts.destination);
     const op = opOfItem(item);
     const unseen =

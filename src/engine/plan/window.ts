@@ -25,7 +25,7 @@ export async function* readCandidates(
   const goesOn = state.pass && from !== pipeline.source.start(selection);
   const keys = new KeyCheck(context, [selection], goesOn ? context.ledger?.seen(state.pass?.ordinals ?? 0) : undefined);
   for await (const page of readPages(pipeline, selection, from, count))
-    yield { page, candidates: await keys.candidatesOf(mapRecords(pipeline, state.seed, page.records)) };
+    yield { page, candidates: await keys.candidatesOf(mapRecords(context, page.records)) };
 }
 
 export interface Window {

@@ -1,35 +1,52 @@
 import { gatedPlans, insertPlan, refusePlan } from "../../state/plans.ts";
+import { type HoldKind, holdKinds } from "../../state/schema/syncs.ts";
 import { syncById } from "../../state/syncs.ts";
 import { LeaseLost } from "../object/lease.ts";
-import { coversHeld, planHeld } from "../plan/held.ts";
+import { coversHeld, heldCounts, planHeld } from "../plan/held.ts";
 import { statusOf } from "../plan/status.ts";
 import { isOpenPlan } from "../status/views.ts";
 import type { Slice } from "./slice.ts";
 
+export interface OpenHold {
+  kind: HoldKind;
+  planId: string;
+}
+
 /**
- * Leaves the sync with one open plan for the deletes that it holds, or with none, and gives that plan's id. Nothing
- * waits on a set of deletes that a person has rejected.
+ * Leaves the sync with one open plan for each kind of change that it holds, and with none for any other kind. Nothing
+ * waits on a set of changes that a person has rejected.
  */
-export async function requestHeldPlan({ services, ledger, state, fence, run, pipeline }: Slice) {
-  if (pipeline.settings.mode !== "mirror") return undefined;
+export async function requestHeldPlans(slice: Slice): Promise<OpenHold[]> {
+  const { services, ledger, state, fence, run, pipeline } = slice;
+  const counts = heldCounts(ledger);
+  const holdsAny = holdKinds.some((kind) => counts[kind] > 0);
+  if (!holdsAny && state.hasHeld === false) return [];
   const plans = await gatedPlans(services, await syncById(services, fence.syncId));
-  const newest = plans.find(({ plan }) => plan.kind === "deletes");
-  const status = newest && statusOf(newest, services.now());
-  const open = newest && status && isOpenPlan(status) ? newest.plan.id : undefined;
-  if (ledger.count("held") === 0) {
-    const message = "The records that this plan would delete are back in the source.";
-    if (open) await refusePlan(services, open, { code: "drift_exceeded", message });
-    return undefined;
+  const holds: OpenHold[] = [];
+  for (const kind of holdKinds) {
+    const newest = plans.find(({ plan }) => plan.kind === kind);
+    const status = newest && statusOf(newest, services.now());
+    let planId = newest && status && isOpenPlan(status) ? newest.plan.id : undefined;
+    if (counts[kind] === 0) {
+      const message = "The source has changed again, and none of these changes is held any more.";
+      if (planId) await refusePlan(services, planId, { code: "drift_exceeded", message });
+      continue;
+    }
+    const covers = newest?.plan.revisionId === run.revisionId && coversHeld(newest.plan, ledger, state);
+    if (covers && status === "rejected") continue;
+    if (!covers || !planId) {
+      const origin = {
+        syncId: fence.syncId,
+        revisionId: run.revisionId,
+        planHours: pipeline.settings.planHours,
+        by: run.by,
+      };
+      const plan = planHeld(services, slice, ledger, kind, origin);
+      if (!(await insertPlan(services, plan, fence))) throw new LeaseLost();
+      planId = plan.id;
+    }
+    holds.push({ kind, planId });
   }
-  const covers = newest?.plan.revisionId === run.revisionId && coversHeld(newest.plan, ledger, state);
-  if (covers && (open || status === "rejected")) return open;
-  const origin = {
-    syncId: fence.syncId,
-    revisionId: run.revisionId,
-    planHours: pipeline.settings.planHours,
-    by: run.by,
-  };
-  const plan = planHeld(services, ledger, state, origin);
-  if (!(await insertPlan(services, plan, fence))) throw new LeaseLost();
-  return plan.id;
+  state.hasHeld = holdsAny;
+  return holds;
 }

@@ -1,23 +1,25 @@
 import { OperationError } from "../../errors.ts";
 import { revisionById } from "../../state/syncs.ts";
 import { withPipeline } from "../definition/pipeline.ts";
-import { loadSnapshot } from "../diff/context.ts";
+import { loadSnapshot, prepareContext } from "../diff/context.ts";
 import { recordAbandoned } from "../ledger/outcomes.ts";
 import type { SyncState } from "../object/store.ts";
 import { loadAppliedDigests } from "../plan/contents.ts";
 import { pollJobs } from "./delivery/jobs.ts";
-import { requestHeldPlan } from "./held-plan.ts";
-import { deleteAbsent, guardDeletes } from "./phases/delete.ts";
+import { type OpenHold, requestHeldPlans } from "./held-plan.ts";
+import { admit } from "./phases/admit.ts";
+import { findFiltered } from "./phases/filter.ts";
+import { deleteAbsent, guardDeletes, guardLists, leaveLists } from "./phases/remove.ts";
 import { retryDue } from "./phases/retry.ts";
 import { scan } from "./phases/scan.ts";
 import { searchForAbsent } from "./phases/search.ts";
 import { start } from "./phases/start.ts";
 import { sweep } from "./phases/sweep.ts";
 import { Slice, type SliceSetting } from "./slice.ts";
-import { type ActiveRun, advancePhase, type PhaseName, type PhaseOf } from "./state.ts";
+import { type ActiveRun, advancePhase, appliesHold, type PhaseName, type PhaseOf } from "./state.ts";
 
 /** `more`: the next slice can start at once. `jobs`: the provider has yet to finish some writes. */
-export type SliceEnd = { next: "more" | "jobs" } | { next: "done"; state: SyncState; heldPlanId?: string };
+export type SliceEnd = { next: "more" | "jobs" } | { next: "done"; state: SyncState; held: OpenHold[] };
 
 /** Each gives true once its phase is through, and false if the slice must end first. */
 type Handlers = { [Name in Exclude<PhaseName, "finished">]: (slice: Slice, phase: PhaseOf<Name>) => Promise<boolean> };
@@ -25,11 +27,16 @@ type Handlers = { [Name in Exclude<PhaseName, "finished">]: (slice: Slice, phase
 const handlers: Handlers = {
   starting: start,
   scanning: scan,
+  filtering: findFiltered,
   retrying: retryDue,
+  admitting: admit,
+  sending: retryDue,
   searching: searchForAbsent,
   sweeping: sweep,
-  guarding: guardDeletes,
+  guarding_deletes: guardDeletes,
   deleting: deleteAbsent,
+  guarding_lists: guardLists,
+  leaving: leaveLists,
   repairing: retryDue,
 };
 
@@ -39,28 +46,46 @@ export async function runSlice(
 ): Promise<SliceEnd> {
   const { services, store, fence } = setting;
   const run = store.read().run as ActiveRun;
-  const { sync, connections, cursors, erased } = await loadSnapshot(services, fence.syncId);
+  const snapshot = await loadSnapshot(services, fence.syncId);
+  const { sync, connections, cursors, erased } = snapshot;
   const revision = revisionById(sync, run.revisionId);
   if (!revision || revision !== sync.live) {
     const message = "A connection of the sync changed during the run.";
     throw new OperationError("sync_changed", message, "Plan the sync again.");
   }
   return withPipeline(services, connections, revision, sync.createdAt, async (pipeline) => {
-    const slice = new Slice({ ...setting, pipeline, erased, cursors, starts: revision.starts });
+    const state = store.read();
+    const { fits, ...prepared } = await prepareContext(services, snapshot, pipeline, state);
+    const isFirstLoad = sync.syncedAt === null;
+    const slice = new Slice({
+      ...setting,
+      ...prepared,
+      state,
+      pipeline,
+      erased,
+      cursors,
+      starts: revision.starts,
+      isFirstLoad,
+    });
     const save = () => {
       slice.releaseReserve();
       slice.commit(() => slice.seen?.save());
     };
     try {
-      open(slice);
-      if (!(await work(slice))) {
+      open(slice, fits);
+      const through = await work(slice);
+      await slice.overrides?.retire();
+      if (!through) {
         save();
         return { next: slice.ledger.pending.open().length > 0 ? "jobs" : "more" };
       }
+      if (slice.isFirstLoad) slice.state.loadedAt = slice.now;
+      if (run.plan?.kind === "growth") slice.state.grownAt = slice.now;
+      const held = await requestHeldPlans(slice);
       // Ending the run saves the state, so it is not worth a written row of its own here.
       if (slice.seen) save();
       else slice.releaseReserve();
-      return { next: "done", heldPlanId: await requestHeldPlan(slice), state: slice.state };
+      return { next: "done", held, state: slice.state };
     } catch (error) {
       if (slice.owner.holds()) save();
       throw error;
@@ -69,18 +94,20 @@ export async function runSlice(
 }
 
 /** Brings the ledger in line with the revision, and with whatever an earlier slice left in flight. */
-function open(slice: Slice): void {
+function open(slice: Slice, ledgerFits: boolean): void {
   const { ledger, pipeline, state, run } = slice;
   slice.commit(() => {
-    if (state.ledgerId !== pipeline.ledgerId) {
+    if (!ledgerFits) {
       ledger.clear();
-      Object.assign(state, { ledgerId: pipeline.ledgerId, nextOrdinal: 0, deletes: [] });
+      Object.assign(state, { ledgerId: pipeline.ledgerId, nextOrdinal: 0, activity: [], loadedAt: undefined });
       slice.next.ordinal = 0;
     }
     if (state.revisionId !== run.revisionId) {
-      for (const transition of ["unhold", "retry", "retryDelete"] as const) ledger.applyToAll(transition);
+      for (const transition of ["unhold", "retry", "retryDelete", "reconsider"] as const) ledger.applyToAll(transition);
+      ledger.changeMembership("unhold");
       Object.assign(state, { revisionId: run.revisionId, pass: undefined });
     }
+    state.options = pipeline.revision.definition.destination.options ?? {};
     recordAbandoned(ledger, slice);
     run.wait = undefined;
     run.counts.failed = 0;
@@ -91,7 +118,7 @@ function open(slice: Slice): void {
 async function work(slice: Slice): Promise<boolean> {
   if (!(await pollJobs(slice))) return false;
   const { plan } = slice.run;
-  if (plan && plan.kind !== "deletes") slice.planned = await loadAppliedDigests(slice.services, slice.state, plan.id);
+  if (plan && !appliesHold(slice.run)) slice.planned = await loadAppliedDigests(slice.services, slice.state, plan.id);
   for (let { phase } = slice.run; phase.name !== "finished"; phase = slice.run.phase) {
     if (!(await handlers[phase.name](slice, phase as never))) return false;
     advancePhase(slice.run);

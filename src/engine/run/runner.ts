@@ -223,7 +223,7 @@ export class Runner {
     }
     if ("next" in result && result.next === "more") return this.store.setAlarm(now);
     if ("next" in result && result.next === "done") {
-      return this.#finish(owner, { ...result, status: result.heldPlanId ? "awaiting_approval" : "succeeded" });
+      return this.#finish(owner, { ...result, status: result.held.length > 0 ? "awaiting_approval" : "succeeded" });
     }
     if ("error" in result) this.services.log({ event: "slice", sync: this.syncId, ...errorFacts(result.error) });
     const reaction = owner.commit(({ run, lease }) => {

@@ -1,6 +1,7 @@
 import type { Services } from "../../services.ts";
 import type { RunCounts } from "../../state/counts.ts";
 import type { Cursor } from "../../state/cursors.ts";
+import type { HoldKind } from "../../state/schema/syncs.ts";
 import type { Fence } from "../../state/syncs.ts";
 import type { Pipeline } from "../definition/pipeline.ts";
 import type { DiffContext } from "../diff/context.ts";
@@ -27,7 +28,10 @@ export const SLICE = {
 /** Ordinals and sequence numbers are reserved this many at a time, so that handing one out seldom changes the state. */
 const RESERVE = 20_000;
 
-export interface SliceSetting {
+export interface SliceSetting extends Pick<DiffContext, "marks" | "overrides" | "otherSyncs"> {
+  state: SyncState;
+  /** The revision has yet to reach the end of its source for the first time. */
+  isFirstLoad: boolean;
   services: Services;
   store: Store;
   owner: Owner;
@@ -57,6 +61,10 @@ export class Slice implements DiffContext {
   readonly starts: Record<string, string>;
   readonly cursors: Map<string, Cursor>;
   readonly ledger: Ledger;
+  readonly marks: DiffContext["marks"];
+  readonly overrides: DiffContext["overrides"];
+  readonly otherSyncs: DiffContext["otherSyncs"];
+  readonly isFirstLoad: boolean;
   /** A slice begins by making the ledger's rejected rows due if its revision is new. */
   readonly isNewRevision = false;
   /** The slice's own copy. It is changed in place, and every commit saves it. */
@@ -68,6 +76,8 @@ export class Slice implements DiffContext {
   readonly poison = new PoisonDetector();
   /** The next ordinal and the next sequence number. The state holds the end of what is reserved. */
   readonly next: { ordinal: number; sequence: number };
+  /** The sizes of the sync that the guards have asked for, each of which is a scan of the ledger. */
+  readonly sizes = new Map<HoldKind, number>();
   readonly #signal: AbortSignal;
   readonly #startedAt: number;
 
@@ -81,7 +91,11 @@ export class Slice implements DiffContext {
     this.starts = setting.starts;
     this.cursors = new Map(setting.cursors.map((cursor) => [cursor.scope, cursor]));
     this.ledger = new Ledger(this.store);
-    this.state = this.store.read();
+    this.marks = setting.marks;
+    this.overrides = setting.overrides;
+    this.otherSyncs = setting.otherSyncs;
+    this.isFirstLoad = setting.isFirstLoad;
+    this.state = setting.state;
     this.next = { ordinal: this.state.nextOrdinal, sequence: this.state.nextSequence };
     this.#signal = setting.signal;
     this.#startedAt = this.services.now();
@@ -93,6 +107,10 @@ export class Slice implements DiffContext {
 
   get counts(): RunCounts {
     return this.run.counts;
+  }
+
+  get now(): number {
+    return this.services.now();
   }
 
   newOrdinal(): number {
@@ -120,7 +138,7 @@ export class Slice implements DiffContext {
       });
     } catch (error) {
       // The transaction was undone, so whatever `edit` did to the copy must not be saved later.
-      if (this.owner.holds()) this.state = this.store.read();
+      if (this.owner.holds()) this.state = { ...this.store.read(), names: this.state.names };
       throw error;
     }
   }

@@ -4,7 +4,6 @@ import type { Actor } from "../../security/caller.ts";
 import { gatedPlans, type PlanState, refusePlan, requirePlan } from "../../state/plans.ts";
 import type { Revision } from "../../state/schema/syncs.ts";
 import { revisionById, type Sync, syncById } from "../../state/syncs.ts";
-import { Ledger } from "../ledger/ledger.ts";
 import { checkDrift } from "../plan/drift.ts";
 import { PLAN_AGAIN, refusalOf, statusOf } from "../plan/status.ts";
 import type { Runner } from "./runner.ts";
@@ -62,7 +61,7 @@ export async function startRun(runner: Runner, trigger: Trigger, dueAt?: number)
 }
 
 async function approvedPlan({ services, store }: Runner, sync: Sync): Promise<string | undefined> {
-  if (!sync.draft && new Ledger(store).countRoughly("held") === 0) return undefined;
+  if (!sync.draft && store.read().hasHeld === false) return undefined;
   return (await gatedPlans(services, sync)).find((state) => statusOf(state, services.now()) === "approved")?.plan.id;
 }
 
@@ -94,6 +93,10 @@ export async function applyPlan(runner: Runner, planId: string, by: Actor): Prom
     throw error;
   });
   const revision = revisionById(sync, plan.revisionId) as Revision;
+  // The ledger must know the options of the revision that the draft replaces, even if that has not run since an upgrade.
+  owner.commit((stored) => {
+    stored.options ??= sync.live?.definition.destination.options;
+  });
   return runner.begin(owner, { by, revision, plan: checked }).then(
     (runId) => ({ runId }),
     async (error) => {
@@ -123,8 +126,8 @@ async function check({ services, store }: Runner, { plan, sync }: PlanState, by:
     windows,
     drifted,
     versions: plan.windows.map((window) => [window.scope, window.version]),
-    writes: counts.insert + counts.update + counts.delete,
-    reachesEnd: plan.kind !== "deletes" && !more && !scope,
+    writes: counts.insert + counts.update + counts.delete + (counts.leave ?? 0),
+    reachesEnd: plan.windows.length > 0 && !more && !scope,
     sourceSize,
   };
 }

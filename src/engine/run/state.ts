@@ -26,15 +26,24 @@ export type Phase =
   | { name: "starting" }
   /** Reads each scope from its cursor, and delivers what changed. `ahead` is a checkpoint that waits for open jobs. */
   | { name: "scanning"; scopesDone: string[]; ahead?: Checkpoint }
+  /** Reads the changed rows that the filter leaves out, since those must leave the sync's lists. */
+  | { name: "filtering" }
   /** Fetches and delivers the records that are due, wherever the cursor stands. */
   | { name: "retrying"; search?: SearchPosition }
+  /** Counts the queued changes, and admits them or holds them for a person. */
+  | { name: "admitting"; after?: string }
+  /** Fetches and delivers the admitted changes. */
+  | { name: "sending"; search?: SearchPosition }
   /** Reads a source that has no lookup once more, before any record counts as absent from it. */
   | { name: "searching"; search?: SearchPosition }
   /** Ends a full pass, by marking the records that it did not meet as gone. */
-  | { name: "sweeping" }
+  | { name: "sweeping"; after?: string }
   /** Works out which of the gone records would really be deleted, and holds them if they are too many. */
-  | { name: "guarding"; after?: string }
-  | { name: "deleting"; after?: string }
+  | { name: "guarding_deletes"; after?: string }
+  | { name: "deleting" }
+  /** The same for the records that are to leave the lists. */
+  | { name: "guarding_lists"; after?: string }
+  | { name: "leaving" }
   /** Delivers the records that became due because another with the same match value left. */
   | { name: "repairing"; search?: SearchPosition }
   | { name: "finished" };
@@ -42,29 +51,44 @@ export type Phase =
 export type PhaseName = Phase["name"];
 export type PhaseOf<Name extends PhaseName> = Extract<Phase, { name: Name }>;
 
-/** An ordinary run, the apply of a plan that read a window, or the apply of held deletes. */
-type RunKind = "run" | "window" | "deletes";
+const AFTER_SCAN = [
+  "admitting",
+  "sending",
+  "searching",
+  "sweeping",
+  "guarding_deletes",
+  "deleting",
+  "guarding_lists",
+  "leaving",
+] as const;
+const HELD_WRITES = ["starting", "admitting", "sending", "finished"] as const;
 
-/** Every legal change of phase: for each phase, the one that follows it in each kind of run. */
-export const phaseAfter: Record<PhaseName, Partial<Record<RunKind, PhaseName>>> = {
-  starting: { run: "scanning", window: "scanning", deletes: "searching" },
-  scanning: { run: "retrying", window: "searching" },
-  retrying: { run: "searching" },
-  searching: { run: "sweeping", window: "sweeping", deletes: "deleting" },
-  sweeping: { run: "guarding", window: "guarding" },
-  guarding: { run: "deleting", window: "deleting" },
-  deleting: { run: "repairing", window: "finished", deletes: "finished" },
-  repairing: { run: "finished" },
-  finished: {},
+/** Every legal change of phase: the phases of an ordinary run, and of the apply of each kind of plan, in order. */
+export const phasesOf: Record<"run" | PlanKind, readonly PhaseName[]> = {
+  run: ["starting", "scanning", "filtering", "retrying", ...AFTER_SCAN, "repairing", "finished"],
+  draft: ["starting", "scanning", ...AFTER_SCAN, "finished"],
+  window: ["starting", "scanning", ...AFTER_SCAN, "finished"],
+  deletes: ["starting", "searching", "deleting", "finished"],
+  leaves: ["starting", "leaving", "finished"],
+  renames: HELD_WRITES,
+  clears: HELD_WRITES,
+  growth: HELD_WRITES,
 };
 
 /** The only way in which a run's phase changes. */
 export function advancePhase(run: ActiveRun): void {
-  const kind = !run.plan ? "run" : run.plan.kind === "deletes" ? "deletes" : "window";
-  const name = phaseAfter[run.phase.name][kind];
-  if (!name) throw new Error(`No phase follows ${run.phase.name} in a run of the kind ${kind}.`);
+  const phases = phasesOf[run.plan?.kind ?? "run"];
+  const name = phases[phases.indexOf(run.phase.name) + 1];
+  if (!name) throw new Error(`No phase follows ${run.phase.name}.`);
   run.phase = name === "scanning" ? { name, scopesDone: [] } : { name };
 }
+
+/** Whether the run applies a plan of held changes, which reads no window. */
+export const appliesHold = ({ plan }: ActiveRun) =>
+  plan !== undefined && plan.kind !== "draft" && plan.kind !== "window";
+
+/** Whether a person has seen every change that the run can make, so that no guard holds or counts any. */
+export const isApproved = ({ plan }: ActiveRun) => plan !== undefined && plan.kind !== "window";
 
 export interface Trigger {
   by: Actor;
@@ -105,6 +129,8 @@ export interface ActiveRun extends Trigger {
   /** Ledger rows from this sequence number on were written by this run, and are not counted twice. */
   firstSequence: number;
   counts: RunCounts;
+  /** It began a full pass, and so tried every rejected record again. */
+  isFullPass?: boolean;
   read: number;
   total?: number;
   attempts: Attempts;

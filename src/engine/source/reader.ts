@@ -107,19 +107,33 @@ export async function* lookUp(
   }
 }
 
-/** Those of `keys` that some scope still selects, or may. `startFrom` does not count: an old record is not a deleted one. */
-export async function presentKeys(pipeline: Pipeline, keys: string[]): Promise<Set<string>> {
-  const { key, cursorField } = pipeline.revision;
-  const narrow = [...pipeline.selections.values()].map((selection) => {
-    const needed = [key, cursorField, ...selection.where.map(({ field }) => field)];
-    const fields = selection.fields.filter((name) =>
-      needed.some((path) => path === name || path?.startsWith(`${name}.`)),
-    );
-    return { ...selection, fields, since: undefined };
-  });
+/** The whole stream, with the fields that the sync uses, whatever its filters and its starting point. */
+export function unfiltered({ selections }: Pipeline): Selection {
+  const all = [...selections.values()];
+  const fields = [...new Set(all.flatMap((each) => each.fields))];
+  return { ...(all[0] as Selection), fields, where: [], since: undefined };
+}
+
+/** `selection` with only the fields that it takes to tell whether a record is in one of the sync's scopes. */
+export function narrowed({ selections }: Pipeline, selection: Selection): Selection {
+  const conditions = [...selections.values()].flatMap(({ where }) => where);
+  const needed = [selection.key, selection.cursorField, ...conditions.map(({ field }) => field)];
+  const fields = selection.fields.filter((name) =>
+    needed.some((path) => path === name || path?.startsWith(`${name}.`)),
+  );
+  return { ...selection, fields };
+}
+
+/** Those of `keys` that are in one of `selections`, or may be. `startFrom` does not count: an old record is not a deleted one. */
+export async function presentKeys(
+  pipeline: Pipeline,
+  keys: string[],
+  selections = [...pipeline.selections.values()],
+): Promise<Set<string>> {
+  const narrow = selections.map((selection) => ({ ...narrowed(pipeline, selection), since: undefined }));
   const present = new Set<string>();
   for await (const records of lookUp(pipeline, keys, narrow, { undecided: present })) {
-    for (const record of records) present.add(keyOf(record, key));
+    for (const record of records) present.add(keyOf(record, pipeline.revision.key));
   }
   return present;
 }

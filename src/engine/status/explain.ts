@@ -8,12 +8,13 @@ import { type DiffContext, loadSnapshot, withDiffContext } from "../diff/context
 import { diff } from "../diff/diff.ts";
 import { namesErased } from "../diff/erasures.ts";
 import { gatherFacts, lookUpDestination } from "../diff/facts.ts";
+import { matchField } from "../diff/in-source.ts";
 import { KeyCheck } from "../diff/key-check.ts";
 import { mapRecords } from "../diff/record.ts";
 import { Ledger } from "../ledger/ledger.ts";
 import { isKeyed, REJECTED, type Row, sourceKeyOf } from "../ledger/row.ts";
 import type { Store } from "../object/store.ts";
-import { keyOf, lookUp, readPages } from "../source/reader.ts";
+import { keyOf, lookUp, readPages, unfiltered } from "../source/reader.ts";
 import { ERASED, type Finding, ofAbsence, ofChange, ofRejection } from "./findings.ts";
 import type { Explanation } from "./views.ts";
 
@@ -36,7 +37,7 @@ export function listRejected(store: Store, after: string | undefined, limit: num
 }
 
 function ofRejectedRow(row: Row): Found {
-  return { key: sourceKeyOf(row), match: row.match ?? undefined, ...ofRejection(row.reason) };
+  return { key: sourceKeyOf(row), match: row.match ?? row.destinationKeys[0], ...ofRejection(row.reason) };
 }
 
 /** Why the record that is named is or is not delivered, by the same diff that a run would make now. */
@@ -71,49 +72,41 @@ export async function explain(
 
 /** Looks for a match value that the ledger does not know, in the whole stream whatever the sync's filters. */
 async function keysInSource(context: DiffContext, match: string): Promise<string[]> {
-  const { pipeline, state } = context;
-  const { definition, matchOn } = pipeline.revision;
-  const given = definition.mapping[matchOn];
-  const field = typeof given === "string" ? given : (given as { from?: unknown } | undefined)?.from;
-  const isText = pipeline.sourceFields?.some(({ name, type }) => name === field && ["string", "email"].includes(type));
-  const where = isText ? [{ field: field as string, op: "eq" as const, value: match }] : [];
-  const selection = { ...unfiltered(context), where };
+  const { pipeline } = context;
+  const field = matchField(pipeline);
+  const where =
+    field && ["string", "email"].includes(field.type) ? [{ field: field.name, op: "eq" as const, value: match }] : [];
+  const selection = { ...unfiltered(pipeline), where };
   const keys: string[] = [];
   for await (const page of readPages(pipeline, selection, pipeline.source.start(selection), SEARCH_RECORDS)) {
-    for (const record of mapRecords(pipeline, state.seed, page.records)) {
-      const raw = typeof field === "string" ? String(page.records[record.index]?.[field]) : "";
-      if (record.match === match || foldMatch(raw) === match) keys.push(record.key);
+    for (const record of mapRecords(context, page.records)) {
+      const raw = field ? String(page.records[record.index]?.[field.name]) : "";
+      if (record.address === match || foldMatch(raw) === match) keys.push(record.key);
     }
     if (keys.length >= MOST_RECORDS || pipeline.from.requests() >= 100) break;
   }
   return keys;
 }
 
-function unfiltered({ pipeline }: DiffContext) {
-  const selections = [...pipeline.selections.values()];
-  const fields = [...new Set(selections.flatMap((each) => each.fields))];
-  return { ...(selections[0] as (typeof selections)[number]), fields, where: [], since: undefined };
-}
-
 /** One finding for each source row that has the key. */
 async function explainKey(context: DiffContext, key: string, isLive: boolean): Promise<Found[]> {
-  const { pipeline, ledger, state } = context;
+  const { pipeline, ledger } = context;
   if (key === "") return [ofRejection(`missing_key:${pipeline.revision.key}`)];
   // Scopes can overlap, so the rows come from the first that has any.
   for (const selection of pipeline.selections.values()) {
     const rows = (await Array.fromAsync(lookUp(pipeline, [key], [selection]))).flat();
     if (rows.length === 0) continue;
-    const candidates = await new KeyCheck(context, [selection]).candidatesOf(mapRecords(pipeline, state.seed, rows));
+    const candidates = await new KeyCheck(context, [selection]).candidatesOf(mapRecords(context, rows));
     const matches = candidates.map(({ record }) => record.match).filter(Boolean);
     const facts = await gatherFacts(context, { candidates, alsoAbout: matches }, LOOKUP);
     return candidates.map((candidate) => {
-      const change = diff(candidate, facts, pipeline);
+      const change = diff(candidate, facts, context);
       if (change.action === "skip" && change.reason === "erased") return { key, ...ERASED };
       const { record, row } = candidate;
       const existing = facts.destination.get((change.action === "write" && change.renameFrom) || record.match);
       return {
         key,
-        match: record.match || row?.match || undefined,
+        match: record.address || row?.destinationKeys[0],
         ...ofChange(change, existing, isLive),
         mapped: record.json ? plainValues(record.values) : undefined,
         destination: existing && mappedPart(existing.values, pipeline.target.fields),
@@ -121,7 +114,7 @@ async function explainKey(context: DiffContext, key: string, isLive: boolean): P
     });
   }
   const row = ledger?.find([key]).get(key);
-  const record = (await Array.fromAsync(lookUp(pipeline, [key], [unfiltered(context)]))).flat().at(-1);
+  const record = (await Array.fromAsync(lookUp(pipeline, [key], [unfiltered(pipeline)]))).flat().at(-1);
   if (record) return [await explainFiltered(context, record, row)];
   return [
     row
@@ -137,18 +130,18 @@ async function explainAbsent(context: DiffContext, row: Row): Promise<Found> {
   return {
     key: sourceKeyOf(row),
     match: row.match ?? undefined,
-    ...ofAbsence(diff(row, facts, pipeline), pipeline.settings.mode),
+    ...ofAbsence(diff(row, facts, context), pipeline.settings.mode),
     destination: existing && mappedPart(existing.values, pipeline.target.fields),
   };
 }
 
 async function explainFiltered(context: DiffContext, source: DataRecord, row: Row | undefined): Promise<Found> {
-  const { pipeline, state } = context;
+  const { pipeline } = context;
   const key = keyOf(source, pipeline.revision.key);
-  const [candidate] = candidatesOf(context, mapRecords(pipeline, state.seed, [source]));
+  const [candidate] = candidatesOf(context, mapRecords(context, [source]));
   if (!candidate || candidate.erased) return { key, ...ERASED };
   const { record } = candidate;
-  const match = record.match || row?.match || undefined;
+  const match = record.address || row?.destinationKeys[0];
   const existing = (await lookUpDestination(pipeline, match ? [match] : [], LOOKUP)).get(match ?? "");
   return {
     key,

@@ -22,6 +22,9 @@ export function ofChange(change: RecordChange, existing: Existing | null | undef
   if (winner)
     return { state: "superseded", why: `The source record ${winner} has the same match value, and changed later.` };
   if (change.action !== "none") return ofPending(row !== undefined, isLive);
+  if (row?.state === "withheld")
+    return { state: "held", why: explainSkip("change_held"), next: "See syncs.get for the plan." };
+  if (row?.state === "queued") return ofPending(true, isLive);
   if (row?.state === "rejected")
     return {
       ...ofRejection(row.reason),

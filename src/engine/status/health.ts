@@ -32,6 +32,7 @@ export function summarise(
     schedule: (sync.live ?? newestRevision(sync)).definition.schedule,
     nextRunAt: (sync.live || open?.status === "approved") && !sync.pausedBy ? isoIf(sync.nextRunAt) : undefined,
     syncedAt: isoIf(sync.syncedAt),
+    rejected: sync.rejected || undefined,
     planId: open?.plan.id,
     approvalUrl: open?.status === "pending" ? planUrl(origin, open.plan.id) : undefined,
     runId: sync.activeRunId ?? undefined,
@@ -69,10 +70,14 @@ function nextStep(sync: Sync, status: SyncStatus, plan: string | undefined, reje
     const step = rejection
       ? `A person rejected the draft, so change it, or drop it with syncs.control and discard_draft.${note}`
       : "Plan the draft with syncs.dryRun, for a person to approve.";
-    return status === "waiting" ? step : `The live revision fails: see lastRun.error in syncs.get. ${step}`;
+    return status === "waiting" || status === "degraded"
+      ? step
+      : `The live revision fails: see lastRun.error in syncs.get. ${step}`;
   }
-  if (status === "waiting") return "Deletes are held. Plan them again with syncs.dryRun and deletes: true.";
+  if (status === "waiting")
+    return `Changes are held. Plan them again with syncs.dryRun and held: "${sync.holds[0] ?? "deletes"}".`;
   if (status === "catching_up") return "Part of the source is not delivered yet. Call syncs.run.";
+  if (status === "degraded") return "Many records are rejected. syncs.explain lists them, each with its reason.";
   if (status !== "healthy") return "Fix the cause in lastRun.error (see syncs.get), then call syncs.run.";
   return sync.nextRunAt === null ? "Nothing. It has no schedule, so syncs.run delivers new changes." : "Nothing.";
 }

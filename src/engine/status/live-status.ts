@@ -1,6 +1,8 @@
+import type { HoldKind } from "../../state/schema/syncs.ts";
 import { Ledger } from "../ledger/ledger.ts";
 import { REJECTED, type RowState } from "../ledger/row.ts";
 import type { Store } from "../object/store.ts";
+import { heldCounts } from "../plan/held.ts";
 import type { ActiveRun } from "../run/state.ts";
 import type { LeaseView } from "./views.ts";
 
@@ -13,12 +15,15 @@ export interface LiveStatus {
   rejected: number;
   deferred: number;
   heldDeletes: number;
+  /** For each kind of change that is held, how many records it concerns. */
+  held: Partial<Record<HoldKind, number>> | undefined;
 }
 
 export function liveStatus(store: Store, now: number): LiveStatus {
   const { lease, epoch, run, pass } = store.read();
   const ledger = new Ledger(store);
   const count = (...states: RowState[]) => (run ? ledger.countRoughly(...states) : ledger.count(...states));
+  const holding = Object.entries(heldCounts(ledger)).filter(([, records]) => records > 0);
   const held = lease && lease.expiresAt > now ? lease : undefined;
   return {
     lease: {
@@ -30,7 +35,8 @@ export function liveStatus(store: Store, now: number): LiveStatus {
     run,
     pass: pass && { read: pass.read, total: pass.total },
     rejected: count(...REJECTED),
-    deferred: count("due"),
+    deferred: count("due", "queued", "admitted"),
     heldDeletes: count("held"),
+    held: holding.length > 0 ? Object.fromEntries(holding) : undefined,
   };
 }

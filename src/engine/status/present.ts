@@ -1,5 +1,7 @@
 // Stored state as callers see it, each with the step that follows.
+
 import { presentActor } from "../../security/caller.ts";
+import { noCounts } from "../../state/counts.ts";
 import type { Cursor } from "../../state/cursors.ts";
 import type { PlanState } from "../../state/plans.ts";
 import type { Run } from "../../state/runs.ts";
@@ -39,13 +41,16 @@ export function presentPlan(state: PlanState, origin: string, now: number): Plan
     kind: plan.kind,
     status,
     ...facts,
+    counts: { ...noCounts(), ...facts.counts },
     reason: plan.reason ?? undefined,
     refusal,
     replacedBy: status === "stale" ? plan.successor?.id : undefined,
     createdBy: presentActor(plan.createdBy),
     createdAt: iso(plan.createdAt),
     expiresAt: iso(plan.expiresAt),
-    decision: decision ? { by: presentActor(decision.by), at: iso(decision.at), note: decision.note } : undefined,
+    decision: decision
+      ? { by: presentActor(decision.by), at: iso(decision.at), note: decision.note, allow: decision.allow && true }
+      : undefined,
     runId: plan.runId ?? undefined,
     approvalUrl: status === "pending" ? planUrl(origin, plan.id) : undefined,
     next: refusal?.next ?? planSteps[status],
@@ -59,7 +64,7 @@ export function presentRun(run: Run, sync: string, origin: string, active?: Acti
     runId: run.id,
     sync,
     status: run.status,
-    counts: live?.counts ?? run.counts,
+    counts: { ...noCounts(), ...(live?.counts ?? run.counts) },
     planId: run.planId ?? undefined,
     startedBy: presentActor(run.startedBy),
     startedAt: iso(run.startedAt),
@@ -80,7 +85,7 @@ export function presentRun(run: Run, sync: string, origin: string, active?: Acti
 function nextAfter({ status, counts, planId }: Run): string | undefined {
   if (status === "running") return "It goes on by itself. Wait for it with state.get, runId and waitSeconds.";
   if (status === "awaiting_approval")
-    return "Its deletes wait for a person at approvalUrl. Then call syncs.apply with heldPlanId.";
+    return "Some of its changes wait for a person at approvalUrl. Then call syncs.apply with heldPlanId.";
   if (status !== "succeeded") {
     const spent = planId ? " Its plan is spent: applying it again only returns this run." : "";
     return `${status === "failed" ? "Fix the cause in error, then call" : "Call"} syncs.run to deliver the rest.${spent}`;

@@ -5,6 +5,7 @@ import { errorView } from "../../errors.ts";
 import { actorView } from "../../security/caller.ts";
 import { planCounts, runCounts, runStatus } from "../../state/counts.ts";
 import { definition } from "../../state/definition.ts";
+import { holdKinds } from "../../state/schema/syncs.ts";
 
 const count = z.number();
 const values = z.record(z.string(), z.unknown());
@@ -20,7 +21,7 @@ const progressView = z.object({
 
 /** A write that a plan counted and its apply did not make. */
 const shortfallView = z.object({
-  op: z.enum(["write", "delete"]),
+  op: z.enum(["write", "delete", "leave"]),
   key: z.string().optional(),
   match: z.string().optional(),
   reason: z.string(),
@@ -43,7 +44,7 @@ export const runView = z.object({
   error: errorView.optional(),
   /** For an apply that did less than its plan said: how many writes it left out, and the first of them. */
   notDone: shortfallsView.omit({ matching: true }).optional(),
-  /** The plan for the deletes that it held. */
+  /** The plan for the changes that it held, or the first of several. */
   heldPlanId: z.string().optional(),
   approvalUrl: z.string().optional(),
   next: z.string().optional(),
@@ -74,8 +75,8 @@ export type LeaseView = z.infer<typeof leaseView>;
 export const planView = z.object({
   planId: z.string(),
   sync: z.string(),
-  /** `draft`: approval turns the sync on. `window`: the next records of a live sync. `deletes`: held deletes. */
-  kind: z.enum(["draft", "window", "deletes"]),
+  /** `draft`: approval turns the sync on. `window`: the next records of a live sync. Any other: held changes. */
+  kind: z.enum(["draft", "window", ...holdKinds]),
   /** `ready` needs nobody. `stale`: the sync, its cursor or its data changed, or a newer plan replaced it. */
   status: z.enum(["pending", "approved", "ready", "rejected", "applied", "stale", "expired"]),
   counts: planCounts,
@@ -85,6 +86,8 @@ export const planView = z.object({
   fields: z.record(z.string(), z.object({ set: count, changed: count, cleared: count }).partial()).optional(),
   /** How many of the skipped records have left the source and stay at the destination. */
   spared: count.optional(),
+  /** For held changes: the sync's size 24 hours ago, the guard's share of it, and the share that would let these through. */
+  hold: z.object({ of: count, share: count, allows: count, lists: z.array(z.string()).optional() }).optional(),
   /** Counted as inserts or updates from the ledger alone, since the destination could not be asked in time. */
   unverified: count,
   /** Source records that match the same destination record as another. The later change wins. */
@@ -106,7 +109,9 @@ export const planView = z.object({
   createdBy: actorView,
   createdAt: z.string(),
   expiresAt: z.string(),
-  decision: z.object({ by: actorView, at: z.string(), note: z.string().optional() }).optional(),
+  decision: z
+    .object({ by: actorView, at: z.string(), note: z.string().optional(), allow: z.boolean().optional() })
+    .optional(),
   runId: z.string().optional(),
   approvalUrl: z.string().optional(),
   next: z.string(),
@@ -120,7 +125,7 @@ export function isOpenPlan(status: PlanView["status"]): boolean {
 
 /** One record of a plan, with live values. */
 export const changeView = z.object({
-  op: z.enum(["insert", "update", "delete", "unchanged", "rejected", "skipped"]),
+  op: z.enum(["insert", "update", "delete", "leave", "unchanged", "rejected", "skipped"]),
   key: z.string(),
   match: z.string().optional(),
   /** The match value under which the sync delivered it before, where that has changed. */
@@ -164,7 +169,16 @@ export const reviewView = z.object({
 });
 export type ReviewView = z.infer<typeof reviewView>;
 
-export const syncStatus = z.enum(["healthy", "catching_up", "running", "waiting", "paused", "failing", "stalled"]);
+export const syncStatus = z.enum([
+  "healthy",
+  "degraded",
+  "catching_up",
+  "running",
+  "waiting",
+  "paused",
+  "failing",
+  "stalled",
+]);
 export type SyncStatus = z.infer<typeof syncStatus>;
 
 export const syncSummary = z.object({
@@ -179,6 +193,8 @@ export const syncSummary = z.object({
   nextRunAt: z.string().optional(),
   /** When the last run that reached the end of the source began. What changed since may not have arrived. */
   syncedAt: z.string().optional(),
+  /** How many records stood rejected when the last run ended. */
+  rejected: count.optional(),
   /** The plan that waits for a person or for an apply. */
   planId: z.string().optional(),
   approvalUrl: z.string().optional(),
@@ -206,6 +222,8 @@ export const syncView = syncSummary.extend({
   /** Records that wait for the next run: drifted ones, and those whose outcome was never learned. */
   deferred: count,
   heldDeletes: count,
+  /** For each kind of change that is held, how many records it concerns. */
+  held: z.partialRecord(z.enum(holdKinds), count).optional(),
 });
 export type SyncView = z.infer<typeof syncView>;
 
@@ -223,6 +241,7 @@ export const explanation = z.object({
     "filtered_out",
     "not_in_source",
     "delete_held",
+    "held",
     "erased",
     "unknown",
   ]),

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { nextRunAt } from "../../engine/definition/schedule.ts";
+import { shareOf } from "../../engine/diff/guards.ts";
 import { decisionOn, refusalOf, statusOf } from "../../engine/plan/status.ts";
 import { presentPlan } from "../../engine/status/present.ts";
 import { planView } from "../../engine/status/views.ts";
@@ -7,6 +8,7 @@ import { OperationError } from "../../errors.ts";
 import { actorOf } from "../../security/caller.ts";
 import { auditEntry } from "../../state/audit.ts";
 import { decidePlan, requirePlan } from "../../state/plans.ts";
+import type { HoldKind } from "../../state/schema/syncs.ts";
 import { defineOperation } from "../operation.ts";
 import { stateId } from "../syncs/inputs.ts";
 
@@ -22,10 +24,12 @@ export const plansDecide = defineOperation({
     planId: stateId,
     digest: z.string(),
     decision: z.enum(["approve", "reject", "revoke"]),
+    /** With the approval of held changes: raise their guard, so that the same needs nobody from now on. */
+    allow: z.boolean().optional(),
     note: z.string().max(1000).optional(),
   }),
   output: planView,
-  async handler({ planId, digest, decision, note }, { services, caller, origin }) {
+  async handler({ planId, digest, decision, note, allow }, { services, caller, origin }) {
     const now = services.now();
     const before = await requirePlan(services, caller, planId);
     const { plan, sync } = before;
@@ -36,7 +40,14 @@ export const plansDecide = defineOperation({
     // A plan that drifted can still be applied if the data changes back, so its approval can still be taken back.
     const isOpen = approved ? status === "pending" : !plan.runId && !refusalOf(before, now);
     const startsAt = approved && plan.kind === "draft" && sync.draft ? nextRunAt(sync.draft.definition, now) : null;
-    const made = decision === "revoke" ? null : { approved, by: actorOf(caller), at: now, note: note || undefined };
+    const { hold } = plan.facts;
+    if (allow && !(approved && hold))
+      throw new OperationError("invalid_input", "allow: only the approval of held changes takes it.", "Leave it out.");
+    const allowance = allow && hold ? { guard: shareOf[plan.kind as HoldKind], share: hold.allows } : undefined;
+    const made =
+      decision === "revoke"
+        ? null
+        : { approved, by: actorOf(caller), at: now, note: note || undefined, allow: allowance };
     const changed = isOpen && (await decidePlan(services, plan, made, startsAt));
     if (changed && plan.decision)
       await auditEntry(services, caller, "plans.revoke", sync.name, `Took back the approval of ${planId}.`);

@@ -7,6 +7,7 @@ import { changeView, planView } from "../../engine/status/views.ts";
 import { notify } from "../../notifications.ts";
 import { actorOf, may } from "../../security/caller.ts";
 import { gatedPlans, requirePlan } from "../../state/plans.ts";
+import { holdKinds } from "../../state/schema/syncs.ts";
 import { requireSync } from "../../state/syncs.ts";
 import { defineOperation } from "../operation.ts";
 import { shortenedChange } from "./bounded.ts";
@@ -26,13 +27,15 @@ export const syncsDryRun = defineOperation({
     scope: syncName.optional(),
     limit: z.int().min(1).max(50_000).optional().describe("Default 10000"),
     reason: z.string().max(1000).optional().describe("For the approver"),
-    deletes: z.boolean().optional().describe("Plan the held deletes"),
+    held: z.enum(holdKinds).optional().describe("Plan these held changes instead"),
+    deletes: z.boolean().optional().describe("Same as held: deletes"),
   }),
   output: planView.extend({ sample: z.array(changeView) }),
-  async handler({ sync: name, ...request }, { services, caller, origin }) {
+  async handler({ sync: name, deletes, ...given }, { services, caller, origin }) {
+    const request = { ...given, held: given.held ?? (deletes ? ("deletes" as const) : undefined) };
     const sync = await requireSync(services, caller, name);
-    const earlier = sync.draft || request.deletes ? await gatedPlans(services, sync) : [];
-    const rejection = !request.deletes && draftRejection(sync, earlier);
+    const earlier = sync.draft || request.held ? await gatedPlans(services, sync) : [];
+    const rejection = !request.held && draftRejection(sync, earlier);
     // Whoever may decide may also change their mind.
     if (rejection && !may(caller, "decide")) throw rejectionError(rejection.decision);
     const { planId, sample } = await callSyncObject(services, sync.id, (object) =>

@@ -21,7 +21,11 @@ export interface Revision {
   approvedPlan?: string;
 }
 
-export type Health = "healthy" | "waiting" | "failing" | "stalled";
+/** The kinds of change that a guard can hold for a person. */
+export const holdKinds = ["deletes", "renames", "clears", "leaves", "growth"] as const;
+export type HoldKind = (typeof holdKinds)[number];
+
+export type Health = "healthy" | "degraded" | "waiting" | "failing" | "stalled";
 
 export const syncs = sqliteTable("syncs", {
   /** Also names the sync's object. */
@@ -43,6 +47,10 @@ export const syncs = sqliteTable("syncs", {
   /** The health that the webhook last heard of. */
   announced: text("announced").$type<Health>().notNull().default("healthy"),
   createdAt: integer("created_at").notNull(),
+  /** How many records stood rejected when the last run ended. */
+  rejected: integer("rejected").notNull().default(0),
+  /** The kinds of change that waited for a person when the last run ended. */
+  holds: text("holds", { mode: "json" }).$type<HoldKind[]>().notNull().default([]),
 });
 
 export const cursors = sqliteTable(
@@ -75,6 +83,17 @@ export interface FieldCounts {
   cleared?: number;
 }
 
+/** Why changes are held. */
+export interface HoldFacts {
+  /** How many destination records the sync had 24 hours ago. */
+  of: number;
+  /** The guard's share, and the share that would let such changes through. */
+  share: number;
+  allows: number;
+  /** The lists that the records would leave. */
+  lists?: string[];
+}
+
 /** What a dry run found, beside its digests. */
 export interface PlanFacts {
   counts: PlanCounts;
@@ -88,6 +107,7 @@ export interface PlanFacts {
   /** What was asked for, so that the same plan can be made again. */
   scope?: string;
   limit?: number;
+  hold?: HoldFacts;
   unverified: number;
   collisions?: number;
   cleared?: number;
@@ -95,14 +115,16 @@ export interface PlanFacts {
   sourceSize?: number;
 }
 
-/** `draft`: its apply makes the draft live. `window`: the next records of a live sync. `deletes`: held deletes. */
-export type PlanKind = "draft" | "window" | "deletes";
+/** `draft`: its apply makes the draft live. `window`: the next records of a live sync. Any other: held changes. */
+export type PlanKind = "draft" | "window" | HoldKind;
 
 export interface PlanDecision {
   approved: boolean;
   by: Actor;
   at: number;
   note?: string;
+  /** For held changes: the setting of the guard, and the share to which the apply raises it. */
+  allow?: { guard: string; share: number };
 }
 
 export const plans = sqliteTable(
@@ -144,7 +166,7 @@ export const runs = sqliteTable(
     endedAt: integer("ended_at"),
     /** In our own words only. */
     error: text("error", { mode: "json" }).$type<PublicError>(),
-    /** The plan for the deletes that it held. */
+    /** The plan for the changes that it held, or the first of several. */
     heldPlanId: text("held_plan_id"),
   },
   (table) => [

@@ -10,6 +10,7 @@ export const ops: Record<Op, { symbol: string; tone: Tone; planned: string; done
   insert: { symbol: "+", tone: "good", planned: "Add", done: "Added" },
   update: { symbol: "~", tone: "info", planned: "Update", done: "Updated" },
   delete: { symbol: "−", tone: "danger", planned: "Delete", done: "Deleted" },
+  leave: { symbol: "←", tone: "warn", planned: "Leave lists", done: "Left lists" },
   rejected: { symbol: "!", tone: "warn", planned: "Rejected", done: "Rejected" },
   unchanged: { symbol: "=", tone: "neutral", planned: "Unchanged", done: "Unchanged" },
   skipped: { symbol: "»", tone: "neutral", planned: "Skipped", done: "Skipped" },

@@ -64,6 +64,9 @@ function optionFact([name, value]: [string, unknown], { options = {}, names = {}
   return [label, values.map(Number).map(named).join(", ") || "None"];
 }
 
+const above = (share: number | undefined) =>
+  share !== undefined && `Above ${number(share * 100)}% of the records a day`;
+
 /** Every setting of a definition but its mapping, in words. Two definitions are compared by these. */
 export function definitionFacts(definition: Definition, lists: ListNames = {}): Record<string, string> {
   const { source, destination, startFrom = "beginning", guards, scopes = {} } = definition;
@@ -84,6 +87,12 @@ export function definitionFacts(definition: Definition, lists: ListNames = {}): 
     "Deletes wait":
       (settings.mode === "mirror" || guards?.deleteShare !== undefined || guards?.deleteCount !== undefined) &&
       `Above ${number(settings.deleteShare * 100)}% and ${plural(settings.deleteCount, "record")} a day`,
+    "Address changes wait": above(guards?.renameShare),
+    "Clearing a field waits": above(guards?.clearShare),
+    "Leaving a list waits": above(guards?.leaveShare),
+    "New records wait": above(guards?.growthShare),
+    "Someone who is no longer selected":
+      definition.keepOnLists !== undefined && (settings.keepOnLists ? "Stays on the lists" : "Leaves the lists"),
     "Full pass":
       guards?.fullPassHours !== undefined &&
       (guards.fullPassHours ? `Every ${plural(guards.fullPassHours, "hour")}` : "On every run"),

@@ -16,6 +16,7 @@ const states: Record<Explanation["state"], [Tone, string]> = {
   filtered_out: ["neutral", "Filtered out"],
   not_in_source: ["neutral", "Not in the source"],
   delete_held: ["warn", "Delete held"],
+  held: ["warn", "Change held"],
   erased: ["neutral", "Erased"],
   unknown: ["neutral", "Not known"],
 };

@@ -6,6 +6,7 @@ import { Text } from "../design/value.tsx";
 
 const statuses: Record<SyncStatus, [Tone, string]> = {
   healthy: ["good", "Healthy"],
+  degraded: ["warn", "Degraded"],
   catching_up: ["info", "Catching up"],
   running: ["info", "Running"],
   waiting: ["warn", "Waiting"],

@@ -7,9 +7,9 @@ import { type Change, opOf } from "../../diff/change.ts";
 import type { Subject } from "../../diff/diff.ts";
 import { matchesOf } from "../../ledger/outcomes.ts";
 import type { PendingWrite } from "../../ledger/pending-writes.ts";
-import type { Row } from "../../ledger/row.ts";
+import { advance, type Row } from "../../ledger/row.ts";
 import type { Slice } from "../slice.ts";
-import { TRIES_ALONE } from "./poison.ts";
+import { isForbidden, TRIES_ALONE } from "./poison.ts";
 import { commitOutcome, recordIntent, recordsFailed, rejectionStopsRun, send } from "./requests.ts";
 import { isSent, recordUnsent, type Sent } from "./unsent.ts";
 
@@ -39,13 +39,15 @@ function sameRow(subject: Subject): Row | undefined {
 }
 
 const subjectOf = (change: Sent): Subject => ("candidate" in change ? change.candidate : change.row);
+const idOf = (subject: Subject) => ("record" in subject ? subject.record.key : subject.id);
+const mayBePoison = (error: unknown): error is ProviderError => isFault(error, "unavailable") || isForbidden(error);
 const isPoison = (subject: Subject) => sameRow(subject)?.route === "isolated";
 const isFirstTry = (subject: Subject) =>
   !sameRow(subject)?.unconfirmed && (!("record" in subject) || isSendable(subject));
 const takesOwnRequest = (subject: Subject) =>
   "record" in subject && (subject.row?.route === "direct" || formerMatches(subject).length > 0);
 
-/** Carries out the writes and the deletes of a run. It tells a record that is at fault from a destination that is. */
+/** Sends the writes, deletes and list removals of a run. It tells a record that is at fault from a destination that is. */
 export class BatchWriter {
   readonly #slice: Slice;
   readonly #mutex = createMutex();
@@ -90,6 +92,7 @@ export class BatchWriter {
       if (this.stopped || !destinationWorks) this.#fail(error, 1);
       else await this.#retry([change], attempt).catch((thrown) => this.#fail(thrown));
     }
+    this.#judgeRefusals();
     if (this.stopped) throw this.#failure;
   }
 
@@ -113,7 +116,7 @@ export class BatchWriter {
   /** A failed try has changed the records' ledger rows, and perhaps the destination, so they are diffed again. */
   #retry(changes: Sent[], attempt: Attempt): Promise<BatchStatus> {
     const subjects = changes.map(subjectOf);
-    const rows = this.#slice.ledger.find(subjects.map((each) => ("record" in each ? each.record.key : each.id)));
+    const rows = this.#slice.ledger.find(subjects.map(idOf));
     const current = subjects.flatMap((each): Subject[] =>
       "record" in each ? [{ ...each, row: rows.get(each.record.key) }] : [rows.get(each.id) ?? []].flat(),
     );
@@ -131,13 +134,15 @@ export class BatchWriter {
       reply = await send(slice, write, changes);
     } catch (error) {
       if (!isFault(error, "refused")) {
-        if (isFault(error, "unavailable") && this.#isLastTry(attempt)) return this.#rejectAsPoison(write);
+        if (mayBePoison(error) && this.#isLastTry(attempt))
+          return this.#rejectAsPoison(write, isForbidden(error) ? "forbidden_record" : "keeps_failing");
         const status = isFault(error, "account", "throttled", "not_found") ? "unsent" : "unanswered";
         commitOutcome(slice, write, () => ({ status }));
         return this.#failed(changes, error, attempt);
       }
       if (changes.length > 1) {
         slice.commit(() => slice.ledger.pending.close(write));
+        if (!this.#countRefusal(changes, error.fault.reason, false)) return "unclean";
         return this.#bisect(changes, async (half) => (slice.spent("hard") ? "unclean" : this.#send(half, earlier)));
       }
       reply = matchesOf(write).map(() => ({ status: "rejected", reason: error.fault.reason }));
@@ -160,9 +165,14 @@ export class BatchWriter {
     // A first `again` is no failure: the next slice sends that record by another route.
     const isRerouted = (change: Sent) => change.action === "write" && !change.again && failureOf(change)?.again;
     const failed = cause ? changes.filter((change) => failureOf(change) && !isRerouted(change)) : [];
-    if (failed.length > 0 && this.#isLastTry(attempt)) return this.#rejectAsPoison(write);
+    if (failed.length > 0 && this.#isLastTry(attempt)) return this.#rejectAsPoison(write, "keeps_failing");
 
     commitOutcome(slice, write, (position) => outcomes[position] as Outcome);
+    const [first] = outcomes;
+    const refusesAll =
+      first?.status === "rejected" &&
+      outcomes.every((each) => each.status === "rejected" && each.reason === first.reason);
+    if (refusesAll && !this.#countRefusal(changes, first.reason, true)) return "unclean";
     const rejected =
       write.kind === "upsert" &&
       changes.some((change, at) => opOf(change) === "rejected" || outcomes[at]?.status === "rejected");
@@ -181,11 +191,12 @@ export class BatchWriter {
    */
   async #failed(changes: Sent[], error: unknown, attempt: Attempt): Promise<BatchStatus> {
     const { run, poison, services } = this.#slice;
-    if (!isFault(error, "unavailable") || this.stopped) return this.#fail(error, changes.length);
-    const isolates = run.attempts.isolating || (changes.length === 1 && error.fault.reason !== "timeout");
+    if (!mayBePoison(error) || this.stopped) return this.#fail(error, changes.length);
+    const isolates =
+      run.attempts.isolating || isForbidden(error) || (changes.length === 1 && error.fault.reason !== "timeout");
     if (!isolates || !poison.recordFailure(error)) return this.#fail(error, changes.length);
     if (changes.length > 1) return this.#bisect(changes, (half) => this.#retry(half, attempt));
-    if (attempt.failedAlone < TRIES_ALONE - 1) {
+    if (attempt.failedAlone < TRIES_ALONE - 1 || poison.proven) {
       await services.sleep(RETRY_MS);
       return this.#retry(changes, attempt);
     }
@@ -193,12 +204,41 @@ export class BatchWriter {
     return "unclean";
   }
 
+  /** Gives whether to go on. Records that were refused before, with the same values, say nothing about the destination. */
+  #countRefusal(changes: Sent[], reason: string, wereRejected: boolean): boolean {
+    const { poison, pipeline } = this.#slice;
+    const fresh = changes.map(subjectOf).filter((subject) => sameRow(subject)?.route !== "refused");
+    if (fresh.length === 0 || poison.recordRefusal(pipeline.to.name, reason, wereRejected ? fresh.map(idOf) : []))
+      return true;
+    this.#fail(poison.exhausted);
+    return false;
+  }
+
+  /** Takes back the rejections that were the destination's fault, so that the next run sends those records again. */
+  #judgeRefusals(): void {
+    const slice = this.#slice;
+    const { counts, ledger } = slice;
+    const verdict = slice.poison.judgeRefusals(
+      slice.pipeline.to.name,
+      counts.insert + counts.update + counts.delete + counts.leave > 0,
+    );
+    if (!verdict) return;
+    const rows = [...ledger.find(verdict.ids).values()].filter(
+      ({ state }) => state === "rejected" || state === "delete_rejected",
+    );
+    slice.commit(() => {
+      ledger.put(rows.map((row) => advance(row, row.state === "rejected" ? "retry" : "retryDelete")));
+      counts.rejected -= verdict.ids.length;
+    });
+    this.#fail(verdict.error, verdict.ids.length);
+  }
+
   #isLastTry({ failedAlone }: Attempt): boolean {
     return failedAlone === TRIES_ALONE && !this.stopped;
   }
 
-  #rejectAsPoison(write: PendingWrite): BatchStatus {
-    commitOutcome(this.#slice, write, () => ({ status: "poison" }));
+  #rejectAsPoison(write: PendingWrite, reason: string): BatchStatus {
+    commitOutcome(this.#slice, write, () => ({ status: "poison", reason }));
     return write.kind === "upsert" ? this.#rejected() : "clean";
   }
 

@@ -7,6 +7,7 @@ import { Batch } from "./batch.ts";
 import { type BatchStatus, BatchWriter } from "./batch-writer.ts";
 import { diffBatch } from "./changes.ts";
 import { CursorFollower, merge } from "./checkpoints.ts";
+import { learnMarks } from "./unsent.ts";
 
 const MAX_IN_FLIGHT = 6;
 /** In characters of JSON. The values behind them take a few times as much, and objects can share an isolate. */
@@ -56,7 +57,7 @@ export class Batcher {
    * Delivers pages until they end or the slice is spent, and waits for all that is in flight. True if every page was
    * read and is through. Throws what failed.
    */
-  async deliver<T>(pages: AsyncIterable<T>, toPage: (item: T) => Page): Promise<boolean> {
+  async deliver<T>(pages: AsyncIterable<T> | Iterable<T>, toPage: (item: T) => Page): Promise<boolean> {
     let cut = false;
     try {
       for await (const item of pages) {
@@ -80,8 +81,8 @@ export class Batcher {
   async #take(page: Page): Promise<void> {
     const slice = this.#slice;
     const { destination } = slice.pipeline;
-    const jsonOnly = destination.jsonOnly && !destination.lookup && !slice.erased;
-    const records = mapRecords(slice.pipeline, slice.state.seed, page.records, jsonOnly);
+    const jsonOnly = destination.jsonOnly && !destination.lookup && !slice.erased && !slice.overrides;
+    const records = mapRecords(slice, page.records, jsonOnly);
     // The ledger is behind for a key that is in flight, and would call a change back to its old values unchanged.
     const isFree = () =>
       ![this.#open, ...this.#busy].some(
@@ -91,6 +92,10 @@ export class Batcher {
     if (!isFree() && !((await this.#flush()) && (await this.#until(isFree)))) return;
     const candidates = await this.#keys.candidatesOf(records);
     slice.used.records += records.length;
+    learnMarks(
+      slice,
+      candidates.filter(({ lacksMarks }) => lacksMarks),
+    );
 
     // The earlier reading of a record that came twice needs nothing.
     let [passed, unchanged] = [0, records.length - candidates.length];

@@ -1,24 +1,54 @@
-// A run's use of the diff: it asks what it must, decides, and under a plan keeps to that plan.
+// A run's use of the diff: it queues what a guard counts, asks what it must, decides, and under a plan keeps to that plan.
 import type { Candidate } from "../../diff/candidates.ts";
-import type { AbsenceChange, RecordChange } from "../../diff/change.ts";
-import { diff } from "../../diff/diff.ts";
-import { type Facts, gatherFacts } from "../../diff/facts.ts";
+import type { AbsenceChange, ListChange, RecordChange } from "../../diff/change.ts";
+import { diff, diffLists } from "../../diff/diff.ts";
+import { type Claims, gatherFacts } from "../../diff/facts.ts";
+import { guardedAs } from "../../diff/guards.ts";
+import { admissionOf } from "../../diff/payload.ts";
 import { diffInOrder } from "../../diff/sequence.ts";
 import type { Row } from "../../ledger/row.ts";
-import { permit, permitsAbsence } from "../../plan/permit.ts";
+import { permit, permitsRemoval, plansWrite } from "../../plan/permit.ts";
+import { mayGrow } from "../guard.ts";
 import type { Slice } from "../slice.ts";
+import { appliesHold } from "../state.ts";
 
-export async function diffBatch(slice: Slice, candidates: Candidate[], sharesMatch: boolean): Promise<RecordChange[]> {
-  const { planned, pipeline } = slice;
+export async function diffBatch(slice: Slice, batch: Candidate[], sharesMatch: boolean): Promise<RecordChange[]> {
+  const { planned } = slice;
+  const run = { isFirstLoad: slice.isFirstLoad, mayGrow: () => mayGrow(slice) };
+  const isHeldApply = appliesHold(slice.run);
+  const waiting: RecordChange[] = [];
+  const candidates: Candidate[] = [];
+  for (const candidate of batch) {
+    const guarded = !isHeldApply && guardedAs(candidate, slice, run);
+    // A person approved held records with the values that they had when they were held.
+    if (isHeldApply && !candidate.erased && !admissionOf(candidate))
+      waiting.push({ action: "defer", candidate, reason: "source_changed" });
+    else if (guarded && (!planned || plansWrite(planned, candidate)))
+      waiting.push({ action: "queue", candidate, guarded });
+    else candidates.push(candidate);
+  }
   const facts = await gatherFacts(slice, { candidates }, "required");
-  const changes = diffInOrder(candidates, facts, pipeline, sharesMatch);
-  return planned ? changes.map((change) => permit(planned, change)) : changes;
+  const changes = diffInOrder(candidates, facts, slice, sharesMatch);
+  const permitted = planned ? changes.map((change) => permit(planned, change)) : changes;
+  return waiting.length === 0 ? permitted : [...waiting, ...permitted];
 }
 
-/** A delete that the plan does not cover is left out, and its row waits for the next run. */
-export async function diffAbsentRows(slice: Slice, absent: Row[], claims?: Facts["claims"]): Promise<AbsenceChange[]> {
-  const { planned, pipeline } = slice;
+/** A removal that the plan does not cover is left out, and its row waits for the next run. */
+function keepToPlan<Removal extends AbsenceChange | ListChange>({ planned }: Slice, changes: Removal[]): Removal[] {
+  return planned ? changes.filter((change) => permitsRemoval(planned, change)) : changes;
+}
+
+export async function diffAbsentRows(slice: Slice, absent: Row[], claims: Claims): Promise<AbsenceChange[]> {
   const facts = await gatherFacts(slice, { absent, claims }, "required");
-  const changes = absent.map((row) => diff(row, facts, pipeline));
-  return planned ? changes.filter((change) => permitsAbsence(planned, change)) : changes;
+  return keepToPlan(
+    slice,
+    absent.map((row) => diff(row, facts, slice)),
+  );
+}
+
+export function diffLeavingRows(slice: Slice, rows: Row[], claims: Claims): ListChange[] {
+  return keepToPlan(
+    slice,
+    rows.map((row) => diffLists(row, claims, slice)),
+  );
 }

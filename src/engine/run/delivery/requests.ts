@@ -4,43 +4,78 @@ import type { Outcome } from "../../../connectors/contract/destination.ts";
 import { ProviderError } from "../../../connectors/contract/provider-error.ts";
 import { chunks } from "../../../connectors/shared/chunks.ts";
 import { OperationError } from "../../../errors.ts";
-import type { Deletion, Write } from "../../diff/change.ts";
-import { tallyDelete } from "../../diff/guards.ts";
+import type { Deletion, Leave, Write } from "../../diff/change.ts";
+import { type Activity, tally } from "../../diff/guards.ts";
+import { admissionOf } from "../../diff/payload.ts";
 import { matchesOf, type Results, recordOutcome } from "../../ledger/outcomes.ts";
-import type { Intent, PendingWrite, Upsert } from "../../ledger/pending-writes.ts";
-import type { RowState } from "../../ledger/row.ts";
+import type { AfterWrite, Intent, PendingWrite, Upsert } from "../../ledger/pending-writes.ts";
+import { codeOfOrigin, encodeMarks } from "../../ledger/storage.ts";
 import { storedKey } from "../../ledger/stored-key.ts";
 import type { Slice } from "../slice.ts";
+import { isApproved } from "../state.ts";
 import type { Sent } from "./unsent.ts";
 
-/** A request holds writes or deletes, and never both. */
+/** A request holds changes of one action. */
 const areWrites = (changes: Sent[]): changes is Write[] => changes[0]?.action === "write";
 
 export function recordIntent(slice: Slice, changes: Sent[]): PendingWrite {
+  const removals = areWrites(changes) ? [] : (changes as (Deletion | Leave)[]);
   const intent: Intent = areWrites(changes)
-    ? { kind: "upsert", items: changes.map((change) => upsertOf(slice, change)) }
+    ? { kind: "upsert", items: upsertsOf(slice, changes) }
     : {
-        kind: "delete",
-        items: (changes as Deletion[]).map(({ row, matches, spared }) => ({ id: row.id, matches, spared })),
+        kind: removals[0]?.action as "delete" | "leave",
+        items: removals.map((each) => ({
+          id: each.row.id,
+          matches: each.matches,
+          spared: each.action === "delete" ? each.spared : undefined,
+        })),
       };
   return slice.commit(() => {
-    if (!areWrites(changes))
-      slice.ledger.apply(
-        "requeue",
-        changes.flatMap(({ requeue }) => requeue),
-      );
-    return slice.ledger.pending.add(intent, slice.services.now());
+    slice.ledger.apply(
+      "requeue",
+      removals.flatMap((each) => (each.action === "delete" ? each.requeue : [])),
+    );
+    return slice.ledger.pending.add(intent, slice.now);
   });
 }
 
-function upsertOf(slice: Slice, { candidate, op, orphans, requeue, renameFrom }: Write): Upsert {
-  const { record, row, sequence } = candidate;
-  const { key, match, digest, reason } = record;
-  const item: Upsert = [storedKey(key), match, digest, row?.ordinal ?? slice.newOrdinal(), sequence, op];
-  const origin =
-    row && row.origin !== "unknown" && !renameFrom && !row.destinationKeys.includes(match) ? "unknown" : undefined;
-  if (orphans.length > 0 || requeue.length > 0 || reason || origin) item[6] = { orphans, requeue, reason, origin };
-  return item;
+function upsertsOf(slice: Slice, writes: Write[]): Upsert[] {
+  // Most records of a batch have the same marks.
+  let [marks, text] = [0n, encodeMarks(0n)];
+  return writes.map((write) => {
+    const { record, row, sequence } = write.candidate;
+    if (write.marks !== marks) [marks, text] = [write.marks, encodeMarks(write.marks)];
+    const origin = write.origin ? codeOfOrigin(write.origin) : null;
+    const item: Upsert = [
+      storedKey(record.key),
+      record.match,
+      record.digest,
+      row?.ordinal ?? slice.newOrdinal(),
+      sequence,
+      write.op,
+      text,
+      origin,
+    ];
+    const afterWrite = (row || record.reason || write.requeue.length > 0) && afterWriteOf(write);
+    if (afterWrite) item[8] = afterWrite;
+    return item;
+  });
+}
+
+function afterWriteOf({ candidate, orphans, requeue, heirOf, join, origin }: Write): AfterWrite | undefined {
+  const { record, row } = candidate;
+  const mayStillLeave =
+    row?.unconfirmed && row.membership !== "member" && (row.membership !== "joining" || row.state === "delivered");
+  const afterWrite = {
+    orphans: orphans.length > 0 ? orphans : undefined,
+    requeue: requeue.length > 0 ? requeue : undefined,
+    reason: record.reason,
+    inherited: heirOf && { firstSentAt: heirOf.firstSentAt },
+    guarded: admissionOf(candidate),
+    joins: (!origin && join.length > 0) || undefined,
+    rejoins: mayStillLeave || undefined,
+  };
+  return Object.values(afterWrite).some(Boolean) ? afterWrite : undefined;
 }
 
 /** Gives an outcome for each of the request's match values, or the id of a job that will have them. */
@@ -56,23 +91,36 @@ export async function send(
       throw new Error("A write must give one outcome for each record.");
     return reply;
   }
-  const outcomes: Outcome[] = [];
-  for (const matches of chunks(matchesOf(write), destination.batch.records)) {
-    if (!destination.remove) throw new Error("Only a destination that can delete takes the mode mirror.");
-    outcomes.push(...(await destination.remove(target, matches)));
+  const outcomes = new Map<string, Outcome | undefined>();
+  async function removeAll(all: string[], remove: (matches: string[]) => Promise<Outcome[]> | undefined) {
+    for (const matches of chunks(all, destination.batch.records)) {
+      const answers = await remove(matches);
+      // A record that leaves several lists has left only once it is off them all.
+      for (const [at, match] of matches.entries())
+        if ((outcomes.get(match)?.status ?? "ok") === "ok") outcomes.set(match, answers?.[at]);
+    }
   }
-  return outcomes;
+  if (write.kind === "delete") await removeAll(matchesOf(write), (matches) => destination.remove?.(target, matches));
+  const leaves = changes.filter((change) => change.action === "leave");
+  for (const list of new Set(leaves.flatMap(({ lists }) => lists))) {
+    const members = leaves.flatMap(({ lists, matches }) => (lists.includes(list) ? matches : []));
+    await removeAll([...new Set(members)], (matches) => destination.lists?.leave(target, list, matches));
+  }
+  return matchesOf(write).map((match) => outcomes.get(match) ?? { status: "failed", reason: "no_outcome" });
 }
 
 export function commitOutcome(slice: Slice, write: PendingWrite, results: Results): void {
-  const { counts, state, run } = slice;
-  const handled = () => counts.insert + counts.update + counts.delete + counts.rejected;
-  // Deletes that a person approved do not count against the day's allowance.
-  const onDelete = (from: RowState) =>
-    from === "gone" && run.plan?.kind !== "draft" && tallyDelete(state, slice.services.now());
+  const { counts, run } = slice;
+  const handled = () => counts.insert + counts.update + counts.delete + counts.leave + counts.rejected;
+  // What a person approved does not count against the day's allowance.
+  const removed = (all: Activity, unapproved: Activity) => () => {
+    tally(slice, all);
+    if (!isApproved(run)) tally(slice, unapproved);
+  };
+  const hooks = { onDelete: removed("removed", "deletes"), onLeave: removed("unlisted", "leaves") };
   slice.commit(() => {
     const before = handled();
-    recordOutcome(slice.ledger, write, results, { counts, newOrdinal: () => slice.newOrdinal(), onDelete });
+    recordOutcome(slice.ledger, write, results, { counts, newOrdinal: () => slice.newOrdinal(), ...hooks });
     if (handled() > before) slice.madeProgress();
   });
 }

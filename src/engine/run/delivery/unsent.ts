@@ -1,12 +1,24 @@
 // The changes that need no request. They only go into the ledger and the run's counts.
-import type { AbsenceChange, Change, Deletion, RecordChange, Write } from "../../diff/change.ts";
-import { advance, newRow, type Row } from "../../ledger/row.ts";
+import type { Candidate } from "../../diff/candidates.ts";
+import {
+  type AbsenceChange,
+  type Change,
+  type Deletion,
+  type Leave,
+  orphansOf,
+  type RecordChange,
+  type Write,
+} from "../../diff/change.ts";
+import { losesAddress } from "../../diff/exits.ts";
+import { advance, exit, newRow, orphanOf, type Row } from "../../ledger/row.ts";
 import type { Slice } from "../slice.ts";
 
-export type Sent = Write | Deletion;
+export type Sent = Write | Deletion | Leave;
 type Unsent = Exclude<Change, Sent>;
+type Keep = Exclude<AbsenceChange, Deletion>;
 
-export const isSent = (change: Change): change is Sent => change.action === "write" || change.action === "delete";
+export const isSent = (change: Change): change is Sent =>
+  change.action === "write" || change.action === "delete" || change.action === "leave";
 
 /** Records those of `changes` that are not sent. */
 export function recordUnsent(slice: Slice, changes: Change[]): void {
@@ -16,27 +28,37 @@ export function recordUnsent(slice: Slice, changes: Change[]): void {
   slice.commit(() => {
     const [changed, forgotten]: [Row[], string[]] = [[], []];
     for (const change of unsent) {
+      count(slice, change);
+      if (change.action === "stay") continue;
       const before = "row" in change ? change.row : change.candidate.row;
       const after = "row" in change ? afterKeep(slice, change) : afterRecord(slice, change);
       if (after && after !== before) changed.push(after);
       if (before && !after) forgotten.push(before.id);
-      count(slice, change);
+      if (before && "candidate" in change)
+        changed.push(...orphansOf(change).map((match) => orphanOf(before, match, slice.newOrdinal(), slice.now)));
     }
     ledger.put(changed);
     ledger.forget(forgotten);
+    const keeps = unsent.filter((change) => change.action === "keep");
+    passOn(slice, keeps);
     ledger.apply(
       "requeue",
-      unsent.flatMap((change) => ("row" in change ? change.requeue : [])),
+      keeps.flatMap(({ requeue }) => requeue),
     );
+    const staying = (member: boolean) =>
+      unsent.flatMap((change) => (change.action === "stay" && change.member === member ? change.row.id : []));
+    ledger.changeMembership("stay", staying(true));
+    ledger.changeMembership("leave", staying(false));
   });
 }
 
 function count({ counts, run }: Slice, change: Unsent): void {
   if (change.action === "none" || change.action === "adopt") counts.unchanged++;
-  else if (change.action === "defer") counts.deferred++;
+  else if (change.action === "defer" || (change.action === "keep" && change.reason === "other_sync_unknown"))
+    counts.deferred++;
   else if (change.action === "keep") counts.skipped += change.row.state === "deleted" ? 0 : 1;
-  else if (change.action !== "reject") counts.skipped++;
-  else {
+  else if (change.action === "skip" || change.action === "supersede") counts.skipped++;
+  else if (change.action === "reject") {
     // A page can be read twice, and under `onRejected: "hold"` the same record comes back with every slice.
     const { row, sequence, unkeyed } = change.candidate;
     const again = unkeyed
@@ -48,42 +70,97 @@ function count({ counts, run }: Slice, change: Unsent): void {
 
 /** The record's row after the change. Undefined if the ledger is to have none. */
 function afterRecord(slice: Slice, change: Exclude<RecordChange, Write>): Row | undefined {
-  const { record, row, sequence, unkeyed } = change.candidate;
+  const { candidate } = change;
+  const { record, row, sequence, unkeyed } = candidate;
   if (change.action === "none" || (row?.state === "unkeyed" && change.action === "reject")) return row;
-  if (change.action === "skip" && change.reason === "erased") return undefined;
-  if (change.action === "skip" && row?.destinationKeys.length)
-    return row.state === "skipped" ? row : advance(row, "skip");
-  if (change.action === "skip" && change.reason === "update_only") return undefined;
+  if (change.action === "skip") {
+    const hasMoved = !row?.destinationKeys.includes(record.match);
+    if (change.reason === "erased" || (change.reason === "update_only" && hasMoved)) return undefined;
+    if (row?.destinationKeys.length) return row.state === "skipped" ? row : advance(row, "skip", staysListed(row));
+    if (change.reason === "deleted_by_proposal") return undefined;
+  }
 
   const { match, digest } = record;
-  const base = {
-    ...(row ?? newRow(record.key, slice.newOrdinal())),
-    match: match || (row?.match ?? null),
-    digest,
-    sequence,
-  };
+  const base = { ...(row ?? newRow(record.key, slice.newOrdinal())), match: record.address || null, digest, sequence };
+  // It stands for a destination record that another key, or someone else, has written.
+  const shares = row?.destinationKeys.includes(match) ? {} : { origin: "found" as const, destinationKeys: [match] };
   switch (change.action) {
-    case "reject":
+    case "reject": {
+      const listed = row && (losesAddress(candidate) ? exit(row) : staysListed(row));
       return advance(base, unkeyed ? "rejectUnkeyed" : "reject", {
+        ...listed,
         reason: change.reason,
         otherKey: unkeyed?.sharedKey ?? null,
       });
+    }
     case "defer":
       return advance(base, "defer", { reason: change.reason });
+    case "queue":
+      return advance(base, "queue", { guarded: change.guarded });
     case "adopt":
-      return advance(base, "deliver", { neverConfirmed: false, destinationKeys: [match] });
-    case "supersede":
-      return advance(base, "supersede", { otherKey: change.by, destinationKeys: [match] });
+      return advance(base, "deliver", {
+        ...shares,
+        neverConfirmed: false,
+        marks: change.marks,
+        firstSentAt: slice.now,
+      });
+    case "supersede": {
+      const marks = row?.marks === undefined && row ? undefined : (row?.marks ?? 0n) | slice.marks.lists;
+      return advance(base, "supersede", {
+        ...shares,
+        marks,
+        membership: "member",
+        leftAt: undefined,
+        otherKey: change.by,
+      });
+    }
     // The row lets a changed address be known as the same person, who may have opted out.
     case "skip":
-      return advance(base, "skip", { origin: "found", destinationKeys: [match] });
+      return advance(base, "skip", shares);
   }
 }
 
-function afterKeep({ run }: Slice, { row, reason }: Exclude<AbsenceChange, Deletion>): Row | undefined {
+/** A record that is back before it has left the lists stays on them. */
+function staysListed({ membership }: Row): Pick<Row, "membership"> {
+  return { membership: membership === "leaving" || membership === "held" ? "member" : membership };
+}
+
+function afterKeep({ run }: Slice, { row, reason, heirs }: Keep): Row | undefined {
+  if (reason === "other_sync_unknown") return row;
+  if (reason === "other_sync" || (reason === "still_claimed" && heirs.length === 0))
+    return advance(row, "share", { reason, ...exit(row) });
   // A record that stays is remembered in case its key returns, and an unanswered write may yet bring one back.
-  if (reason === "opted_out" || reason === "older_than_sync" || row.unconfirmed)
-    return advance(row, "keep", { reason });
+  if ((reason !== "still_claimed" && reason !== "already_gone") || row.unconfirmed)
+    return advance(row, "keep", { reason, ...exit(row) });
   // The receipt of an apply reads from the ledger why a planned delete was not made.
-  return run.plan && advance(row, "keep", { reason, destinationKeys: [] });
+  return run.plan && advance(row, "keep", { reason, destinationKeys: [], membership: "left" });
+}
+
+/** A record that has moved to another key is still one that the sync created, with what the sync has put on it. */
+function passOn({ ledger }: Slice, keeps: Keep[]): void {
+  const created = keeps.filter(({ row, heirs }) => row.origin !== "found" && heirs.length > 0);
+  const rows = ledger.find(created.flatMap(({ heirs }) => heirs));
+  ledger.put(
+    created.flatMap(({ row: { origin, firstSentAt, marks }, heirs }) =>
+      heirs.flatMap((id) => {
+        const heir = rows.get(id);
+        if (!heir || heir.destinationKeys.length > 1 || (heir.origin === origin && heir.firstSentAt === firstSentAt))
+          return [];
+        const both = marks === undefined || heir.marks === undefined ? heir.marks : marks | heir.marks;
+        return { ...heir, origin: heir.origin === "created" ? heir.origin : origin, firstSentAt, marks: both };
+      }),
+    ),
+  );
+}
+
+/** Gives rows from before marks were kept the marks of the values that they were delivered with. */
+export function learnMarks(slice: Slice, candidates: Candidate[]): void {
+  if (candidates.length === 0) return;
+  const { ledger, marks } = slice;
+  const rows = ledger.find(candidates.map(({ record }) => record.key));
+  const learned = candidates.flatMap(({ record }) => {
+    const row = rows.get(record.key);
+    return row ? { ...row, marks: marks.inherited | (marks.mapped & ~(record.gaps?.blank ?? 0n)) } : [];
+  });
+  slice.commit(() => ledger.put(learned));
 }

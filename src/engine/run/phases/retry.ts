@@ -1,5 +1,6 @@
+import { exitingOf } from "../../diff/exits.ts";
 import { KeyCheck } from "../../diff/key-check.ts";
-import { advance, type Row } from "../../ledger/row.ts";
+import { advance, type Row, type RowState } from "../../ledger/row.ts";
 import { keyOf, LOOKUP_KEYS, lookUp, presentKeys } from "../../source/reader.ts";
 import { Batcher } from "../delivery/batcher.ts";
 import type { Slice } from "../slice.ts";
@@ -10,14 +11,16 @@ import { markGone } from "./sweep.ts";
 /** Whole records can be wide, so they are fetched a few at a time. */
 const RECORDS_AT_ONCE = 100;
 
-type Retrying = PhaseOf<"retrying" | "repairing">;
+type Retrying = PhaseOf<"retrying" | "sending" | "repairing">;
 
-const dueRows = ({ ledger }: Slice) => ledger.page(["due"], undefined, LOOKUP_KEYS);
+/** An apply sends only what it has admitted itself. */
+const statesOf = ({ run }: Slice): RowState[] => (run.plan ? ["admitted"] : ["due", "admitted"]);
+const dueRows = (slice: Slice) => slice.ledger.page(statesOf(slice), undefined, LOOKUP_KEYS);
 
-/** Delivers the records that are due, wherever the cursor stands. */
+/** Delivers the records that are due or admitted, wherever the cursor stands. */
 export async function retryDue(slice: Slice, phase: Retrying): Promise<boolean> {
   for (;;) {
-    requeueSuperseded(slice);
+    if (!slice.run.plan) requeueSuperseded(slice);
     const rows = dueRows(slice);
     if (rows.length === 0) return true;
     if (slice.spent("soft")) return false;
@@ -63,7 +66,9 @@ async function bySearch(slice: Slice, phase: Retrying): Promise<boolean> {
   const end = await search(slice, phase, [...pipeline.selections.values()], (pages) =>
     batcherOf(slice).deliver(pages, (records) => {
       const rows = rowsFor(slice, records);
-      const due = records.filter((record) => rows.get(keyOf(record, pipeline.revision.key))?.state === "due");
+      const due = records.filter((record) =>
+        statesOf(slice).includes(rows.get(keyOf(record, pipeline.revision.key))?.state as RowState),
+      );
       // The search ends the slice itself, at a place that it can come back to.
       return { records: due, done: true };
     }),
@@ -87,5 +92,5 @@ async function recordMissing(slice: Slice, rows: Row[], undecided: Set<string>):
     present.has(id) && destinationKeys.length > 0 ? "skipped" : "gone",
   );
   if (skipped.length > 0) slice.commit(() => ledger.put(skipped.map((row) => advance(row, "skip"))));
-  markGone(slice, gone);
+  markGone(slice, gone, await exitingOf(pipeline, gone));
 }

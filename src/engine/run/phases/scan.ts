@@ -2,6 +2,7 @@ import type { Selection } from "../../../connectors/contract/source.ts";
 import { KeyCheck } from "../../diff/key-check.ts";
 import { readPages } from "../../source/reader.ts";
 import { Batcher } from "../delivery/batcher.ts";
+import { probe } from "../delivery/probe.ts";
 
 import type { Slice } from "../slice.ts";
 import type { PhaseOf } from "../state.ts";
@@ -14,6 +15,12 @@ export async function scan(slice: Slice, phase: PhaseOf<"scanning">): Promise<bo
     try {
       if (!(await scanScope(slice, phase, scope, selection))) return false;
     } catch (error) {
+      if (await destinationWorks(slice, error, scope, selection)) {
+        if (slice.ledger.pending.open().length > 0) return false;
+        slice.counts.failed = 0;
+        queue.splice(turn + 1, 0, [scope, selection]);
+        continue;
+      }
       const othersFollow = turn < Math.min(selections.size, queue.length - 1);
       const undecided = error === slice.poison.undecided;
       if (!undecided || !othersFollow || slice.ledger.pending.open().length > 0) throw error;
@@ -24,9 +31,32 @@ export async function scan(slice: Slice, phase: PhaseOf<"scanning">): Promise<bo
   return true;
 }
 
+/** After as many failures in a row as one slice allows, whether other records show that the records are to blame. */
+async function destinationWorks(slice: Slice, error: unknown, scope: string, selection: Selection): Promise<boolean> {
+  const { poison, counts } = slice;
+  const { exhausted } = poison;
+  // Each probe that timed out would cost 30 seconds.
+  if (!exhausted || error !== exhausted || poison.proven || exhausted.fault.reason === "timeout") return false;
+  const { failed } = counts;
+  const window = windowOf(slice, scope);
+  const works = await probe(
+    slice,
+    selection,
+    window?.cursor ?? (slice.cursors.get(scope)?.value as string),
+    window?.left,
+  );
+  counts.failed = failed;
+  if (works) poison.prove();
+  return works;
+}
+
+function windowOf({ run: { plan } }: Slice, scope: string) {
+  return plan && Object.hasOwn(plan.windows, scope) ? plan.windows[scope] : undefined;
+}
+
 async function scanScope(slice: Slice, phase: PhaseOf<"scanning">, scope: string, selection: Selection) {
   const { plan } = slice.run;
-  const window = plan && Object.hasOwn(plan.windows, scope) ? plan.windows[scope] : undefined;
+  const window = windowOf(slice, scope);
   if (phase.scopesDone.includes(scope) || (plan && !window)) return true;
   const cursor = window?.cursor ?? (slice.cursors.get(scope)?.value as string);
   const keys = new KeyCheck(slice, [selection], cursor === slice.starts[scope] ? undefined : slice.seen);

@@ -5,7 +5,7 @@ import { isKeyed, type Row } from "../../ledger/row.ts";
 import { keyOf, readPages } from "../../source/reader.ts";
 import type { Slice } from "../slice.ts";
 import type { PhaseOf, SearchPosition } from "../state.ts";
-import { deletableRows } from "./delete.ts";
+import { deletesOf, pagesOf } from "./remove.ts";
 import { unseenRows } from "./sweep.ts";
 
 /** `quiet`: the source was read to its end, and the run handled no record meanwhile. */
@@ -51,8 +51,10 @@ export function rowsFor({ ledger, pipeline }: Slice, records: DataRecord[]): Map
 export async function searchForAbsent(slice: Slice, phase: PhaseOf<"searching">): Promise<boolean> {
   const { pipeline, ledger } = slice;
   if (pipeline.source.lookup) return true;
+  const deletes = deletesOf(slice);
   const anyAbsent = () =>
-    unseenRows(slice).some(({ rows }) => rows.some(isKeyed)) || deletableRows(slice).some((rows) => rows.some(isKeyed));
+    unseenRows(slice).some(({ rows }) => rows.some(isKeyed)) ||
+    pagesOf(deletes).some((rows) => rows.some((row) => isKeyed(row) && deletes.isReady(row)));
   if (!phase.search && !anyAbsent()) return true;
   // A record that is older than `startFrom` is not a deleted one.
   const selections = [...pipeline.selections.values()].map((each) => ({ ...each, since: undefined }));

@@ -1,10 +1,15 @@
 import { HOUR_MS } from "../../../time.ts";
+import { isFiltered, managesLists } from "../../diff/exits.ts";
+import { gatherClaims } from "../../diff/facts.ts";
+import { claimsOn } from "../../diff/identity.ts";
 import type { Row } from "../../ledger/row.ts";
 import { sourceSize } from "../../source/reader.ts";
 import { setCursor } from "../delivery/checkpoints.ts";
 import type { Slice } from "../slice.ts";
+import { appliesHold } from "../state.ts";
 
 const FULL_PASS_HOURS = 24;
+const SHARED_AT_ONCE = 10_000;
 /** How long after it was sent an unanswered request is taken to have landed, or never to land. */
 const LATEST_LANDING_MS = 10 * 60_000;
 
@@ -14,7 +19,7 @@ const LATEST_LANDING_MS = 10 * 60_000;
  */
 export async function start(slice: Slice): Promise<boolean> {
   const { run, state, starts, pipeline, services, ledger } = slice;
-  if (run.plan?.kind === "deletes") return true;
+  if (appliesHold(run)) return true;
   const hours = pipeline.revision.definition.guards?.fullPassHours ?? pipeline.source.fullPassHours ?? FULL_PASS_HOURS;
   const overdue = !state.pass && services.now() - (state.fullPassAt ?? 0) >= hours * HOUR_MS;
   const moved = [...slice.cursors.values()].filter(({ scope, value }) => value !== starts[scope]);
@@ -24,20 +29,49 @@ export async function start(slice: Slice): Promise<boolean> {
   const restarts = !run.plan && (run.full || overdue || blind);
   if (restarts) for (const { scope } of moved) await setCursor(slice, scope, starts[scope] as string);
   if (!restarts && (moved.length > 0 || unfinished)) {
+    // Rows that leave the filter while a pass is unfinished are found by its sweep, or by the next run.
+    const findsExits = !state.pass && !blind && managesLists(pipeline) && isFiltered(pipeline);
+    if (findsExits) state.exitFrom ??= moved[0]?.value;
     if (state.pass?.total !== undefined) run.total ??= Math.max(0, state.pass.total - state.pass.read);
     return true;
   }
 
   const total = run.plan ? run.plan.sourceSize : await sourceSize(pipeline);
+  if (!run.plan) await recheckShared(slice);
   slice.commit(() => {
     ledger.clearSeen();
     ledger.receipts.expire(services.now());
     if (!run.plan) retryEverything(slice);
     run.total ??= total;
+    run.isFullPass = !run.plan;
+    state.exitFrom = undefined;
     state.pass = { startedAt: services.now(), ordinals: slice.next.ordinal, scopesDone: [], read: 0, total };
   });
   slice.seen = ledger.seen(slice.next.ordinal);
   return true;
+}
+
+/** A record that stayed because another sync or another key had it is looked at again once none has. */
+async function recheckShared(slice: Slice): Promise<void> {
+  const { ledger } = slice;
+  for (let rows = ledger.page(["shared"], undefined, SHARED_AT_ONCE); rows.length > 0 && !slice.spent("soft"); ) {
+    const claims = await gatherClaims(
+      slice,
+      rows.flatMap(({ destinationKeys }) => destinationKeys),
+    );
+    // Once a record with the same match value has been written, that record's row takes over.
+    const isWanted = (match: string) =>
+      claims.elsewhere.lists.has(match) ||
+      claimsOn(match, claims, "").some(({ destinationKeys }) => !destinationKeys.includes(match));
+    const free = rows.filter(({ destinationKeys }) => !destinationKeys.every(isWanted));
+    slice.commit(() =>
+      ledger.apply(
+        "recheck",
+        free.map(({ id }) => id),
+      ),
+    );
+    rows = ledger.page(["shared"], rows.at(-1)?.id, SHARED_AT_ONCE);
+  }
 }
 
 /** A full pass gives rejected records another try, and repairs whatever an unanswered request may have undone. */
@@ -57,7 +91,11 @@ function retryEverything({ ledger, services }: Slice): void {
     "recheck",
     rows.filter(hasLanded).map(({ id }) => id),
   );
-  const exposed = [...ledger.claims(rows.flatMap(({ destinationKeys }) => destinationKeys)).values()].flat();
+  ledger.changeMembership(
+    "repeat",
+    rows.map(({ id }) => id),
+  );
+  const exposed = [...ledger.holders(rows.flatMap(({ destinationKeys }) => destinationKeys)).values()].flat();
   ledger.apply(
     "requeue",
     exposed.map(({ id }) => id),

@@ -1,7 +1,9 @@
 import { chunks } from "../../../connectors/shared/chunks.ts";
-import { isKeyed, type Row } from "../../ledger/row.ts";
+import { exitingOf, managesLists } from "../../diff/exits.ts";
+import { isKeyed, LEFT_SOURCE, type Row } from "../../ledger/row.ts";
 import { LOOKUP_KEYS, presentKeys } from "../../source/reader.ts";
 import type { Slice } from "../slice.ts";
+import type { PhaseOf } from "../state.ts";
 
 const ROWS_AT_ONCE = 20_000;
 
@@ -20,18 +22,18 @@ export function* unseenRows(slice: Slice): Generator<{ rows: Row[] }> {
 }
 
 /** Ends a complete pass. A record that it did not meet, and that a lookup does not find either, is gone. */
-export async function sweep(slice: Slice): Promise<boolean> {
-  const { state, ledger } = slice;
+export async function sweep(slice: Slice, phase: PhaseOf<"sweeping">): Promise<boolean> {
+  const { state, ledger, pipeline } = slice;
   const { pass } = state;
   if (!pass || !passIsComplete(slice)) return true;
+  if (!(await checkListsOfEarlier(slice, phase))) return false;
   for (const { rows } of unseenRows(slice)) {
-    for (const some of chunks(rows, LOOKUP_KEYS)) {
+    for (const some of chunks(rows, keysAtOnce(slice))) {
       const present = await stillInSource(slice, some);
+      const absent = some.filter(({ id }) => !present.has(id));
+      const exiting = await exitingOf(pipeline, absent);
       pass.sweptTo = some.at(-1)?.id;
-      markGone(
-        slice,
-        some.filter(({ id }) => !present.has(id)),
-      );
+      markGone(slice, absent, exiting);
       if (!slice.spent("soft")) continue;
       slice.madeProgress();
       return false;
@@ -41,7 +43,27 @@ export async function sweep(slice: Slice): Promise<boolean> {
   slice.commit(() => {
     ledger.clearSeen();
     Object.assign(state, { pass: undefined, fullPassAt: pass.startedAt });
+    if (state.distrust) state.distrust.until ??= slice.now;
   });
+  return true;
+}
+
+/** A source that has no lookup is read whole for each question, so it is asked about more keys at once. */
+const keysAtOnce = ({ pipeline }: Slice) => (pipeline.source.lookup ? LOOKUP_KEYS : ROWS_AT_ONCE);
+
+/** A record that left the source under an earlier revision may have to leave the lists under this one. */
+async function checkListsOfEarlier(slice: Slice, phase: PhaseOf<"sweeping">): Promise<boolean> {
+  const { state, ledger, pipeline, run } = slice;
+  if (state.listsCheckedFor === run.revisionId || !managesLists(pipeline)) return true;
+  const page = () => ledger.page(LEFT_SOURCE, phase.after, keysAtOnce(slice));
+  for (let rows = page(); rows.length > 0; rows = page()) {
+    const exiting = await exitingOf(pipeline, rows);
+    phase.after = rows.at(-1)?.id;
+    slice.madeProgress();
+    markGone(slice, [], exiting);
+    if (slice.spent("soft")) return false;
+  }
+  state.listsCheckedFor = run.revisionId;
   return true;
 }
 
@@ -50,13 +72,17 @@ export async function stillInSource({ pipeline }: Slice, rows: Row[]): Promise<S
   return presentKeys(pipeline, pipeline.source.lookup ? rows.filter(isKeyed).map(({ id }) => id) : []);
 }
 
-/** A record that never reached the destination is simply forgotten. */
-export function markGone(slice: Slice, rows: Row[]): void {
-  if (rows.length === 0) return;
-  const ids = (written: boolean) =>
-    rows.filter((row) => row.destinationKeys.length > 0 === written).map(({ id }) => id);
+/** Marks `rows` as gone, and `exiting` as leaving the lists. A record that never reached the destination is forgotten. */
+export function markGone(slice: Slice, rows: Row[], exiting: Row[]): void {
+  if (rows.length + exiting.length === 0) return;
+  const { ledger } = slice;
+  const idsOf = (some: Row[] = []) => some.map(({ id }) => id);
+  const { written, unwritten } = Object.groupBy(rows, (row) =>
+    row.destinationKeys.length > 0 ? "written" : "unwritten",
+  );
   slice.commit(() => {
-    slice.ledger.forget(ids(false));
-    slice.ledger.apply("leave", ids(true));
+    ledger.forget(idsOf(unwritten));
+    ledger.leave(idsOf(written), slice.now);
+    ledger.changeMembership("exit", idsOf(exiting));
   });
 }

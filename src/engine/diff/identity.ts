@@ -1,0 +1,75 @@
+// Whether a destination record is the sync's own, and whether a changed match value is the same person's.
+import type { Existing } from "../../connectors/contract/destination.ts";
+import { IN_SOURCE, type Row } from "../ledger/row.ts";
+import { type Candidate, formerMatches } from "./candidates.ts";
+import type { Facts, Holder } from "./facts.ts";
+import type { Rules } from "./rules.ts";
+
+/** How far a provider's clock may be behind ours. */
+const CLOCK_SKEW_MS = 5000;
+const NONE: never[] = [];
+
+/** The other records that the source still has and that have to do with `match`. */
+export function claimsOn(match: string, { holders }: Pick<Facts, "holders">, id: string): Holder[] {
+  return (
+    (holders.size > 0 && holders.get(match)?.filter((each) => each.id !== id && IN_SOURCE.includes(each.state))) || NONE
+  );
+}
+
+/** Where the ledger does not know, the record's age decides. If that is not known either, it counts as the sync's. */
+export function wasCreated(row: Row, existing: Existing | null | undefined, { pipeline }: Rules): boolean {
+  if (row.origin !== "unknown") return row.origin === "created";
+  const since = Math.max(pipeline.target.syncCreatedAt, (row.firstSentAt ?? 0) - CLOCK_SKEW_MS);
+  return (existing?.createdAt ?? Infinity) >= since;
+}
+
+/** Whether a record's key can be taken to mean the person whom it meant when its row was written. */
+export function keyIsTrusted(row: Row, { pipeline, state }: Rules): boolean {
+  const { mode } = pipeline.settings;
+  // These modes write only part of a record, or of the records, so the sync does not speak for the person.
+  if (mode === "update_only" || mode === "insert_only") return false;
+  const { distrust } = state;
+  return !distrust || (distrust.until !== undefined && (row.leftAt ?? Infinity) > distrust.until);
+}
+
+/**
+ * How a changed match value is carried out. It is the same person's only if the old value has left the source and
+ * the ledger never knew the new one. Otherwise people have moved between keys, and each keeps their own record.
+ * A record with an opt-out is never renamed: it stays as the record of that opt-out, and the new one gets it too.
+ */
+export function moveOf(candidate: Candidate, facts: Facts, rules: Rules) {
+  const { record } = candidate;
+  const row = candidate.row as Row;
+  const former = formerMatches(candidate);
+  const heirOf = facts.holders
+    .get(record.match)
+    ?.find((each) => each.id !== row.id && each.destinationKeys.includes(record.match));
+  const isVacated = (match: string) => !facts.inSource.has(match) && claimsOn(match, facts, row.id).length === 0;
+  const own = !heirOf && keyIsTrusted(row, rules) ? former.filter(isVacated) : [];
+  const optOuts = own.flatMap((match) => facts.destination.get(match)?.optOuts ?? facts.suppressed.get(match) ?? []);
+
+  // A key that comes back with another match value may have been given to someone else.
+  const mayRename =
+    rules.pipeline.destination.renames &&
+    optOuts.length === 0 &&
+    !record.optsOut &&
+    row.leftAt === undefined &&
+    facts.destination.get(record.match) === null;
+  const isRenameable = (match: string) => {
+    const existing = facts.destination.get(match);
+    // A row from before origins were kept is renamed whatever the record's age.
+    const isOurs = (row.origin === "unknown" && row.firstSentAt === undefined) || wasCreated(row, existing, rules);
+    return Boolean(existing) && isOurs && !facts.elsewhere.lists.has(match);
+  };
+  const renameFrom = mayRename ? own.find(isRenameable) : undefined;
+  return {
+    renameFrom,
+    heirOf,
+    optOuts: optOuts.length > 0 ? [...new Set(optOuts)] : undefined,
+    // An unanswered write can still land under any of them.
+    orphans: row.unconfirmed
+      ? former
+      : former.filter((match) => match !== renameFrom && facts.destination.get(match) !== null),
+    sharers: former.flatMap((match) => claimsOn(match, facts, row.id)),
+  };
+}

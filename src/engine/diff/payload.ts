@@ -1,0 +1,66 @@
+// What a write carries: its values without those that it must leave alone, and the lists that it joins.
+import { decodeMarks } from "../ledger/storage.ts";
+import type { Candidate } from "./candidates.ts";
+import type { Rules } from "./rules.ts";
+
+const NONE: never[] = [];
+
+/** The fields in which a record would clear a value that the sync delivered. */
+export function clearsOf({ record, row }: Candidate, { marks }: Rules): bigint {
+  return record.gaps && row?.marks ? record.gaps.blank & row.marks & ~marks.neverCleared : 0n;
+}
+
+/** What the guard decided about exactly these values, if it has let them through. */
+export function admissionOf({ record, row }: Candidate) {
+  return row?.digest === record.digest && (row.state === "admitted" || row.state === "due") ? row.guarded : undefined;
+}
+
+/**
+ * `before` are the marks of the destination record that is written, and are undefined for a row from before marks
+ * were kept. `isNew`: the destination has said that it lacks the record.
+ */
+export function payloadOf(candidate: Candidate, before: bigint | undefined, isNew: boolean, rules: Rules) {
+  const { record, row } = candidate;
+  const { marks, pipeline, state } = rules;
+  const { blank = 0n, missing = 0n } = record.gaps ?? {};
+  const override = rules.overrides?.(record.match);
+
+  let omitted = 0n;
+  if (blank !== 0n) {
+    // A null clears only what this sync delivered. A new row of a table takes its nulls, and not the columns' defaults.
+    const mayClear =
+      isNew && pipeline.destination.lookupBeforeInsert ? marks.mapped : (before ?? marks.mapped) | marks.alwaysCleared;
+    const withheld = admissionOf(candidate)?.withheld;
+    omitted = blank & (~mayClear | marks.neverCleared | (withheld ? decodeMarks(withheld) : 0n));
+  }
+  if (override && !isNew)
+    omitted |= marks.ofFields((path) => path in record.values && override.undoes(path, record.values[path]));
+  const values = omitted === 0n ? record.values : marks.without(record.values, omitted);
+
+  // A record joins the lists when it enters the selection. After that, whoever takes it off one has the last word.
+  const wanted = record.optsOut
+    ? (pipeline.destination.lists?.of(pipeline.target.options, record.values) ?? NONE)
+    : pipeline.lists;
+  const enters =
+    isNew ||
+    row?.membership === "left" ||
+    row?.membership === "joining" ||
+    (row && row.sequence < state.resendBefore) ||
+    (row?.unconfirmed && row.membership !== "member");
+  const listed = enters ? 0n : (before ?? marks.inherited);
+  const unjoined = listed === 0n ? wanted : wanted.filter((list) => (listed & marks.ofLists([list])) === 0n);
+  const join = override ? unjoined.filter((list) => !override.left.includes(list)) : unjoined;
+
+  if (before === 0n && !record.gaps && omitted === 0n && wanted === pipeline.lists)
+    return { values, json: record.json, join, marks: marks.whole };
+  const lists = wanted === pipeline.lists ? marks.lists : marks.ofLists(wanted);
+  const untouched = missing | omitted;
+  // A row from before marks may have delivered a value to any field that this write does not reach.
+  const earlier = before ?? marks.inherited | (untouched & ~blank);
+  return {
+    values,
+    json: omitted === 0n ? record.json : JSON.stringify(values),
+    join,
+    marks: (earlier & ~(blank & ~omitted)) | (marks.mapped & ~untouched & ~blank) | lists,
+  };
+}

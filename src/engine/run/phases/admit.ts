@@ -1,0 +1,103 @@
+// Address changes, cleared fields and sudden growth are queued while the source is read, and are counted here.
+import { baselineTime, recent, tally } from "../../diff/guards.ts";
+import type { GuardedGroup } from "../../ledger/census.ts";
+import type { Guarded } from "../../ledger/row.ts";
+import { decodeMarks, encodeMarks } from "../../ledger/storage.ts";
+import { clearedFields } from "../../plan/held.ts";
+import { needsPerson } from "../guard.ts";
+import type { Slice } from "../slice.ts";
+import { appliesHold, isApproved, type PhaseOf } from "../state.ts";
+
+/** Each page costs a scan of the ledger. */
+const ROWS_AT_ONCE = 20_000;
+const WHOLE_RECORDS = ["renames", "growth"] as const;
+
+const sum = (groups: GuardedGroup[]) => groups.reduce((total, { count }) => total + count, 0);
+
+/** Admits each kind of queued change, or withholds all of that kind. */
+export async function admit(slice: Slice, phase: PhaseOf<"admitting">): Promise<boolean> {
+  const { ledger, run } = slice;
+  if (appliesHold(run)) return admitApproved(slice);
+  const queued = () => ledger.census.guarded().filter(({ state }) => state === "queued");
+  if (queued().length === 0) return true;
+  if (slice.isFirstLoad || isApproved(run)) {
+    slice.commit(() => {
+      for (const group of queued()) ledger.decide(group, "admit", group.guarded);
+    });
+    return true;
+  }
+  if (WHOLE_RECORDS.some((kind) => isTooMany(slice, kind)) && !exemptKnown(slice, phase)) return false;
+  slice.commit(() => {
+    for (const kind of WHOLE_RECORDS) {
+      const groups = queued().filter(({ guarded }) => guarded.kind === kind);
+      if (!isTooMany(slice, kind)) tally(slice, kind, sum(groups));
+      else {
+        for (const group of groups) ledger.decide(group, "withhold", group.guarded);
+        run.counts.deferred += sum(groups);
+      }
+    }
+    admitWithoutHeldFields(slice, queued());
+  });
+  return true;
+}
+
+/** Those that wait for a person count too, or a broken source could get through a few records at a time. */
+function isTooMany(slice: Slice, kind: "renames" | "growth"): boolean {
+  const { census } = slice.ledger;
+  const groups = census.guarded().filter(({ guarded }) => guarded.kind === kind);
+  if (!groups.some(({ state }) => state === "queued")) return false;
+  const earlier = kind === "growth" ? census.growth(baselineTime(slice, kind)) : recent(slice, kind);
+  return needsPerson(slice, kind, earlier + sum(groups));
+}
+
+/** A match value that the ledger knows under another key is neither a new record nor a changed address. */
+function exemptKnown(slice: Slice, phase: PhaseOf<"admitting">): boolean {
+  const { ledger } = slice;
+  for (let rows = ledger.page(["queued"], phase.after, ROWS_AT_ONCE); rows.length > 0; ) {
+    const counted = rows.filter(({ guarded }) => guarded?.kind !== "clears");
+    const holders = ledger.holders(counted.map(({ match }) => match as string));
+    const known = counted.filter(({ match }) =>
+      holders.get(match as string)?.some(({ destinationKeys }) => destinationKeys.includes(match as string)),
+    );
+    phase.after = rows.at(-1)?.id;
+    slice.madeProgress();
+    slice.commit(() => ledger.put(known.map((row) => ({ ...row, guarded: { kind: "clears" } }))));
+    if (slice.spent("soft")) return false;
+    rows = ledger.page(["queued"], phase.after, ROWS_AT_ONCE);
+  }
+  return true;
+}
+
+/** Each field is counted by itself. A record is sent without the fields that are held, so that the rest of it goes on. */
+function admitWithoutHeldFields(slice: Slice, queued: GuardedGroup[]): void {
+  const { ledger, marks } = slice;
+  const waiting = ledger.census
+    .guarded()
+    .filter(({ state, guarded }) => state === "withheld" && guarded.kind === "clears");
+  const [now, before] = [clearedFields(queued, marks), clearedFields(waiting, marks)];
+  const isHeld = (field: string) =>
+    now.has(field) &&
+    needsPerson(slice, "clears", recent(slice, `clears:${field}`) + (now.get(field) ?? 0) + (before.get(field) ?? 0));
+  const held = marks.ofFields(isHeld);
+  for (const [field, count] of now) if (!marks.fieldsIn(held).includes(field)) tally(slice, `clears:${field}`, count);
+  for (const group of queued) {
+    const withheld = decodeMarks(group.guarded.clearing ?? "0") & held;
+    const guarded: Guarded = withheld === 0n ? group.guarded : { ...group.guarded, withheld: encodeMarks(withheld) };
+    ledger.decide(group, "admit", guarded);
+  }
+}
+
+/** The apply of held changes admits those of its kind, and sends nothing that an earlier run had admitted. */
+function admitApproved(slice: Slice): true {
+  const { ledger, run } = slice;
+  const approved = ledger.census
+    .guarded()
+    .filter(({ state, guarded }) => state === "withheld" && guarded.kind === run.plan?.kind);
+  if (approved.length === 0) return true;
+  slice.commit(() => {
+    ledger.applyToAll("postpone");
+    for (const group of approved) ledger.decide(group, "admit", group.guarded);
+    if (run.plan?.kind === "growth") tally(slice, "growth", -recent(slice, "growth"));
+  });
+  return true;
+}

@@ -1,0 +1,75 @@
+// Answers another sync, which is about to delete, rename or unlist some records, whether this one still delivers them.
+import { OperationError } from "../../errors.ts";
+import type { Services } from "../../services.ts";
+import type { Cursor } from "../../state/cursors.ts";
+import { type DiffContext, loadSnapshot, withDiffContext } from "../diff/context.ts";
+import { searchSource } from "../diff/in-source.ts";
+import type { Deliveries } from "../diff/other-syncs.ts";
+import { mapRecords } from "../diff/record.ts";
+import { Ledger } from "../ledger/ledger.ts";
+import { IN_SOURCE, type Row } from "../ledger/row.ts";
+import type { Store } from "../object/store.ts";
+import { lookUp, readPages } from "../source/reader.ts";
+
+/** How far it reads the changes that it has not delivered yet, in a source that cannot be searched. */
+const READ_AHEAD = { records: 200_000, requests: 100 };
+
+/** It goes by the source, since a record can have entered or left that since the last run. */
+export async function deliveries(
+  services: Services,
+  store: Store,
+  syncId: string,
+  matches: string[],
+): Promise<Deliveries> {
+  const snapshot = await loadSnapshot(services, syncId);
+  const { live, syncedAt } = snapshot.sync;
+  if (!live) return { matches: [] };
+  const fromSource = await withDiffContext(services, store, snapshot, live, (context) =>
+    askSource(context, snapshot.cursors, matches),
+  ).catch((error) => {
+    if (!(error instanceof OperationError)) throw error;
+  });
+  if (fromSource) return { matches: matches.filter((match) => fromSource.has(match)) };
+  const rows = claimsIn(new Ledger(store), matches);
+  const claimed = new Set(rows.flatMap(({ match, destinationKeys }) => [match, ...destinationKeys]));
+  return { matches: matches.filter((match) => claimed.has(match)), asOf: syncedAt ?? 0 };
+}
+
+function claimsIn(ledger: Ledger | undefined, matches: string[]): Row[] {
+  return [...(ledger?.holders(matches).values() ?? [])].flat().filter(({ state }) => IN_SOURCE.includes(state));
+}
+
+/** Undefined if the source is too large to tell. */
+async function askSource(context: DiffContext, cursors: Cursor[], matches: string[]): Promise<Set<string> | undefined> {
+  const { pipeline, ledger } = context;
+  const { source, selections } = pipeline;
+  const searched = await searchSource(context, matches, [...selections.values()]);
+  if (searched) return new Set(searched.map(({ address }) => address));
+
+  const wanted = new Set(matches);
+  const found = new Set<string>();
+  const note = (records: Parameters<typeof mapRecords>[1]) => {
+    for (const { address } of mapRecords(context, records, true)) if (wanted.has(address)) found.add(address);
+  };
+  let [read, isWhole] = [0, true];
+  for (const [scope, selection] of selections) {
+    const start = source.start(selection);
+    const from = source.incremental(selection) ? (cursors.find((each) => each.scope === scope)?.value ?? start) : start;
+    isWhole &&= from === start;
+    for await (const page of readPages(pipeline, selection, from)) {
+      note(page.records);
+      read += page.records.length;
+      if (!page.done && (read >= READ_AHEAD.records || pipeline.from.requests() >= READ_AHEAD.requests))
+        return undefined;
+    }
+  }
+  if (isWhole) return found;
+
+  // What lies before the cursor is in the ledger, though it may have left the source since.
+  const claims = claimsIn(ledger, matches);
+  const undecided = new Set(source.lookup ? [] : claims.map(({ id }) => id));
+  const keys = source.lookup ? claims.map(({ id }) => id) : [];
+  for await (const records of lookUp(pipeline, keys, [...selections.values()], { undecided })) note(records);
+  for (const { id, match } of claims) if (undecided.has(id) && match) found.add(match);
+  return found;
+}

@@ -78,6 +78,30 @@ describe("an opt-out in a table", () => {
   });
 });
 
+test("a mirror deletes the rows that it inserted, and no user who was there before", async () => {
+  const db = await connectPostgres(`${PEOPLE}; ${USERS};
+    create table orders (email text references users on delete cascade);
+    insert into users (email, name) select email, case when id % 2 = 0 then name end from people where id < 100;
+    insert into orders select email from users`);
+  const { run } = await turnOn(toUsers(db, { mode: "mirror" }));
+  await db.sql`delete from people where id <= 9 or id = 100`;
+  expect(await run(true)).toMatchObject({ delete: 1 });
+  expect(await rowsOf(db, "select count(*)::int from users join orders using (email)")).toEqual([[99]]);
+  expect(await rowsOf(db, "select from users where email = '100@example.test'")).toEqual([]);
+});
+
+test("when a source is rebuilt with shifted ids, every row keeps its own person's notes", async () => {
+  const db = await connectPostgres(`${PEOPLE}; ${USERS}`);
+  const { run } = await turnOn(toUsers(db, { mode: "mirror" }));
+  await db.sql.unsafe(`update users set notes = email, unsubscribed = email like '_0@%';
+    create table rebuilt as select (row_number() over (order by id))::int as id, email, name from people where id <> 1;
+    truncate people; insert into people (id, email, name) select * from rebuilt`);
+  await run(true);
+  const tally = `select count(*)::int, count(*) filter (where notes = email)::int,
+    count(*) filter (where unsubscribed)::int, count(*) filter (where email = '1@example.test')::int from users`;
+  expect(await rowsOf(db, tally)).toEqual([[99, 99, 9, 0]]);
+});
+
 describe("a sync to an API", () => {
   test("does not lift an opt-out that was made there", async () => {
     const db = await connectPostgres(PEOPLE);

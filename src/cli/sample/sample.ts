@@ -1,32 +1,10 @@
 import { mkdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import type { Definition } from "../../state/definition.ts";
 import { call, type Target } from "../client.ts";
 import { readPrivate, writePrivate } from "../private-file.ts";
 import { brevoKey, seedBrevo, serveBrevo } from "./brevo.ts";
+import { customers } from "./definition.ts";
 import { openShop, serveShop } from "./shop.ts";
-
-const customers: Definition = {
-  name: "customers",
-  source: {
-    connection: "shop",
-    stream: "customers",
-    key: "id",
-    cursorField: "updated_at",
-    where: [{ field: "accepts_marketing", op: "eq", value: true }],
-  },
-  destination: { connection: "brevo", stream: "contacts", matchOn: "email", options: { listIds: [2] } },
-  mode: "upsert",
-  mapping: {
-    email: "email",
-    FIRSTNAME: "first_name",
-    LASTNAME: "last_name",
-    COUNTRY: "country",
-    TOTAL_SPENT: { from: "total_spent", as: "number" },
-    LAST_ORDER: { from: "last_order_at", as: "date" },
-  },
-  schedule: "*/15 * * * *",
-};
 
 interface Ports {
   shop: number;

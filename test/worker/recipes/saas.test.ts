@@ -1,17 +1,12 @@
 import { expect, test } from "vitest";
 import { createHubspotSimulator } from "../../../simulators/hubspot/index.ts";
-import { createShopifySimulator } from "../../../simulators/shopify/index.ts";
 import { createStripeSimulator } from "../../../simulators/stripe/index.ts";
 import { call } from "../../support/worker.ts";
-import { connect, connectBrevo, followRecipe, NO_WRITES } from "./setup.ts";
+import { connect, connectBrevo, connectShopify, followRecipe, NO_WRITES } from "./setup.ts";
 
 const [ada, bob, cy] = ["ada@example.test", "bob@example.test", "cy@example.test"];
 
-async function shopAndBrevo() {
-  const sim = createShopifySimulator();
-  const config = { shop: "example.myshopify.com", clientId: sim.clientId, clientSecret: sim.clientSecret };
-  return { shop: await connect("shopify", sim, config), brevo: await connectBrevo() };
-}
+const shopAndBrevo = async () => ({ shop: await connectShopify(), brevo: await connectBrevo() });
 
 test("only Shopify's subscribers join the list, opt-outs travel, and nobody is resubscribed", async () => {
   const { shop, brevo } = await shopAndBrevo();

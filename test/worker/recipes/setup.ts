@@ -1,6 +1,7 @@
 import { env } from "cloudflare:workers";
 import { expect, onTestFinished } from "vitest";
 import { createBrevoSimulator } from "../../../simulators/brevo/index.ts";
+import { createShopifySimulator } from "../../../simulators/shopify/index.ts";
 import { approver } from "../../support/callers.ts";
 import { createDatabase } from "../../support/postgres.ts";
 import { addConnection, call, serve } from "../../support/worker.ts";
@@ -18,6 +19,25 @@ export async function connect(connector, sim, config = { apiKey: sim.apiKey }, p
 
 export const connectBrevo = () => connect("brevo", createBrevoSimulator(), undefined, "/v3");
 
+export function connectShopify() {
+  const sim = createShopifySimulator();
+  return connect("shopify", sim, {
+    shop: "example.myshopify.com",
+    clientId: sim.clientId,
+    clientSecret: sim.clientSecret,
+  });
+}
+
+/** The addresses that a campaign to this list would reach. */
+export function audienceOf(brevo, listId = 2) {
+  const reached = (each) => each.listIds.includes(listId) && !each.emailBlacklisted;
+  return brevo
+    .contacts()
+    .filter(reached)
+    .map(({ email }) => email)
+    .sort();
+}
+
 export async function connectPostgres(schema, queries?) {
   const db = await createDatabase(env.TEST_POSTGRES_URL);
   onTestFinished(() => db.drop());
@@ -34,14 +54,19 @@ async function ended(started) {
 }
 
 /** Saves, plans, approves and applies a definition. Gives the plan, and a function that runs the sync again. */
-export async function turnOn(definition) {
-  const sync = `${definition.name}${++made}`;
+export async function turnOn(definition, sync = `${definition.name}${++made}`) {
   await call("syncs.save", { ...definition, name: sync });
   const { planId, ...plan } = await call("syncs.dryRun", { sync });
   const { digest } = await call("plans.review", { planId }, approver);
   await call("plans.decide", { planId, digest, decision: "approve" }, approver);
   const applied = await ended(await call("syncs.apply", { planId }));
-  return { plan, applied, run: async (full = false) => ended(await call("syncs.run", { sync, full })) };
+  return {
+    sync,
+    definition,
+    plan,
+    applied,
+    run: async (full = false) => ended(await call("syncs.run", { sync, full })),
+  };
 }
 
 /** Turns a recipe on, with its blanks filled in. */

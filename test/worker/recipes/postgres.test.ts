@@ -24,7 +24,7 @@ test("a query is kept as a list, whose other members are left alone", async () =
   const members = () => brevo.contacts().flatMap(({ email, listIds }) => (listIds.includes(2) ? email : []));
   expect(members()).toHaveLength(41);
   await db.sql`update people set vip = false where id <= 2`;
-  expect(await run()).toMatchObject({ delete: 2 });
+  expect(await run()).toMatchObject({ leave: 2, delete: 0 });
   expect(members()).toHaveLength(39);
   expect(members()).toContain("friend@example.test");
   expect(brevo.contacts()).toHaveLength(41);

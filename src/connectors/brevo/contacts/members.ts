@@ -11,7 +11,7 @@ import { writeContacts } from "./writing.ts";
 /** The list is named by id only, so that an approved sync cannot move to another list when one is renamed. */
 const options = z.strictObject({ listId: z.int().positive() });
 
-/** One list's members. Writing joins the list, and creates the contact if need be; deleting leaves the list. */
+/** One list's members. Writing joins the list, and creates the contact if need be; nothing is ever deleted. */
 export function memberDestination(api: Api): Destination<z.infer<typeof options>> {
   return {
     options,
@@ -49,7 +49,5 @@ export function memberDestination(api: Api): Destination<z.infer<typeof options>
       return "jobId" in written ? written : written.map(ofMember);
     },
     pollJobs: (_, jobs) => pollImports(api, jobs),
-
-    remove: (target, matches) => leaveList(api, String(target.options.listId), matches),
   };
 }

@@ -107,7 +107,13 @@ export async function insertPlan({ db }: Services, plan: NewPlan, fence?: Fence)
   const values = Object.entries(getTableColumns(plans)).map(([name, column]) =>
     sql.param(plan[name as keyof NewPlan], column),
   );
-  const guard = fence ? stillOwner(fence) : sql`true`;
+  const notRejected = sql`not exists (select 1 from plans where sync_id = ${plan.syncId} and revision_id = ${plan.revisionId}
+    and kind = 'draft' and decision ->> '$.approved' is false)`;
+  const guard = fence
+    ? stillOwner(fence)
+    : plan.kind === "draft" && plan.createdBy.kind === "token"
+      ? notRejected
+      : sql`true`;
   const { meta } = await db.insert(plans).select(sql`select ${sql.join(values, sql`, `)} where ${guard}`);
   return meta.changes > 0;
 }

@@ -20,7 +20,11 @@ export function watchDeletes({ world, facts, mode, crmOptions, check }) {
     firstDeleted.set(match, timeline.now());
     if (world.d1("select 1 from plans where kind = 'deletes' and decision is not null").length > 0) return;
     const recent = [...firstDeleted.values()].filter((at) => at > timeline.now() - DAY_MS).length;
-    check(recent <= Math.max(5, facts.held.size / 10), `${recent} deletes in a day, and nobody approved any`);
+    const [{ approved }] = world.d1(
+      "select total(facts ->> '$.counts.delete') as approved from plans where kind = 'draft' and decision is not null",
+    );
+    const allowed = Math.max(5, facts.held.size / 10) + approved;
+    check(recent <= allowed, `${recent} deletes in a day, and a person approved ${approved}`);
   };
 }
 

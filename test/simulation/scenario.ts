@@ -1,5 +1,6 @@
 // One seeded history: a changing source, agents, an approver, cron ticks and faults, checked at every step.
 import assert from "node:assert/strict";
+import { codeOf } from "../../src/engine/ledger/storage.ts";
 import { OperationError } from "../../src/errors.ts";
 import { approver } from "../support/callers.ts";
 import { address, compareEnds, isGood, watchDeletes } from "./oracle.ts";
@@ -8,6 +9,8 @@ import { createWorld, definition } from "./world.ts";
 
 const STEPS = 45;
 const SELECTIVE = ["insert_only", "update_only"];
+/** A change that a guard counts is kept in the ledger, so the cursor may pass it. */
+const GUARDED = ["queued", "withheld", "admitted"].map(codeOf);
 
 export async function simulate(seed) {
   const random = seeded(seed);
@@ -61,6 +64,9 @@ export async function simulate(seed) {
     shop.put(id, values, silently && before);
     const row = shop.rows.get(id);
     history.set(id, before);
+    // An address that another record has had, or this one before, does not show that the same person has moved.
+    if (facts.held.has(address(row)) && (!before || address(before) !== address(row)))
+      for (const each of [id, ...facts.held.get(address(row))]) facts.optedOut.delete(each);
     facts.held.set(address(row), new Set(facts.held.get(address(row))).add(id));
     facts.disturbed ||= Boolean(silently);
     if (!selected(row)) facts.optedOut.delete(id);
@@ -121,6 +127,7 @@ export async function simulate(seed) {
           !isGood(row) ||
           facts.held.get(address(row)).size > 1 ||
           noted?.state === 2 ||
+          GUARDED.includes(noted?.state) ||
           (noted?.state === 1 &&
             facts.runOf.size + world.d1("select 1 from runs where plan_id is not null").length > 0);
         check(noted && excused, `the cursor of ${scope} is past the unsettled record ${row.id}`);
@@ -152,16 +159,24 @@ export async function simulate(seed) {
       if (runId) facts.runOf.set(planId, runId);
     });
   const sync = "people";
+  const control = (action) => {
+    // After a reset, a key may stand for another person.
+    facts.keysReset ||= action === "reset_cursor";
+    if (facts.keysReset) facts.optedOut.clear();
+    act("syncs.control", { sync, action });
+  };
   const optOut = () => {
     const [match, contact] = pick([...crm.contacts]) ?? [];
     const row = contact && shop.rows.get(contact.values.id);
     // An opt-out in the instant between a lookup and its write is beyond any sync.
     if (!crmOptions.lookup || !row || world.underWay > 0 || world.object().instance.ringing || facts.rivals) return;
     // So is one while an import is open, which may already have written the person's next address.
-    if (world.stored("select 1 from flights where not delivered").length > 0) return;
+    if (world.stored("select 1 from pending_writes where not delivered").length > 0) return;
     contact.optOuts = ["email"];
     const noted = world.ledgerRow(row.id);
-    if (selected(row) && noted?.match === match && noted.placed === null && noted.state === 0)
+    if (facts.keysReset || facts.held.get(match).size > 1 || facts.held.get(address(row)).size > 1) return;
+    if (address(row) !== match && facts.left.has(address(row))) return;
+    if (selected(row) && noted?.match === match && noted.destination_keys === null && noted.state === 0)
       facts.optedOut.add(row.id);
   };
   const actions = [
@@ -173,14 +188,7 @@ export async function simulate(seed) {
     [8, () => recentPlan() && approve(recentPlan())],
     [8, () => recentPlan() && Array.from({ length: 1 + below(2) }, apply.bind(null, recentPlan().id))],
     [1, () => [tag++, act("syncs.save", revision())]],
-    [
-      2,
-      () =>
-        act("syncs.control", {
-          sync,
-          action: pick(["cancel", "pause", "resume", "resume", "retry_rejected", "reset_cursor", "resend"]),
-        }),
-    ],
+    [2, () => control(pick(["cancel", "pause", "resume", "resume", "retry_rejected", "reset_cursor", "resend"]))],
     [4, optOut],
     [1, () => timeline.jump(pick([20 * 60_000, 2 * 3_600_000, 25 * 3_600_000]))],
     [1, () => Object.assign(world.object().disk, { alarm: null })],
@@ -261,7 +269,7 @@ export async function simulate(seed) {
   // Each pass tries a record that fails the destination again, and then repairs whatever shares its address.
   const exposed = new Set(
     world
-      .stored("select match, placed from ledger where reason = 'keeps_failing'")
+      .stored("select match, destination_keys as placed from ledger where reason = 'keeps_failing'")
       .flatMap(({ match, placed }) => [match, ...JSON.parse(placed ?? "[]")]),
   );
   check(

@@ -180,8 +180,8 @@ export function createWorld({ shop: shopOptions, crm: crmOptions, latency = () =
     /** From the journal if it waits there, else from the ledger's table. */
     ledgerRow: (key) =>
       world.stored(
-        `select value ->> 1 as match, null as placed, 0 as state from flights, json_each(items) where delivered and value ->> 0 = ?
-         union all select match, placed, state from ledger where key = ?`,
+        `select value ->> 1 as match, null as destination_keys, 0 as state from pending_writes, json_each(items) where delivered and value ->> 0 = ?
+         union all select match, destination_keys, state from ledger where key = ?`,
         key,
         key,
       )[0],

@@ -39,6 +39,7 @@ describe("an opt-out in a table", () => {
   test("outlasts the first load, a changed name and a resend", async () => {
     const db = await optedOut();
     const { run, plan } = await turnOn(toUsers(db, { mapping: { ...BY_EMAIL, unsubscribed: "unsubscribed" } }));
+    expect(plan.fields.unsubscribed).toEqual({ set: 99 });
     expect(await rowsOf(db, first)).toEqual([["Name 1", true]]);
     await db.sql`update people set name = 'New' where id = 1`;
     await run();

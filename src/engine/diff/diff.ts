@@ -57,12 +57,14 @@ function diffRecord(candidate: Candidate, facts: Facts, rules: Rules, later: Can
   const isFirst = renameFrom === undefined && isFirstWrite(candidate);
   const heirOf = isFirst && existing !== null ? move?.heirOf : undefined;
   const isNew = existing === null && renameFrom === undefined;
-  const { values, json, join, marks } = payloadOf(
+  const { json, join, marks, ...payload } = payloadOf(
     candidate,
     isFirst ? (heirOf ? heirOf.marks : 0n) : row?.marks,
     isNew,
     rules,
   );
+  const { destination, target } = rules.pipeline;
+  const values = destination.asWritten?.(target, { values: payload.values, known }, existing) ?? payload.values;
   if (!row && !record.reason && existing && !existing.incomplete && sameValues(values, existing.values))
     return { action: "adopt", candidate, marks };
 

@@ -82,13 +82,18 @@ export function guardedAs(
   const { record, row } = candidate;
   if (!isSendable(candidate) || (row && admissionOf(candidate))) return undefined;
   const { mode } = rules.pipeline.settings;
+  // A change that the destination refused has passed its guard, so nobody is asked about it again.
+  const hasPassed = row?.state === "rejected" && row.digest === record.digest;
   if (!row?.destinationKeys.length)
-    return run.isFirstLoad || record.optsOut || mode === "update_only" || run.mayGrow()
+    return hasPassed || run.isFirstLoad || record.optsOut || mode === "update_only" || run.mayGrow()
       ? undefined
       : { kind: "growth" };
   const clears = run.isFirstLoad || mode === "insert_only" ? 0n : clearsOf(candidate, rules);
   const clearing = clears === 0n ? undefined : encodeMarks(clears);
   const isMoving = formerMatches(candidate).length > 0 && !row.destinationKeys.includes(record.match);
-  if (isMoving) return keyIsTrusted(row, rules) && !record.optsOut ? { kind: "renames", clearing } : undefined;
+  if (isMoving)
+    return keyIsTrusted(row, rules) && !record.optsOut
+      ? { kind: hasPassed ? "clears" : "renames", clearing }
+      : undefined;
   return clearing ? { kind: "clears", clearing } : undefined;
 }

@@ -59,7 +59,7 @@ export class KeyCheck {
         each.record.key !== "" &&
         (repeated.has(each.record.key) || wasRead(each) || (source.lookup && formerMatches(each).length > 0)),
     );
-    const rows = source.lookup ? await this.#lookUp(contested) : contested.map(({ record }) => record);
+    const rows = readsOnce ? contested.map(({ record }) => record) : await this.#lookUp(contested);
     const groups = Map.groupBy(rows, ({ key }) => key);
     const known = this.#context.ledger?.find([...groups.keys()]);
 
@@ -86,8 +86,15 @@ export class KeyCheck {
   async #lookUp(contested: Candidate[]): Promise<MappedRecord[]> {
     const { pipeline } = this.#context;
     const keys = contested.map(({ record }) => record.key);
-    const found = await Array.fromAsync(lookUp(pipeline, keys, this.#selections));
-    return mapRecords(this.#context, found.flat(), true);
+    // The other row can be in another scope. A row that several scopes select counts once.
+    const rows: MappedRecord[] = [];
+    for (const selection of pipeline.selections.values()) {
+      const found = await Array.fromAsync(lookUp(pipeline, keys, [selection]));
+      const earlier = new Set(rows.map(({ key, digest }) => `${key}\0${digest}`));
+      const mapped = mapRecords(this.#context, found.flat(), true);
+      rows.push(...mapped.filter(({ key, digest }) => !earlier.has(`${key}\0${digest}`)));
+    }
+    return rows;
   }
 
   #withUnkeyed(candidates: Candidate[], losers: Set<Candidate>): Candidate[] {

@@ -6,7 +6,7 @@ import type { Overrides } from "./overrides.ts";
 /** All that a decision depends on, beside the record and the facts about it. */
 export interface Rules {
   pipeline: Pick<Pipeline, "settings" | "target" | "lists"> & {
-    destination: Pick<Pipeline["destination"], "renames" | "lists" | "lookupBeforeInsert">;
+    destination: Pick<Pipeline["destination"], "renames" | "lists" | "lookupBeforeInsert" | "asWritten">;
   };
   state: Pick<SyncState, "distrust" | "resendBefore">;
   marks: Marks;

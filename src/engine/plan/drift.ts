@@ -37,7 +37,8 @@ export async function measureDrift(
   onRecord?: (candidate: Candidate, planned: Planned | undefined) => void,
 ): Promise<Drift> {
   const { driftTolerance } = context.pipeline.settings;
-  const needsEnd = plan.facts.counts.delete + (plan.facts.counts.leave ?? 0) + (plan.facts.spared ?? 0) > 0;
+  const needsEnd =
+    !plan.facts.more && plan.facts.counts.delete + (plan.facts.counts.leave ?? 0) + (plan.facts.spared ?? 0) > 0;
   const matched = new Set<string>();
   const windows: Drift["windows"] = {};
   let added = 0;

@@ -37,7 +37,8 @@ export async function dryRun(services: Services, store: Store, syncId: string, r
     : await withDiffContext(services, store, snapshot, newestRevision(snapshot.sync), (context) =>
         planWindow(services, context, snapshot, request),
       );
-  await insertPlan(services, { ...plan, reason: request.reason || null });
+  if (!(await insertPlan(services, { ...plan, reason: request.reason || null })))
+    throw new OperationError("plan_rejected", "A person rejected this draft.", "Change the sync, and plan again.");
   return { planId: plan.id, sample };
 }
 

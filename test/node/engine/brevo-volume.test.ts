@@ -22,6 +22,7 @@ test("when every address changes, each rename follows soon after the check for a
   const first = await world.live({
     destination: { connection: "brevo", stream: "contacts" },
     mapping: { email: "email", FIRSTNAME: "name" },
+    guards: { renameShare: 1 },
   });
   expect(first.counts.insert).toBe(count);
 

@@ -80,9 +80,9 @@ test("a slow destination does not hold an alarm past its time", async () => {
   expect(slices).toBeGreaterThan(1);
 });
 
-test("a destination that refuses everything is split down to single records within the limits", async () => {
+test("a destination that refuses everything fails the run, and no record is blamed", async () => {
   const { run } = await measure({ count: 4000, batchSize: 1000, reply: () => 400 });
-  expect(run).toMatchObject({ status: "succeeded", counts: { rejected: 4000 } });
+  expect(run).toMatchObject({ status: "failed", counts: { rejected: 0 } });
 });
 
 test("records of 100 KB are held a few at a time", async () => {

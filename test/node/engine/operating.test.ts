@@ -86,7 +86,7 @@ describe("syncs.explain", () => {
   });
 
   test("pages through the rejected records", async () => {
-    const world = await liveWorld(120, {}, () => ({ name: "refused" }));
+    const world = await liveWorld(240, {}, (id) => (id % 2 === 0 ? { name: "refused" } : {}));
     const keys = new Set();
     for (let page, more = true; more; more = page !== undefined) {
       const result = await world.call("syncs.explain", { sync: "people", page });

@@ -178,7 +178,8 @@ test("a plan counts the values of each field that it sets, changes and clears, a
   world.shop.fill(4, (id) => (id === 3 ? { name: null } : {}));
   for (const id of [1, 2, 3])
     world.crm.contacts.set(address(id), { values: { email: address(id), id, name: id === 1 ? null : "Old" } });
-  await world.call("syncs.save", definition);
+  const mapping = { ...definition.mapping, name: { from: "name", ifNull: "clear" } };
+  await world.call("syncs.save", { ...definition, mapping });
   const plan = await world.plan({ reason: `Asked for by ${address(1)}` });
   expect(plan.fields).toEqual({ email: { set: 1 }, id: { set: 1 }, name: { set: 2, changed: 1, cleared: 1 } });
   expect((await review(world, plan.planId)).plan.reason).toBe(`Asked for by ${address(1)}`);

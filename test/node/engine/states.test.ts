@@ -4,8 +4,14 @@ import { codeOf, decode, encode } from "../../../src/engine/ledger/storage.ts";
 import { advancePhase } from "../../../src/engine/run/state.ts";
 
 test.each([
-  [undefined, "scanning retrying searching sweeping guarding deleting repairing finished"],
-  [{ kind: "draft" }, "scanning searching sweeping guarding deleting finished"],
+  [
+    undefined,
+    "scanning filtering retrying admitting sending searching sweeping guarding_deletes deleting guarding_lists leaving repairing finished",
+  ],
+  [
+    { kind: "draft" },
+    "scanning admitting sending searching sweeping guarding_deletes deleting guarding_lists leaving finished",
+  ],
   [{ kind: "deletes" }, "searching deleting finished"],
 ])("a run with the plan %j goes through its phases and no further", (plan, expected) => {
   const run = { plan, phase: { name: "starting" } };

@@ -21,6 +21,7 @@ const confirmations = new Map([
   ["removed", "Removed."],
   ["revoked", "Revoked. It no longer works."],
   ["discard_draft", "The draft is discarded."],
+  ["no_longer_held", "Those changes are no longer held, so nothing is left to decide."],
   ["nothing_held", "No deletes are held now, so nothing is left to decide."],
   ["retry_rejected", "The rejected records will be tried again on the next run."],
   ["reset_cursor", "The next run reads the source from the start."],

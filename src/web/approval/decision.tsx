@@ -10,6 +10,8 @@ interface DecisionProps {
   destructive?: boolean;
   /** What approving without applying means. */
   later?: Child;
+  /** A choice that goes with an approval. */
+  option?: Child;
   /** It is already approved, and that can be taken back. */
   revocable?: boolean;
   note?: string;
@@ -21,6 +23,7 @@ export function Decision({
   effect,
   destructive,
   later,
+  option,
   revocable,
   note,
   freshness,
@@ -40,6 +43,7 @@ export function Decision({
         <TextArea name="note" label="Note for the agent (optional)" placeholder="What should change?" maxlength={1000}>
           {note}
         </TextArea>
+        {effect && option}
         <div class="decision">
           {effect && (
             <>

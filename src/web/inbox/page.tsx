@@ -9,21 +9,26 @@ import { Badge, Card, Empty, QueueItem } from "../design/parts.tsx";
 import { Time } from "../design/time.tsx";
 import { Text } from "../design/value.tsx";
 import { useMay } from "../page-context.ts";
+import { heldAction, holdKindOf } from "../plan/holds.ts";
 import { draftSize } from "../plan/summary.ts";
 import { hazards, proposalStatuses, summaryOf } from "../proposal/summary.ts";
 import { Health, Route } from "../syncs/list.tsx";
+import { capitalised } from "../words.ts";
 
 function PlanItem({ plan }: { plan: PlanView }) {
   const deletes = plan.kind === "deletes";
+  const held = holdKindOf(plan);
   const title = deletes
     ? `Delete up to ${plural(plan.counts.delete, "record")} held back by the sync “${plan.sync}”`
-    : `Turn on the sync “${plan.sync}”, for ${draftSize(plan)}`;
+    : held
+      ? `${capitalised(heldAction(held, plan.counts))}, held back by the sync “${plan.sync}”`
+      : `Turn on the sync “${plan.sync}”, for ${draftSize(plan)}`;
   return (
     <QueueItem href={`/plans/${plan.planId}`} title={title}>
       <div class="row">
         {plan.counts.delete > 0 && <Badge tone="danger">Deletes</Badge>}
-        {!deletes && <Badge tone="warn">Allows later runs</Badge>}
-        {!deletes && <CountLine counts={plan.counts} tense="planned" />}
+        {!held && <Badge tone="warn">Allows later runs</Badge>}
+        {!held && <CountLine counts={plan.counts} tense="planned" />}
       </div>
       <p class="muted small">
         <Asked actor={plan.createdBy} at={plan.createdAt} />. Expires <Time at={plan.expiresAt} />.

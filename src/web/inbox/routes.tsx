@@ -30,7 +30,7 @@ async function needsAttention(c: PageContext, { name, status, draft, planId, run
   if (status !== "waiting" || planId) return false;
   if (!draft) return true;
   const { value } = await attempt(call(c, syncsGet, { sync: name }));
-  return !value?.draftRejection || value.heldDeletes > 0;
+  return !value?.draftRejection || Object.values(value.held ?? {}).some(Boolean);
 }
 
 async function showInbox(c: PageContext, outcome?: Outcome) {

@@ -14,6 +14,7 @@ import { useMay } from "../page-context.ts";
 import { DefinitionCards, Differences } from "../syncs/definition.tsx";
 import type { ListNames } from "../syncs/definition-text.ts";
 import { CatchingUp, LiveProgress, runStatuses } from "../syncs/progress.tsx";
+import { AllowFromNowOn } from "./allow.tsx";
 import { Changes } from "./changes.tsx";
 import { NotDone, Receipt } from "./receipt.tsx";
 import { Drifted, IfNobodyApplies, Standing } from "./standing.tsx";
@@ -88,6 +89,7 @@ export function PlanPage({ review, sync, query, alert, note, rejected, lists }: 
           digest={review.digest}
           effect={unavailable ? undefined : effectOf(review)}
           destructive={counts.delete > 0}
+          option={<AllowFromNowOn plan={plan} />}
           later={
             <>
               “Approve for later” writes nothing now: it lets the agent apply the plan.{" "}

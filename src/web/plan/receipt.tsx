@@ -73,7 +73,7 @@ export function Receipt({ plan, run }: { plan: PlanView; run?: RunView }) {
     <Card title="Receipt" id="receipt">
       <ErrorNotice error={run?.error} />
       {run?.approvalUrl && (
-        <Notice tone="warn" title="Some deletes were held back.">
+        <Notice tone="warn" title="Some changes were held back.">
           <a href={run.approvalUrl}>Review them</a>
         </Notice>
       )}
@@ -82,6 +82,7 @@ export function Receipt({ plan, run }: { plan: PlanView; run?: RunView }) {
           [plan.status === "rejected" ? "Rejected by" : "Approved by"]: decision && (
             <Signed by={decision.by} at={decision.at} />
           ),
+          "From now on": decision?.allow && (run ? "The limit was raised" : "The limit rises once this is applied"),
           "Applied by": run && <Signed by={run.startedBy} at={run.startedAt} />,
           Took: run?.endedAt && duration(Date.parse(run.endedAt) - Date.parse(run.startedAt)),
         }}

@@ -11,6 +11,7 @@ import { type Outcome, showPage, submit } from "../respond.tsx";
 import { readPlan } from "../state.ts";
 import { WAIT_SECONDS } from "../syncs/progress.tsx";
 import { rejectedRecords } from "../syncs/rejected.tsx";
+import { holdKindOf } from "./holds.ts";
 import { listNames } from "./list-names.ts";
 import { PlanPage } from "./page.tsx";
 import { isPartial, withDriftAsStale } from "./summary.ts";
@@ -37,9 +38,10 @@ async function applyPlan(c: PageContext, planId: string) {
 
 async function planAgain(c: PageContext, planId: string) {
   const { sync, kind, scope, limit, reason } = await readPlan(c, planId);
-  const deletes = kind === "deletes";
-  if (deletes && (await call(c, syncsGet, { sync })).heldDeletes === 0) return `/syncs/${sync}?done=nothing_held`;
-  const fresh = await call(c, syncsDryRun, { sync, scope, limit, reason, deletes });
+  const held = holdKindOf({ kind });
+  if (held && !(await call(c, syncsGet, { sync })).held?.[held])
+    return `/syncs/${sync}?done=${held === "deletes" ? "nothing_held" : "no_longer_held"}`;
+  const fresh = await call(c, syncsDryRun, { sync, scope, limit, reason, held });
   return `/plans/${fresh.planId}`;
 }
 
@@ -48,8 +50,10 @@ export const planRoutes = new Hono<PageEnv>()
   .post("/:id", async (c) => {
     const [planId, form] = [c.req.param("id"), await postedForm(c)];
     const [digest, note] = ["digest", "note"].map(form.one);
-    const decide = (decision: string) =>
-      call(c, plansDecide, { planId, digest, decision, note }).then(() => `/plans/${planId}`);
+    const decide = (decision: string) => {
+      const allow = (decision === "approve" && form.one("allow") === "yes") || undefined;
+      return call(c, plansDecide, { planId, digest, decision, note, allow }).then(() => `/plans/${planId}`);
+    };
     const apply = () => applyPlan(c, planId);
     return submit(
       c,

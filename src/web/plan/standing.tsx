@@ -9,6 +9,7 @@ import { Notice } from "../design/parts.tsx";
 import { Time } from "../design/time.tsx";
 import { Text } from "../design/value.tsx";
 import { useMay, useNow } from "../page-context.ts";
+import { holdKindOf, holds } from "./holds.ts";
 
 interface StandingProps {
   review: ReviewView;
@@ -62,8 +63,10 @@ export function IfNobodyApplies(props: StandingProps) {
     : next === Infinity
       ? "The sync has no schedule"
       : "The next scheduled time comes after the plan expires";
-  const result =
-    plan.kind === "deletes" ? "the deletes stay held" : `${replaces ? "the new version" : "the sync"} stays a draft`;
+  const held = holdKindOf(plan);
+  const result = held
+    ? `the ${holds[held].many} stay held`
+    : `${replaces ? "the new version" : "the sync"} stays a draft`;
   return <>{`${cause}, so if nobody does, ${result}.`}</>;
 }
 
@@ -84,8 +87,12 @@ function wayOn({ review: { plan }, sync }: StandingProps): [string, Child] {
       {label}
     </LinkButton>
   );
-  if (plan.kind === "deletes" && sync.heldDeletes === 0)
-    return ["No deletes are held now, so nothing is left to decide.", link(`/syncs/${plan.sync}`, "Go to the sync")];
+  const held = holdKindOf(plan);
+  if (held && !sync.held?.[held])
+    return [
+      `No ${holds[held].many} are held now, so nothing is left to decide.`,
+      link(`/syncs/${plan.sync}`, "Go to the sync"),
+    ];
   if (plan.replacedBy) return ["", link(`/plans/${plan.replacedBy}`, "Open the newer plan")];
   return ["A new plan reads today's data and writes nothing.", <PlanAgain plan={plan} />];
 }

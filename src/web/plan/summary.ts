@@ -5,6 +5,7 @@ import type { Risk } from "../approval/parts.tsx";
 import type { Tone } from "../design/parts.tsx";
 import { scheduleText } from "../syncs/definition-text.ts";
 import { accountName, capitalised, connectorTitle, listed } from "../words.ts";
+import { heldAction, holdKindOf, holds } from "./holds.ts";
 
 export const planStatuses: Record<PlanView["status"], [Tone, string]> = {
   pending: ["warn", "Waiting for approval"],
@@ -20,10 +21,10 @@ export const planStatuses: Record<PlanView["status"], [Tone, string]> = {
 export function withDriftAsStale(review: ReviewView): ReviewView {
   const { plan, outdated, drifted } = review;
   if (!outdated) return review;
-  const message =
-    plan.kind === "deletes"
-      ? "The held deletes are no longer those that were planned."
-      : `${plural(drifted, "record has", "records have")} changed since it was made, which is too many.`;
+  const held = holdKindOf(plan);
+  const message = held
+    ? `The held ${holds[held].many} are no longer those that were planned.`
+    : `${plural(drifted, "record has", "records have")} changed since it was made, which is too many.`;
   const refusal = { code: "drift_exceeded" as const, message };
   return { ...review, plan: { ...plan, status: "stale", refusal }, counts: plan.counts, drifted: 0 };
 }
@@ -52,18 +53,27 @@ export function headline(review: ReviewView): string {
     const version = replaces ? "a new version of " : "";
     return `Turn on ${version}the sync “${plan.sync}”, for ${draftSize(plan)} from ${source.connection} to ${account}`;
   }
+  const held = holdKindOf(plan);
+  if (held && writesOf(review) + counts.leave > 0) return `${capitalised(heldAction(held, counts))} in ${account}`;
   const { insert, update, delete: remove } = counts;
   const verbs = Object.entries({ add: insert, update, delete: remove }).filter(([, count]) => count > 0);
-  if (verbs.length === 0) return `Nothing needs to change in ${account}`;
+  // A record that leaves a list can also be written, so the two are never added up.
+  const leaving = counts.leave > 0 && holds.leaves.action(plural(counts.leave, "record"));
+  if (verbs.length === 0) return `${capitalised(leaving || "nothing needs to change")} in ${account}`;
   const records = writesOf(review) === 1 ? "record" : "records";
-  return `${capitalised(listed(verbs.map(([verb, count]) => `${verb} ${number(count)}`)))} ${records} in ${account}`;
+  return `${capitalised(listed(verbs.map(([verb, count]) => `${verb} ${number(count)}`)))} ${records} in ${account}${leaving ? `, and ${leaving}` : ""}`;
 }
 
 export function effectOf(review: ReviewView): string {
   const { plan } = review;
   if (plan.kind === "draft") return "Approve and turn on the sync";
-  return `Approve and ${plan.kind === "deletes" ? "delete" : "write"} ${plural(writesOf(review), "record")}`;
+  const held = holdKindOf(plan);
+  return `Approve and ${held ? heldAction(held, review.counts) : `write ${plural(writesOf(review), "record")}`}`;
 }
+
+/** In `mirror`, a record that an address change leaves behind is treated as gone from the source. */
+const mayLeaveDeletes = ({ plan, definition }: ReviewView) =>
+  plan.kind === "renames" && (!definition || settingsOf(definition).mode === "mirror");
 
 function laterRuns({ plan, definition }: ReviewView): Risk[] {
   if (plan.kind !== "draft" || !definition) return [];
@@ -103,6 +113,24 @@ export function planRisks(review: ReviewView): Risk[] {
       plan.kind === "deletes"
         ? "This cannot be undone. They are gone from the source, and so many at once can mean that the source is incomplete."
         : "This cannot be undone.",
+    ],
+    [
+      plan.kind === "renames",
+      "warn",
+      `${records(counts.update)} will get another address.`,
+      `So many at once can mean that the source's keys now stand for other people. Where a record cannot be renamed, the new address is written separately, and the old record ${mayLeaveDeletes(review) ? "can then be deleted, since this sync mirrors its source" : "stays"}.`,
+    ],
+    [
+      plan.kind === "growth",
+      "warn",
+      `${records(counts.insert)} will be sent for the first time.`,
+      `So many at once can mean that the source selects more than it should. One that ${there} already has may be overwritten in the mapped fields.`,
+    ],
+    [
+      counts.leave > 0,
+      "warn",
+      `${records(counts.leave)} will be taken off the sync's lists.`,
+      `Leaving a list does not remove a record from ${there}.`,
     ],
     [
       spared > 0,
@@ -147,7 +175,7 @@ export function planRisks(review: ReviewView): Risk[] {
       "Each is listed with its reason, and tried again when it changes.",
     ],
     [
-      counts.insert + counts.update > 0,
+      counts.insert + counts.update + counts.leave > 0,
       "info",
       `Automations in ${there} may react.`,
       "The sync sends no message itself.",
@@ -160,7 +188,13 @@ export function planRisks(review: ReviewView): Risk[] {
         ? "The source has more. Turning the sync on here sends the rest straight after, without asking again."
         : "The source has more, which later runs send without asking.",
     ],
-    [counts.delete + cleared + unverified === 0, "good", "This plan deletes nothing and clears no field.", ""],
+    // Held writes are not compared with the destination, so nothing is promised about them.
+    [
+      counts.delete + cleared + unverified === 0 && plan.kind !== "renames" && plan.kind !== "growth",
+      "good",
+      "This plan deletes nothing and clears no field.",
+      "",
+    ],
   ];
   const found = candidates.filter(([applies]) => applies).map(([, tone, title, detail]) => ({ tone, title, detail }));
   return [...laterRuns(review), ...found];

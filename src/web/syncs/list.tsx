@@ -1,4 +1,5 @@
 import type { SyncStatus, SyncSummary } from "../../engine/status/views.ts";
+import { number } from "../../wording.ts";
 import { Heading } from "../design/layout.tsx";
 import { Badge, Card, Empty, Table, type Tone } from "../design/parts.tsx";
 import { Time } from "../design/time.tsx";
@@ -60,7 +61,12 @@ export function SyncList({ syncs }: { syncs: SyncSummary[] }) {
                   </p>
                 </>
               ),
-              Health: (sync) => <Health sync={sync} />,
+              Health: (sync) => (
+                <>
+                  <Health sync={sync} />
+                  {sync.rejected ? <p class="muted small">{number(sync.rejected)} rejected</p> : null}
+                </>
+              ),
               "Up to date as of": (sync) => <Lag sync={sync} />,
               "Next run": (sync) => <NextRun sync={sync} />,
             }}

@@ -1,5 +1,6 @@
 import type { Child } from "hono/jsx";
 import type { RunView, SyncView } from "../../engine/status/views.ts";
+import { holdKinds } from "../../state/schema/syncs.ts";
 import { number, plural } from "../../wording.ts";
 import { Quote, Who } from "../approval/parts.tsx";
 import { LinkButton } from "../design/forms.tsx";
@@ -7,6 +8,7 @@ import { BackLink, Heading } from "../design/layout.tsx";
 import { Card, ErrorNotice, Facts, Notice } from "../design/parts.tsx";
 import { Time } from "../design/time.tsx";
 import { Text, Value } from "../design/value.tsx";
+import { holds } from "../plan/holds.ts";
 import { Control, Controls, DiscardDraft, isLive, Repairs } from "./controls.tsx";
 import { DefinitionCards, Differences } from "./definition.tsx";
 import type { ListNames } from "./definition-text.ts";
@@ -73,7 +75,8 @@ function Draft({ sync }: { sync: SyncView }) {
 }
 
 function Attention({ sync }: { sync: SyncView }) {
-  const { draft, planId, heldDeletes, pausedBy, lastRun, status } = sync;
+  const { draft, planId, held = {}, pausedBy, lastRun, status } = sync;
+  const kinds = holdKinds.filter((kind) => held[kind]);
   return (
     <>
       {status === "stalled" && <Notice tone="danger" title="The last runs made no progress." />}
@@ -84,16 +87,19 @@ function Attention({ sync }: { sync: SyncView }) {
         </Notice>
       )}
       {draft && <Draft sync={sync} />}
-      {heldDeletes > 0 && (
-        <Notice tone="warn" title={`${plural(heldDeletes, "delete is", "deletes are")} held.`}>
+      {kinds.map((kind) => (
+        <Notice
+          tone="warn"
+          title={`${plural(held[kind] ?? 0, `${holds[kind].one} is`, `${holds[kind].many} are`)} held.`}
+        >
           <div class="row spread">
             <p>So many at once need a person. Other changes go on.</p>
-            <ToPlan sync={sync} planId={draft ? undefined : planId} intent="plan_deletes">
-              Review the deletes
+            <ToPlan sync={sync} planId={draft || kinds.length > 1 ? undefined : planId} intent={`plan_${kind}`}>
+              {`Review the ${holds[kind].many}`}
             </ToPlan>
           </div>
         </Notice>
-      )}
+      ))}
     </>
   );
 }

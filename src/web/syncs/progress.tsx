@@ -37,7 +37,7 @@ export function Progress({ run }: { run: RunView }) {
   return (
     <>
       <Bar read={read} total={total}>
-        {run.counts.insert + run.counts.update + run.counts.delete > 0 && (
+        {(run.counts.insert + run.counts.update + run.counts.delete > 0 || run.counts.leave > 0) && (
           <CountLine counts={run.counts} tense="done" />
         )}
       </Bar>

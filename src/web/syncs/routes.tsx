@@ -8,6 +8,7 @@ import { syncsExplain } from "../../operations/syncs/explain.ts";
 import { syncsGet } from "../../operations/syncs/get.ts";
 import { syncsList } from "../../operations/syncs/list.ts";
 import { syncsRun } from "../../operations/syncs/run.ts";
+import { type HoldKind, holdKinds } from "../../state/schema/syncs.ts";
 import { BackLink, Heading } from "../design/layout.tsx";
 import { Pager } from "../design/paging.tsx";
 import { Card, Empty } from "../design/parts.tsx";
@@ -98,8 +99,8 @@ export const syncRoutes = new Hono<PageEnv>()
     const [sync, form] = [c.req.param("name"), await postedForm(c)];
     const here = `/syncs/${sync}`;
     const run = (full?: true) => () => call(c, syncsRun, { sync, full, waitSeconds: WAIT_SECONDS }).then(() => here);
-    const plan = (deletes?: true) => () =>
-      call(c, syncsDryRun, { sync, deletes }).then(({ planId }) => `/plans/${planId}`);
+    const plan = (held?: HoldKind) => () =>
+      call(c, syncsDryRun, { sync, held }).then(({ planId }) => `/plans/${planId}`);
     const controls = syncsControl.input.shape.action.options.map((action) => [
       action,
       () =>
@@ -116,7 +117,7 @@ export const syncRoutes = new Hono<PageEnv>()
           run: run(),
           full: run(true),
           plan: plan(),
-          plan_deletes: plan(true),
+          ...Object.fromEntries(holdKinds.map((kind) => [`plan_${kind}`, plan(kind)])),
           delete: () => call(c, syncsDelete, { sync }).then(() => "/syncs?done=deleted"),
         }),
     );

@@ -1,0 +1,20 @@
+import type { PlanView } from "../../engine/status/views.ts";
+import { number } from "../../wording.ts";
+import { Choice } from "../design/forms.tsx";
+import { holdKindOf, holds } from "./holds.ts";
+
+/** Offered only where it would raise the limit that held the changes. */
+export function AllowFromNowOn({ plan }: { plan: PlanView }) {
+  const [kind, { hold }] = [holdKindOf(plan), plan];
+  if (!kind || !hold || hold.allows <= hold.share) return null;
+  const [from, to] = [hold.share, hold.allows].map((share) => `${number(Math.round(share * 1000) / 10)}%`);
+  return (
+    <Choice
+      type="checkbox"
+      name="allow"
+      value="yes"
+      label="Allow this from now on"
+      hint={`Once the plan is applied, the daily limit for ${holds[kind].many} rises from ${from} to ${to} of the sync's records. Within it, nobody is asked.`}
+    />
+  );
+}

@@ -169,7 +169,7 @@ test("a failed first scheduled run leaves the starting point, a failed batch hol
     next: expect.stringContaining("key"),
   });
 
-  api.status = (records) => (records.some(({ email }) => email === "failing55@example.test") ? 403 : 200);
+  api.status = (records) => (records.some(({ email }) => email === "failing55@example.test") ? 401 : 200);
   expect((await v2.call("syncs_run", { sync: "failing" })).status).toBe("failed");
   expect((await v2.call("syncs_dry_run", { sync: "failing", limit: 10 })).sample[0].key).toBe("51");
   api.status = () => 200;

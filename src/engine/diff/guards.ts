@@ -82,8 +82,11 @@ export function guardedAs(
   const { record, row } = candidate;
   if (!isSendable(candidate) || (row && admissionOf(candidate))) return undefined;
   const { mode } = rules.pipeline.settings;
-  // A change that the destination refused has passed its guard, so nobody is asked about it again.
-  const hasPassed = row?.state === "rejected" && row.digest === record.digest;
+  // A change that was sent and did not land has passed its guard, so nobody is asked about it again.
+  // A second scope finds such a change already queued as one that is not counted.
+  const hasPassed =
+    row?.digest === record.digest &&
+    (row.route !== "batch" || (row.state === "queued" && row.guarded?.kind === "clears"));
   if (!row?.destinationKeys.length)
     return hasPassed || run.isFirstLoad || record.optsOut || mode === "update_only" || run.mayGrow()
       ? undefined
@@ -91,9 +94,7 @@ export function guardedAs(
   const clears = run.isFirstLoad || mode === "insert_only" ? 0n : clearsOf(candidate, rules);
   const clearing = clears === 0n ? undefined : encodeMarks(clears);
   const isMoving = formerMatches(candidate).length > 0 && !row.destinationKeys.includes(record.match);
-  if (isMoving)
-    return keyIsTrusted(row, rules) && !record.optsOut
-      ? { kind: hasPassed ? "clears" : "renames", clearing }
-      : undefined;
+  if (isMoving && !hasPassed)
+    return keyIsTrusted(row, rules) && !record.optsOut ? { kind: "renames", clearing } : undefined;
   return clearing ? { kind: "clears", clearing } : undefined;
 }

@@ -28,7 +28,8 @@ function renameMost(shop) {
 function restore(shop, from, to) {
   const { sql } = site.database;
   const rows = Array.from({ length: to - from + 1 }, (_, index) => from + index);
-  return sql`insert into ${sql(shop.name)} ${sql(rows.map((id) => ({ id, email: shop.address(id) })))}`;
+  const rowOf = (id) => ({ id, email: shop.address(id), first_name: `Name ${id}`, last_name: `Family ${id}` });
+  return sql`insert into ${sql(shop.name)} ${sql(rows.map(rowOf))}`;
 }
 
 test("a plan whose rows change under the approver offers only a new plan, and the sync stays a draft", async () => {
@@ -265,7 +266,12 @@ test("a plan totals its fields and its rejections, and labels rows that have no 
   await site.local.call("syncs.save", {
     ...shop.definition,
     source: { ...shop.definition.source, key: "code" },
-    mapping: { ...shop.definition.mapping, SMS: "phone", emailBlacklisted: "blocked" },
+    mapping: {
+      ...shop.definition.mapping,
+      LASTNAME: { from: "last_name", ifNull: "clear" },
+      SMS: "phone",
+      emailBlacklisted: "blocked",
+    },
   });
   await shop.edit(1, { email: null, code: "" });
   const page = await site.open(phone, (await shop.plan()).approvalUrl);

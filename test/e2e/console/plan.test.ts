@@ -24,6 +24,8 @@ describe.for(devices)("on a $name screen", (device) => {
   test("a draft's plan is found in the inbox, searched, approved, and becomes its receipt", async () => {
     const shop = await site.draft();
     site.brevo.addContact({ email: shop.address(1), attributes: { FIRSTNAME: "Old name", LASTNAME: "Family 1" } });
+    const mapping = { ...shop.definition.mapping, LASTNAME: { from: "last_name", ifNull: "clear" } };
+    await site.local.call("syncs.save", { ...shop.definition, mapping });
     await shop.edit(1, { last_name: null });
     await shop.edit(2, { email: "not an address" });
     const { planId } = await shop.plan();

@@ -20,7 +20,15 @@ const settings = {
     { where: [{ field: "vip", op: "eq", value: true }] },
   ],
   destination: [{ connection: "other" }, { stream: "other" }, { matchOn: "ext_id" }, { options: { listIds: [2] } }],
-  guards: [{ deleteShare: 1 }, { deleteCount: 0 }, { fullPassHours: 0 }],
+  guards: [
+    { deleteShare: 1 },
+    { deleteCount: 0 },
+    { fullPassHours: 0 },
+    { renameShare: 1 },
+    { clearShare: 1 },
+    { leaveShare: 1 },
+    { growthShare: 9 },
+  ],
   scopes: [{ all: { where: [] } }],
   mode: ["mirror"],
   schedule: ["0 * * * *"],
@@ -29,6 +37,7 @@ const settings = {
   driftTolerance: [0],
   planHours: [24],
   onRejected: ["hold"],
+  keepOnLists: [true],
 };
 
 test("every setting that a definition can have changes what the approver reads", () => {

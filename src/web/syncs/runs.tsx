@@ -91,7 +91,7 @@ export function RunTable({ runs }: { runs: RunView[] }) {
             <CountLine counts={counts} tense="done" />
             {heldPlanId && (
               <p class="small">
-                <a href={`/plans/${heldPlanId}`}>See the held deletes</a>
+                <a href={`/plans/${heldPlanId}`}>See what is held</a>
               </p>
             )}
             {error && (

@@ -119,7 +119,7 @@ test("a run that held deletes links to their plan", async () => {
   await shop.keep(5);
   await site.local.call("syncs.run", { sync: shop.name, full: true });
   await page.goto(`/syncs/${shop.name}/runs`);
-  await press(page, "See the held deletes");
+  await press(page, "See what is held");
   expect(await textOf(page, "h1")).toContain("15 records");
 });
 

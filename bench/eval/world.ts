@@ -33,7 +33,8 @@ async function assemble(customers: number, stack: AsyncDisposableStack) {
   const admin = (operation: string, input: object = {}) => local.call(operation, input, local.adminToken);
   await admin("connections.create", { name: "shop", connector: "postgres", config: { url } });
   const config = { apiKey: data.brevo.apiKey, baseUrl: `${brevoUrl}/v3` };
-  await admin("connections.create", { name: "brevo", connector: "brevo", config });
+  const connectBrevo = () => admin("connections.create", { name: "brevo", connector: "brevo", config });
+  await connectBrevo();
 
   return Object.assign(data, {
     sql,
@@ -47,6 +48,9 @@ async function assemble(customers: number, stack: AsyncDisposableStack) {
       data.shop = createShop(customers);
       Object.assign(data, createAccount(data.shop));
       await fillTables(sql, data.shop);
+      // A connection remembers its account's imports and opt-outs, so a new account gets a new connection.
+      await admin("connections.delete", { name: "brevo" });
+      await connectBrevo();
     },
     close: () => stack.disposeAsync(),
   });

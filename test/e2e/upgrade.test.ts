@@ -90,9 +90,20 @@ describe.each(capturedReleases())("after an upgrade from %s", (release) => {
     expect(written("customers")).toEqual([]);
   });
 
-  test.each(["customers", "sheet"])("a run and a full pass of %s send nothing", async (sync) => {
-    await runAndFullPass(sync);
-    expect([...written(sync), ...deleted(sync)]).toEqual([]);
+  test("a run and a full pass of a sheet send nothing", async () => {
+    await runAndFullPass("sheet");
+    expect([...written("sheet"), ...deleted("sheet")]).toEqual([]);
+  });
+
+  test("a run and a full pass of a mirror only take those who had left the source off its list", async () => {
+    const [kept, forgotten] = emailsOf("customers", [4, 5]);
+    const before = structuredClone(providers.brevo.contact(kept));
+    expect(await run("customers")).toMatchObject(succeeded({ insert: 0, update: 0, delete: 0 }));
+    expect(await run("customers", { full: true })).toMatchObject(succeeded({ insert: 0, update: 0, delete: 0 }));
+    expect([written("customers"), deleted("customers")]).toEqual([[kept, forgotten], []]);
+    const { emailBlacklisted, attributes, listIds } = providers.brevo.contact(kept);
+    expect([emailBlacklisted, attributes, [...listIds]]).toEqual([true, before.attributes, []]);
+    expect(providers.brevo.contact(forgotten)).toBeUndefined();
   });
 
   test("an approved plan applies exactly its records, and the next run delivers what changed since", async () => {
@@ -179,7 +190,7 @@ describe.each(capturedReleases())("after an upgrade from %s", (release) => {
     await providers.shop.add("customers", [30], { email });
     await providers.shop.change("customers", 6, { name: "Changed" });
     expect(await run("customers")).toMatchObject(succeeded());
-    expect(written("customers")).toEqual([emailOf("customers", 6)]);
+    expect(written("customers")).toEqual(sorted("customers", [4, 5, 6]));
     expect(providers.brevo.contact(email)).toBeUndefined();
   });
 

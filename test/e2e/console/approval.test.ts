@@ -167,7 +167,7 @@ test("held deletes that grow have one request, and those that come back have non
   await restore(shop, 16, 30);
   await fullRun(shop);
   await page.goto(fifteen.approvalUrl);
-  expect(await textOf(page, ".notice")).toMatch(/back in the source.*nothing is left to decide/);
+  expect(await textOf(page, ".notice")).toMatch(/source has changed again.*nothing is left to decide/);
   expect(await buttonsOn(page)).toEqual([]);
   await inspect(page, "plan-deletes-back");
   await press(page, "Go to the sync");

@@ -31,7 +31,7 @@ export function CountTiles({
   counts,
   link,
   current,
-  only = opNames,
+  only = opNames.filter((op) => op !== "leave" || counts.leave > 0),
 }: {
   counts: PlanCounts;
   link?: (op: Op) => string;

@@ -29,7 +29,12 @@ export default defineConfig({
     hookTimeout: 120_000,
     silent: "passed-only",
     projects: [
-      { extends: true, plugins: [workerd], test: { name: "worker", include: ["test/worker/**/*.test.ts"] } },
+      {
+        extends: true,
+        plugins: [workerd],
+        // With the cache, all of a file's modules can go to workerd in one message, and workerd limits its size.
+        test: { name: "worker", include: ["test/worker/**/*.test.ts"], fsModuleCache: false },
+      },
       { extends: true, test: { name: "node", include: ["test/node/**/*.test.ts"] } },
       {
         extends: true,

@@ -259,8 +259,12 @@ export async function simulate(seed) {
       ["succeeded", "awaiting_approval"].includes(run.status),
       `the last run ended as ${run.status}: ${run.error?.message}`,
     );
-    if (run.heldPlanId) await world.decide(run.heldPlanId);
-    if (run.heldPlanId) await world.run();
+    // Each kind of hold has its own plan, and approved address changes can leave deletes that are held in turn.
+    for (let { heldPlanId } = run, round = 0; heldPlanId && round < 3; round++) {
+      await world.decide(heldPlanId);
+      await world.run();
+      ({ heldPlanId } = await world.run());
+    }
   }
   compareEnds(trial, current, true);
   const before = crm.written.length;

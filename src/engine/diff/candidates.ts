@@ -60,7 +60,8 @@ export function candidatesOf(context: DiffContext, records: MappedRecord[]): Can
   });
 }
 
-const NONE: string[] = [];
+/** One empty list for every record that has nothing to list, which saves an allocation for each. */
+export const NONE: never[] = [];
 
 /** The match values that a record was written under before, other than its present one. */
 export function formerMatches({ row, record }: Candidate): string[] {

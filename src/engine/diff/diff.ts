@@ -1,6 +1,6 @@
 // The one decision about what becomes of a record. Nothing here reads or writes anything.
 import type { Row } from "../ledger/row.ts";
-import { type Candidate, formerMatches, isFirstWrite, maySupersede } from "./candidates.ts";
+import { type Candidate, formerMatches, isFirstWrite, maySupersede, NONE } from "./candidates.ts";
 import type { AbsenceChange, Change, KeepReason, ListChange, RecordChange } from "./change.ts";
 import { sameValues } from "./compare.ts";
 import type { Claims, Facts } from "./facts.ts";
@@ -17,8 +17,6 @@ export function diff(subject: Row, facts: Facts, rules: Rules): AbsenceChange;
 export function diff(subject: Subject, facts: Facts, rules: Rules, later?: Candidate): Change {
   return "record" in subject ? diffRecord(subject, facts, rules, later) : diffAbsent(subject, facts, rules);
 }
-
-const NONE: never[] = [];
 
 function diffRecord(candidate: Candidate, facts: Facts, rules: Rules, later: Candidate | undefined): RecordChange {
   const { record, row } = candidate;

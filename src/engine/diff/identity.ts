@@ -1,13 +1,12 @@
 // Whether a destination record is the sync's own, and whether a changed match value is the same person's.
 import type { Existing } from "../../connectors/contract/destination.ts";
 import { IN_SOURCE, type Row } from "../ledger/row.ts";
-import { type Candidate, formerMatches } from "./candidates.ts";
+import { type Candidate, formerMatches, NONE } from "./candidates.ts";
 import type { Facts, Holder } from "./facts.ts";
 import type { Rules } from "./rules.ts";
 
 /** How far a provider's clock may be behind ours. */
 const CLOCK_SKEW_MS = 5000;
-const NONE: never[] = [];
 
 /** The other records that the source still has and that have to do with `match`. */
 export function claimsOn(match: string, { holders }: Pick<Facts, "holders">, id: string): Holder[] {

@@ -14,7 +14,7 @@ import { type MappedRecord, mapRecords, NO_VALUES } from "./record.ts";
  */
 export class KeyCheck {
   readonly #context: DiffContext;
-  readonly #selections: Selection[];
+  readonly #selection: Selection;
   readonly #seen: Seen | undefined;
   /** The source is a plain list, such as a file, so a key that comes twice is in it twice. */
   readonly #readsOnce: boolean;
@@ -24,12 +24,12 @@ export class KeyCheck {
   #unique: Promise<boolean> | undefined;
 
   /** `seen` holds the rows that earlier parts of the same read have met. */
-  constructor(context: DiffContext, selections: Selection[], seen?: Seen) {
+  constructor(context: DiffContext, selection: Selection, seen?: Seen) {
     this.#context = context;
-    this.#selections = selections;
+    this.#selection = selection;
     this.#seen = context.pipeline.selections.size === 1 ? seen : undefined;
     const { source } = context.pipeline;
-    this.#readsOnce = !source.lookup && !source.incremental(selections[0] as Selection);
+    this.#readsOnce = !source.lookup && !source.incremental(selection);
   }
 
   /** Whether a record is known to have another row's key, before the ledger is asked. */
@@ -39,7 +39,7 @@ export class KeyCheck {
 
   /** One candidate for each row, in order. Of a record that was read twice, only the later reading is given. */
   async candidatesOf(records: MappedRecord[]): Promise<Candidate[]> {
-    this.#unique ??= this.#context.pipeline.source.uniqueKeys?.(this.#selections[0] as Selection);
+    this.#unique ??= this.#context.pipeline.source.uniqueKeys?.(this.#selection);
     const unique = await this.#unique;
     let candidates = candidatesOf(this.#context, records);
     const repeated = repeatedKeys(records);

@@ -1,9 +1,7 @@
 // What a write carries: its values without those that it must leave alone, and the lists that it joins.
 import { decodeMarks } from "../ledger/storage.ts";
-import type { Candidate } from "./candidates.ts";
+import { type Candidate, NONE } from "./candidates.ts";
 import type { Rules } from "./rules.ts";
-
-const NONE: never[] = [];
 
 /** The fields in which a record would clear a value that the sync delivered. */
 export function clearsOf({ record, row }: Candidate, { marks }: Rules): bigint {

@@ -23,7 +23,7 @@ export async function* readCandidates(
   const { pipeline, state } = context;
   const selection = pipeline.selections.get(scope) as Selection;
   const goesOn = state.pass && from !== pipeline.source.start(selection);
-  const keys = new KeyCheck(context, [selection], goesOn ? context.ledger?.seen(state.pass?.ordinals ?? 0) : undefined);
+  const keys = new KeyCheck(context, selection, goesOn ? context.ledger?.seen(state.pass?.ordinals ?? 0) : undefined);
   for await (const page of readPages(pipeline, selection, from, count))
     yield { page, candidates: await keys.candidatesOf(mapRecords(context, page.records)) };
 }

@@ -96,7 +96,7 @@ async function explainKey(context: DiffContext, key: string, isLive: boolean): P
   for (const selection of pipeline.selections.values()) {
     const rows = (await Array.fromAsync(lookUp(pipeline, [key], [selection]))).flat();
     if (rows.length === 0) continue;
-    const candidates = await new KeyCheck(context, [selection]).candidatesOf(mapRecords(context, rows));
+    const candidates = await new KeyCheck(context, selection).candidatesOf(mapRecords(context, rows));
     const matches = candidates.map(({ record }) => record.match).filter(Boolean);
     const facts = await gatherFacts(context, { candidates, alsoAbout: matches }, LOOKUP);
     return candidates.map((candidate) => {

@@ -31,7 +31,7 @@ export async function probe(slice: Slice, selection: Selection, cursor: string, 
   }
   const before = poison.successes;
   for (const record of spread(samples)) {
-    await new Batcher(slice, new KeyCheck(slice, [selection]))
+    await new Batcher(slice, new KeyCheck(slice, selection))
       .deliver([[record]], (records) => ({ records }))
       .catch((error: unknown) => {
         if (!(error instanceof ProviderError)) throw error;

@@ -1,3 +1,4 @@
+import type { Selection } from "../../../connectors/contract/source.ts";
 import { exitingOf } from "../../diff/exits.ts";
 import { KeyCheck } from "../../diff/key-check.ts";
 import { advance, type Row, type RowState } from "../../ledger/row.ts";
@@ -44,7 +45,8 @@ function requeueSuperseded(slice: Slice): void {
 }
 
 function batcherOf(slice: Slice): Batcher {
-  return new Batcher(slice, new KeyCheck(slice, [...slice.pipeline.selections.values()]));
+  const [selection] = slice.pipeline.selections.values();
+  return new Batcher(slice, new KeyCheck(slice, selection as Selection));
 }
 
 async function byLookup(slice: Slice, rows: Row[]): Promise<boolean> {

@@ -3,7 +3,7 @@ import type { Brevo } from "@getbrevo/brevo";
 import { z } from "zod";
 import { type Field, foldMatch } from "../../records/values.ts";
 import type { Stream } from "../contract/connector.ts";
-import { NO_MATCH, type Outcome, type WriteRecord } from "../contract/destination.ts";
+import { NO_CONTACT, NO_MATCH, type Outcome, type WriteRecord } from "../contract/destination.ts";
 import { notSent } from "../shared/keyless.ts";
 import type { Api } from "./api.ts";
 import { findContacts } from "./contacts/finding.ts";
@@ -47,6 +47,8 @@ const fields: Field[] = [
 const partialResult = z.object({ errors: z.array(z.object({ eventIndex: z.array(z.int()) })) });
 
 export function eventStream(api: Api): Stream {
+  /** The contacts that `withoutContact` has found. The write that follows need not look them up again. */
+  const confirmed = new Set<string>();
   return {
     description: 'Events on contacts, which can start automations. A sync writes them with mode "append"',
     fields: async () => fields,
@@ -57,23 +59,33 @@ export function eventStream(api: Api): Stream {
       // A request takes 512 KB, and a character up to three bytes.
       batch: { records: 200, bytes: 160_000 },
       fields: async () => fields,
-      write: (_, records) => writeEvents(api, records),
+      async withoutContact(records, maxRequests) {
+        const emailOf = ({ values }: Pick<WriteRecord, "values">) => foldMatch(String(values.email));
+        const contacts = await findContacts(api, records.map(emailOf), maxRequests);
+        for (const [email, found] of contacts) confirmed[found ? "add" : "delete"](email);
+        return new Set(records.filter((each) => contacts.get(emailOf(each)) === null).map(({ match }) => match));
+      },
+      write: (_, records) => writeEvents(api, records, confirmed),
     },
   };
 }
 
-async function writeEvents(api: Api, records: WriteRecord[]): Promise<Outcome[]> {
+async function writeEvents(api: Api, records: WriteRecord[], confirmed: Set<string>): Promise<Outcome[]> {
   const parsed = records.map(({ values }) => event.safeParse(values));
+  const emails = new Set(parsed.flatMap(({ data }) => data?.email ?? []));
+  const unconfirmed = [...emails].filter((email) => !confirmed.delete(email));
   let contacts: Awaited<ReturnType<typeof findContacts>>;
   try {
-    contacts = await findContacts(api, [...new Set(parsed.flatMap(({ data }) => data?.email ?? []))]);
+    contacts = await findContacts(api, unconfirmed);
   } catch (error) {
     return notSent(records, error);
   }
   const outcomes = parsed.map(({ data, error }): Outcome => {
     if (!data) return { status: "rejected", reason: `invalid_value:${String(error.issues[0]?.path[0])}` };
     // An event for an unknown address would create a contact who can be mailed.
-    return contacts.get(data.email) ? { status: "ok", created: true } : { status: "rejected", reason: "no_contact" };
+    return contacts.get(data.email) === null
+      ? { status: "rejected", reason: NO_CONTACT }
+      : { status: "ok", created: true };
   });
   const sent = parsed.flatMap(({ data }, position) =>
     data && outcomes[position]?.status === "ok" ? { data, position } : [],

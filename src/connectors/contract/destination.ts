@@ -5,6 +5,9 @@ import type { Provisioner } from "./provisioner.ts";
 /** The `matchOn` of a sync that appends to a destination in which no field identifies a record. */
 export const NO_MATCH = "";
 
+/** The reason for which an event is rejected while the destination has no contact for it. */
+export const NO_CONTACT = "no_contact";
+
 /** The destination half of a sync, with `options` already parsed. */
 export interface Target<Options = unknown> {
   matchOn: string;
@@ -39,6 +42,11 @@ export interface Destination<Options = unknown> {
   keyless?: boolean;
   /** For events that can start automations: the field that says when one happened. */
   eventTime?: string;
+  /**
+   * For events that need a contact: the matches of those whose contact is known to be missing, in about `maxRequests`
+   * at most. The engine rejects them as `NO_CONTACT`, and tries them again for a day.
+   */
+  withoutContact?(records: Pick<WriteRecord, "match" | "values">[], maxRequests: number): Promise<Set<string>>;
   /** Whether `matchOn` may be a list of fields. */
   matchesSeveral?: boolean;
   /** The destination that takes this one's place for a sync that matches on this field, if it behaves differently. */

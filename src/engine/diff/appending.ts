@@ -18,6 +18,8 @@ export function heldOutright(candidate: Candidate, pipeline: Pipeline, syncedAt:
   // An approval is for one more try, and not for the try after that.
   if (row?.unconfirmed)
     return row.state === "admitted" && row.guarded?.kind === "repeats" ? undefined : { kind: "repeats" };
-  const isLate = syncedAt !== null && !admissionOf(candidate) && wasOld(record, pipeline, syncedAt);
+  // A plan does not count an event that has no contact, so no approval covers one whose contact came later.
+  const asOf = syncedAt ?? (row?.destinationKeys.length === 0 ? row.firstSentAt : undefined);
+  const isLate = asOf !== undefined && !admissionOf(candidate) && wasOld(record, pipeline, asOf);
   return isLate ? { kind: "backfill" } : undefined;
 }

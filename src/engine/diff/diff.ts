@@ -1,4 +1,5 @@
 // The one decision about what becomes of a record. Nothing here reads or writes anything.
+import { NO_CONTACT } from "../../connectors/contract/destination.ts";
 import type { Row } from "../ledger/row.ts";
 import { type Candidate, formerMatches, isFirstWrite, maySupersede, NONE } from "./candidates.ts";
 import type { AbsenceChange, Change, KeepReason, ListChange, RecordChange } from "./change.ts";
@@ -29,6 +30,7 @@ function diffRecord(candidate: Candidate, facts: Facts, rules: Rules, later: Can
   if (candidate.unchanged) return { action: "none", candidate, supersededBy: winner };
   if (candidate.erased) return { action: "skip", candidate, reason: "erased" };
   if (record.json === "") return { action: "reject", candidate, reason: record.reason as string };
+  if (facts.noContact?.has(match)) return { action: "reject", candidate, reason: NO_CONTACT };
 
   const existing = facts.destination.size === 0 ? undefined : facts.destination.get(match);
   if (existing?.refusal) return { action: "reject", candidate, reason: existing.refusal };

@@ -10,6 +10,7 @@ import { type Candidate, formerMatches, isFirstWrite, isSendable } from "./candi
 import type { DiffContext } from "./context.ts";
 import { searchSource } from "./in-source.ts";
 import { listedMatches } from "./listed.ts";
+import { withoutContact } from "./no-contact.ts";
 import type { Elsewhere } from "./other-syncs.ts";
 
 export type Holder = Pick<
@@ -48,6 +49,8 @@ export interface Facts extends Claims {
   keysReassigned?: boolean;
   /** Whether the sync has put a match value on its lists under some key. Absent where that was not looked up. */
   wasListed?(match: string): boolean;
+  /** The match values of the events whose contact the destination lacks. */
+  noContact?: Set<string>;
 }
 
 /**
@@ -63,6 +66,8 @@ interface Question {
   alsoAbout?: string[];
   /** The answer of `gatherClaims`, where the caller has it already. */
   claims?: Claims;
+  /** The answer of `withoutContact`, which a run has already. */
+  noContact?: Set<string>;
 }
 
 /** Finding the holders is a scan of the ledger, and the other syncs read their sources, so ask about many at once. */
@@ -117,7 +122,9 @@ export async function gatherFacts(context: DiffContext, question: Question, dept
   const stayed = former.length === 0 ? [] : await searchSource(context, former, [unfiltered(pipeline)]);
   const inSource = claims.unread.union(new Set(stayed?.map(({ address }) => address)));
   const wasListed = listedMatches(context, candidates.filter((each) => each.ordinal === undefined).length);
-  return { ...claims, destination, suppressed, inSource, wasListed };
+  const noContact =
+    depth === "required" ? question.noContact : await withoutContact(pipeline, candidates, depth.maxRequests);
+  return { ...claims, destination, suppressed, inSource, wasListed, noContact };
 }
 
 /** Empty if the destination cannot be asked. */

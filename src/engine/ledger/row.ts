@@ -144,7 +144,7 @@ export interface Row {
   destinationKeys: string[];
   /** `found`: the destination had the record before the sync came to it, so the sync never deletes or renames it. */
   origin: "unknown" | "created" | "found";
-  /** When the sync first sent it to its present destination record, if that is known. */
+  /** When the sync first sent it to its present destination record, if that is known, or found it to have no contact. */
   firstSentAt: number | undefined;
   /** When it was found to have left the source. */
   leftAt: number | undefined;

@@ -44,7 +44,8 @@ const sentences: Record<string, string> = {
   association_refused:
     "The record was saved, and the destination refused its association for %. Check the association limits there.",
   no_contact:
-    "The destination has no contact with this address, and an event would create one who can be mailed. Sync the contact, then retry it.",
+    "The destination has no contact with this address, and an event would create one who can be mailed. " +
+    "Sync the contact. Each run tries the event again for a day; after that, retry it.",
   erased: "This person was erased, so no sync delivers them.",
   superseded: "Another source record has the same match value, and changed later. Merge the two at the source.",
   refused: "The destination refused this record. Check its values against the destination's rules.",

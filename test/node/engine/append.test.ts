@@ -125,6 +125,61 @@ test("an event of nobody, and one that Brevo refuses, are rejected alone and cre
   expect([namesIn(world), world.brevo.contacts().length]).toEqual([["First"], 1]);
 });
 
+describe("an event whose contact is missing", () => {
+  const HOUR = 3_600_000;
+  /** Events 2 and 3 are those of a stranger, and 3 is old. */
+  function strangerWorld() {
+    const world = eventWorld(3, (id) => (id === 3 ? OLD : NOW));
+    for (const id of [2, 3]) world.shop.put(id, { email: address(2) });
+    return Object.assign(world, { arrive: () => world.brevo.addContact({ email: address(2) }) });
+  }
+
+  test("is rejected by the plan as by its apply, and follows the contact unless it is old", async () => {
+    const world = strangerWorld();
+    const plan = await world.approved(toEvents);
+    expect(plan).toMatchObject({ counts: { insert: 1, rejected: 2 }, rejectedBy: { no_contact: 2 } });
+    expect(plan.oldEvents).toBeUndefined();
+    expect((await world.review(plan.planId)).changes.map(({ reason }) => reason)).toContain("no_contact");
+    expect((await world.apply(plan.planId)).counts).toMatchObject({ insert: 1, rejected: 2, deferred: 0 });
+    expect([(await world.run()).status, (await world.get()).held]).toEqual(["succeeded", undefined]);
+
+    world.arrive();
+    await world.run();
+    await world.run({ full: true });
+    expect(namesIn(world)).toEqual(["Name 1", "Name 2"]);
+    expect(await world.get()).toMatchObject({ rejected: 0, held: { backfill: 1 } });
+  });
+
+  test("is held if it is old, also during a first load", async () => {
+    const world = strangerWorld();
+    world.add(4);
+    await world.apply((await world.approved(toEvents, { limit: 3 })).planId);
+    world.arrive();
+    await world.run();
+    expect([namesIn(world).sort(), (await world.get()).held]).toEqual([
+      ["Name 1", "Name 2", "Name 4"],
+      { backfill: 1 },
+    ]);
+  });
+
+  test("is no longer looked up after a day", async () => {
+    const world = strangerWorld();
+    await world.live(toEvents);
+    world.timeline.jump(25 * HOUR);
+    expect((await world.run()).counts.rejected).toBe(2);
+    world.fetch = () => expect.unreachable();
+    expect(await world.run()).toMatchObject({ status: "succeeded", counts: { rejected: 0 } });
+    expect(await rejectedOf(world)).toHaveLength(2);
+  });
+
+  test("does not fail the run, however many there are", async () => {
+    const world = eventWorld(1);
+    await world.live(toEvents);
+    for (let id = 2; id < 20; id++) world.shop.put(id, { email: address(id), phone: NOW });
+    expect(await world.run()).toMatchObject({ status: "succeeded", counts: { rejected: 18 } });
+  });
+});
+
 test("an API that takes one object a request gets each event so", async () => {
   const bodies = [];
   const world = shopOf(2, { fetch: (_, { body }) => bodies.push(new Response(body).json()) && new Response() });

@@ -1,10 +1,12 @@
 // A run's use of the diff: it queues what a guard counts, asks what it must, decides, and under a plan keeps to that plan.
+
 import { heldOutright } from "../../diff/appending.ts";
 import type { Candidate } from "../../diff/candidates.ts";
 import type { AbsenceChange, ListChange, RecordChange } from "../../diff/change.ts";
 import { diff, diffLists } from "../../diff/diff.ts";
 import { type Claims, gatherFacts } from "../../diff/facts.ts";
 import { guardedAs } from "../../diff/guards.ts";
+import { withoutContact } from "../../diff/no-contact.ts";
 import { admissionOf } from "../../diff/payload.ts";
 import { diffInOrder } from "../../diff/sequence.ts";
 import type { Row } from "../../ledger/row.ts";
@@ -19,10 +21,13 @@ export async function diffBatch(slice: Slice, batch: Candidate[], sharesMatch: b
   const isHeldApply = appliesHold(slice.run);
   const waiting: RecordChange[] = [];
   const candidates: Candidate[] = [];
+  const noContact = await withoutContact(slice.pipeline, batch);
   for (const candidate of batch) {
     const outright = heldOutright(candidate, slice.pipeline, slice.syncedAt);
     const guarded = !outright && !isHeldApply && guardedAs(candidate, slice, run);
-    if (outright) waiting.push({ action: "withhold", candidate, guarded: outright });
+    // Nobody is asked about an event that cannot be sent.
+    if (noContact?.has(candidate.record.match)) candidates.push(candidate);
+    else if (outright) waiting.push({ action: "withhold", candidate, guarded: outright });
     // A person approved held records with the values that they had when they were held.
     else if (isHeldApply && !candidate.erased && !admissionOf(candidate))
       waiting.push({ action: "defer", candidate, reason: "source_changed" });
@@ -30,7 +35,7 @@ export async function diffBatch(slice: Slice, batch: Candidate[], sharesMatch: b
       waiting.push({ action: "queue", candidate, guarded });
     else candidates.push(candidate);
   }
-  const facts = await gatherFacts(slice, { candidates }, "required");
+  const facts = await gatherFacts(slice, { candidates, noContact }, "required");
   const changes = diffInOrder(candidates, facts, slice, sharesMatch);
   const permitted = planned ? changes.map((change) => permit(planned, change)) : changes;
   await slice.overrides?.follow(permitted.flatMap(moveOfPerson));

@@ -1,4 +1,5 @@
 // The changes that need no request. They only go into the ledger and the run's counts.
+import { NO_CONTACT } from "../../../connectors/contract/destination.ts";
 import { countInvalid } from "../../../state/counts.ts";
 import type { Candidate } from "../../diff/candidates.ts";
 import {
@@ -103,6 +104,7 @@ function afterRecord(slice: Slice, change: Exclude<RecordChange, Write>): Row | 
       const listed = row && (losesAddress(candidate) ? exit(row) : staysListed(row));
       return advance(base, unkeyed ? "rejectUnkeyed" : "reject", {
         ...listed,
+        ...(change.reason === NO_CONTACT && { firstSentAt: row?.firstSentAt ?? slice.now }),
         reason: change.reason,
         otherKey: unkeyed?.sharedKey ?? null,
       });

@@ -1,5 +1,6 @@
 import { HOUR_MS } from "../../../time.ts";
 import { isFiltered, managesLists } from "../../diff/exits.ts";
+import { awaitsContact } from "../../diff/no-contact.ts";
 import type { Row } from "../../ledger/row.ts";
 import { sourceSize } from "../../source/reader.ts";
 import { setCursor } from "../delivery/checkpoints.ts";
@@ -19,6 +20,7 @@ export async function start(slice: Slice): Promise<boolean> {
   const { run, state, starts, pipeline, services, ledger } = slice;
   if (appliesHold(run)) return true;
   await dropRejected(slice);
+  if (!run.plan && pipeline.destination.withoutContact) retryWithoutContact(slice);
   const hours = pipeline.revision.definition.guards?.fullPassHours ?? pipeline.source.fullPassHours ?? FULL_PASS_HOURS;
   const overdue = !state.pass && services.now() - (state.fullPassAt ?? 0) >= hours * HOUR_MS;
   const moved = [...slice.cursors.values()].filter(({ scope, value }) => value !== starts[scope]);
@@ -47,6 +49,12 @@ export async function start(slice: Slice): Promise<boolean> {
   });
   slice.seen = ledger.seen(slice.next.ordinal);
   return true;
+}
+
+function retryWithoutContact(slice: Slice): void {
+  const rows = slice.ledger.each(["rejected"]).filter((row) => awaitsContact(row, slice.syncedAt));
+  const ids = Array.from(rows, ({ id }) => id);
+  if (ids.length > 0) slice.commit(() => slice.ledger.apply("retry", ids));
 }
 
 /** A full pass gives rejected records another try, and repairs whatever an unanswered request may have undone. */

@@ -14,6 +14,16 @@ export const looksLikeSql = (name: string) =>
     name.slice(0, 5000),
   );
 
+/** The answer to a relation's `list` that is not true or false. It is usually the names of the wanted fields. */
+export function wayToList(given: unknown): string {
+  const names = [given]
+    .flat()
+    .filter((each) => typeof each === "string" && /^[\w.]{1,60}$/.test(each) && each !== "true");
+  const fields = names.length > 0 ? names.slice(0, 5) : ["sku"];
+  const map = `{"from": "<relation>", "each": "${fields[0]}"}`;
+  return `write "list": true, and name its fields with "fields": ${JSON.stringify(fields)}. A mapping gives the bare values with ${map}`;
+}
+
 type Guesses = [keys: RegExp, answer: string][];
 
 const ofAnyStream: Guesses = [

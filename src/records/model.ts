@@ -1,6 +1,6 @@
 // The query language of a sync's `source` and of `data.query`'s `from`.
 import { z } from "zod";
-import { guessedKeys, looksLikeSql, SQL_AS_STREAM } from "./guesses.ts";
+import { guessedKeys, looksLikeSql, SQL_AS_STREAM, wayToList } from "./guesses.ts";
 import { type Filter, filters } from "./where.ts";
 
 const MAX_LEVELS = 3;
@@ -69,7 +69,7 @@ function relationsAt(level: number): z.ZodType<Record<string, Relation>> {
       where: filters.optional(),
       with: relationsAt(level + 1).optional(),
       aggregate: aggregates.min(1).optional(),
-      list: z.boolean().optional(),
+      list: z.boolean({ error: ({ input }) => wayToList(input) }).optional(),
       orderBy: orderBy.optional(),
       fields: z.array(fieldName).min(1).max(100).optional(),
     },

@@ -151,6 +151,11 @@ test.each([
   ["or", { where: [{ or: [] }] }, /\{"any": \[/],
   ["a faulty condition inside any", { where: [{ any: [is("id", "in", 1)] }] }, /where.0.any.0.value: in takes a list/],
   ["an unknown field inside any", { where: [{ any: [is("emial", "eq", 1)] }] }, /where.0.any.0.field.*"email"/],
+  [
+    "fields as a list",
+    { with: { bought: { stream: "orders", on: { customer_id: "id" }, list: ["status"] } } },
+    /"list": true.*"fields": \["status"\].*"each": "status"/,
+  ],
   ["30 days ago", { where: [is("joined", "lt", "30 days ago")] }, /Write "now-30d"/],
   ["SQL's interval", { where: [is("joined", "lt", "now() - interval '2 months'")] }, /Write "now-2mo"/],
   ["years", { where: [is("joined", "lt", "now-1y")] }, /Write "now-12mo"/],

@@ -44,7 +44,7 @@ export const lifetimeValue: Recipe = {
   notes: [
     "LIFETIME_VALUE is the sum of a customer's orders, and 0 if there are none. It is created if need be.",
     UNPAID_NOTE,
-    "Only existing contacts are updated, since buying is no consent to marketing.",
+    "Only existing contacts are updated, since buying is no consent to marketing. A blocked one stays blocked.",
   ],
   write(account) {
     const { customers, id, email, total, paid } = shopOf(account);

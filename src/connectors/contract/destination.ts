@@ -22,6 +22,8 @@ export interface Target<Options = unknown> {
   missing?: string[];
   /** The targets whose mapping entry says `"write": "always"`, as dotted paths. A write may lift an opt-out in these. */
   alwaysWritten?: string[];
+  /** The sync's mode is `update_only`, so it writes only records that `lookup` has found. */
+  updatesOnly?: boolean;
   /** When the sync was first saved, in epoch milliseconds. */
   syncCreatedAt: number;
   /** The sync's time zone, if it names one. A field that keeps no zone gets its times in it. */

@@ -119,6 +119,7 @@ function check(relation: Relation, target: Target): string[] {
   return [
     optOutWarning(target),
     needed.length > 0 &&
+      !target.updatesOnly &&
       `Nothing maps to ${needed.join(", ")}, which a new row needs. Existing rows are updated; new ones will be ` +
         "rejected, or left out with the mode update_only.",
     scans &&

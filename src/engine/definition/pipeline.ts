@@ -175,6 +175,7 @@ async function assemble(
     fields: mapper.targetFields,
     paths: mapper.targetPaths,
     alwaysWritten: mapper.alwaysWritten,
+    updatesOnly: settings.mode === "update_only",
     syncCreatedAt,
     timezone: definition.timezone,
   };

@@ -77,7 +77,7 @@ export function explainReason(reason: string): string {
 const notWritten = new Map(
   Object.entries({
     update_only:
-      "It is not at the destination yet, or only as a buyer who is blocked until they consent, and this sync only updates.",
+      "It is not at the destination yet, and this sync only updates. For a sync with lists, nor is a buyer who is blocked until they consent.",
     insert_only: "It is already at the destination, and this sync only adds.",
     append: "It was sent before, or a person chose not to send it, and this sync sends each record once.",
     still_claimed: "It left the source, but another source record has the same match value, so it stays.",

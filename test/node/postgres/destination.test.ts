@@ -17,7 +17,7 @@ async function table(columns, fields, { matchOn = fields[0], setUp = "", timezon
   });
   return {
     name,
-    check: () => destination.check(target),
+    check: (changes) => destination.check({ ...target, ...changes }),
     write: (...rows) => destination.write(target, rows.map(record)),
     remove: (...matches) => destination.remove(target, matches),
     lookup: (...matches) => destination.lookup(target, matches, 10),
@@ -85,6 +85,7 @@ test("an update does not trip a NOT NULL column that is not mapped; an insert na
     setUp: "insert into % values (1, 'kept')",
   });
   expect(await t.check()).toEqual([expect.stringContaining("Nothing maps to name")]);
+  expect(await t.check({ updatesOnly: true })).toEqual([]);
   expect(await t.write({ id: 1, n: 5 })).toEqual([updated]);
   await expect(t.write({ id: 2, n: 5 })).rejects.toMatchObject({
     fault: { kind: "refused", reason: "missing_value:name" },

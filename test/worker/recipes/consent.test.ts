@@ -178,6 +178,21 @@ test("a bulk change of contacts leaves buyers blocked, and a plan that would mak
   expect(plan.counts).toMatchObject({ insert: 0, update: 1 });
   expect([1, 2, 3].map((n) => brevo.contact(person(n)).emailBlacklisted)).toEqual([false, true, true]);
 
+  const update = { source, mode: "update_only", mapping: { email: "email", LASTNAME: { value: "Buyer" } } };
+  const listing = await turnOn({
+    ...update,
+    name: "buyers-list",
+    destination: { ...contacts, options: { listIds: [2] } },
+  });
+  expect(listing.applied).toMatchObject({ update: 1, skipped: 2 });
+  const naming = await turnOn({ ...update, name: "buyers-last-names", destination: contacts });
+  expect([naming.plan.counts.update, naming.plan.unblocked, naming.applied.update]).toEqual([2, undefined, 2]);
+  expect(brevo.contact(person(2))).toMatchObject({
+    emailBlacklisted: true,
+    listIds: [],
+    attributes: { LASTNAME: "Buyer" },
+  });
+
   const members = { connection: brevo.name, stream: "list_members", options: { listId: 2 } };
   for (const destination of [contacts, members]) {
     const sync = `buyers-${destination.stream.replace("_", "-")}`;

@@ -57,7 +57,7 @@ export function contactDestination(api: Api): Destination<z.infer<typeof options
       return [];
     },
 
-    async lookup({ fields, options: { listIds = [], lists = [] } }, matches, maxRequests) {
+    async lookup({ fields, updatesOnly, options: { listIds = [], lists = [] } }, matches, maxRequests) {
       const attributes = await attributesOf(api);
       const existing = (found: Contact): Existing => ({
         values: valuesOf(found, fields, attributes),
@@ -66,13 +66,16 @@ export function contactDestination(api: Api): Destination<z.infer<typeof options
         incomplete: lists.length > 0 || listIds.some((id) => !found.listIds?.includes(id)),
       });
       const found = await findContacts(api, matches, maxRequests);
+      // A blocked buyer may get attributes, but joins no list before they consent.
+      const seesBuyers = updatesOnly && lists.length + listIds.length === 0;
+      const taken = new Set(found.keys().filter((match) => !seesBuyers && found.get(match)?.awaitsConsent));
       const live = new Map(
-        [...found].map(([match, each]) => [match, each && !each.awaitsConsent ? existing(each) : null]),
+        [...found].map(([match, each]) => [match, each && !taken.has(match) ? existing(each) : null]),
       );
-      return Object.assign(live, { taken: new Set(found.keys().filter((match) => found.get(match)?.awaitsConsent)) });
+      return Object.assign(live, { taken });
     },
 
-    write: (_, records) => writeContacts(api, records),
+    write: ({ updatesOnly }, records) => writeContacts(api, records, updatesOnly),
     pollJobs: (_, jobs) => pollImports(api, jobs),
 
     async remove(_, matches) {

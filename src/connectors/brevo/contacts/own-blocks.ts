@@ -1,6 +1,6 @@
 // Brevo ties an order to a contact, and a contact can be mailed unless it is blocked. So an order sync creates an
-// unknown buyer blocked. That block is ours and no opt-out: syncs treat the contact as absent, and the first write that
-// would have created it lifts the block. The result is then the same whichever sync comes first.
+// unknown buyer blocked. That block is ours and no opt-out: syncs that can create contacts treat it as absent, and the
+// first write that would have created it lifts the block. The result is then the same whichever sync comes first.
 import type { Brevo } from "@getbrevo/brevo";
 import { z } from "zod";
 import { DAY_MS } from "../../../time.ts";

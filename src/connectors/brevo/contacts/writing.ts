@@ -19,7 +19,11 @@ const NOT_WORTH_WAITING = 250;
 const READ_BY_ADDRESS = 250;
 
 /** Writes contacts by the routes that take the fewest requests and still give an outcome for each. */
-export async function writeContacts(api: Api, records: WriteRecord[]): Promise<Outcome[] | { jobId: string }> {
+export async function writeContacts(
+  api: Api,
+  records: WriteRecord[],
+  updatesOnly = false,
+): Promise<Outcome[] | { jobId: string }> {
   const bare = records.every(({ values }) => Object.keys(values).every((name) => name === "email"));
   const attributes: Attributes = bare ? new Map() : await attributesOf(api);
   const rows = records.map((record, position) => rowOf(record, position, attributes));
@@ -27,7 +31,9 @@ export async function writeContacts(api: Api, records: WriteRecord[]): Promise<O
   const joining = rows.filter((row) => row.listIds.length > 0 && !row.fault && !records[row.position]?.again);
   await (joining.length > READ_BY_ADDRESS ? noteAllOptOuts(api) : findContacts(api, emailsOf(joining)));
   await guardRows(api, rows);
-  const lifted = await liftOwnBlocks(api, emailsOf(rows.filter(({ fault }) => !fault)));
+  // Only a write that would have created the contact stands for the person's consent.
+  const lift = (emails: string[]) => liftOwnBlocks(api, updatesOnly ? [] : emails);
+  const lifted = await lift(emailsOf(rows.filter(({ fault }) => !fault)));
   for (const row of lifted.size > 0 ? rows : [])
     if (lifted.has(row.email)) Object.assign(row, { known: true, unblocked: true });
 
@@ -58,10 +64,7 @@ export async function writeContacts(api: Api, records: WriteRecord[]): Promise<O
     const { direct, imports } = reserved ? route(creating) : { direct: creating, imports: [] };
     await writeEach(writing, [...single, ...again, ...direct]);
     // An order sync may have created one of them since the check above.
-    await liftOwnBlocks(
-      api,
-      settled.flatMap(([position, { status }]) => (status === "ok" ? (rows[position] as Row).email : [])),
-    );
+    await lift(settled.flatMap(([position, { status }]) => (status === "ok" ? (rows[position] as Row).email : [])));
     // The import starts last, because an error after that would lose its job id.
     if (imports.length > 0) return { jobId: JSON.stringify(await startJob(api, imports, settled)) };
     return settled.sort(([a], [b]) => a - b).map(([, outcome]) => outcome);

@@ -2,6 +2,7 @@
 import { expect, onTestFinished, test } from "vitest";
 import { createHubspotSimulator } from "../../../simulators/hubspot/index.ts";
 import { createStripeSimulator } from "../../../simulators/stripe/index.ts";
+import { adminToken } from "../../support/callers.ts";
 import { call } from "../../support/worker.ts";
 import { audienceOf, connect, connectBrevo, connectPostgres, connectShopify, followRecipe } from "./setup.ts";
 
@@ -134,7 +135,7 @@ test.each(pairs)("%s, then %s: each person is on the list while one of them has 
     const opened = await recipes[name].open([...people, refuser]);
     const { sync, run } = await followRecipe(name, opened.source, brevo, recipes[name].blanks);
     // The simulators all name one account, so each later sync would ask this one what it delivers.
-    onTestFinished(() => call("syncs.delete", { sync }));
+    onTestFinished(() => call("syncs.delete", { sync }, adminToken));
     sides.push({ ...recipes[name], ...opened, people, run });
   }
   const peopleOf = (ability) => [...new Set(sides.flatMap((side) => (side[ability] ? [...side.people] : [])))];

@@ -56,6 +56,7 @@ export function eventStream(api: Api): Stream {
       keyless: true,
       defaultMatchOn: NO_MATCH,
       eventTime: "at",
+      eventName: "event",
       // A request takes 512 KB, and a character up to three bytes.
       batch: { records: 200, bytes: 160_000 },
       fields: async () => fields,

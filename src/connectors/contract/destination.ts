@@ -1,4 +1,4 @@
-import type { z } from "zod";
+import { z } from "zod";
 import type { DataRecord, Field } from "../../records/values.ts";
 import type { Provisioner } from "./provisioner.ts";
 
@@ -7,6 +7,10 @@ export const NO_MATCH = "";
 
 /** The reason for which an event is rejected while the destination has no contact for it. */
 export const NO_CONTACT = "no_contact";
+
+/** Something that whoever approves a plan should know: one sentence, and what follows from it. */
+export const notice = z.object({ summary: z.string(), detail: z.string() });
+export type Notice = z.infer<typeof notice>;
 
 /** The destination half of a sync, with `options` already parsed. */
 export interface Target<Options = unknown> {
@@ -44,6 +48,8 @@ export interface Destination<Options = unknown> {
   keyless?: boolean;
   /** For events that can start automations: the field that says when one happened. */
   eventTime?: string;
+  /** For events: the field that says what happened. */
+  eventName?: string;
   /**
    * For events that need a contact: the matches of those whose contact is known to be missing, in about `maxRequests`
    * at most. The engine rejects them as `NO_CONTACT`, and tries them again for a day.
@@ -80,6 +86,8 @@ export interface Destination<Options = unknown> {
   fields(mapped?: string[]): Promise<Field[] | null>;
   /** Runs when a sync is saved. Throws `invalid_input` if the target cannot work; may return warnings. */
   check?(target: Target<Options>): Promise<string[]>;
+  /** What its writes create in the account beside the records, if at most `mostInserts` of those are new. No I/O. */
+  sideEffects?(target: Target<Options>, mostInserts: number): Notice[];
   /**
    * The live records for `matches`: by key or by a scan, whichever takes fewer requests, and in about `maxRequests`
    * at most. Null means that there is no such record; a match left out of the map was not verified.

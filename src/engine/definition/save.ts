@@ -11,6 +11,7 @@ import { type Revision, syncs } from "../../state/schema/syncs.ts";
 import { isRetired, type Sync, seesSync, unchangedSince } from "../../state/syncs.ts";
 import { callSyncObject } from "../object/client.ts";
 import { keepsSetup } from "./destination.ts";
+import { overlapWarning } from "./overlaps.ts";
 import { nextRunAt } from "./schedule.ts";
 import { settingsOf } from "./settings.ts";
 import { type Validated, validate } from "./validate.ts";
@@ -46,7 +47,12 @@ export async function prepareSave(services: Services, caller: Caller, definition
   const by = actorOf(caller);
   const { status, ...revisions } = place(sync ?? { live: null, draft: null }, validated, by, sync && isRetired(sync));
   const { warning, replacedDraft } = newsOfDraft(sync?.draft, revisions.draft, status, by);
-  const warnings = [...validated.warnings, ...movedLists(sync?.live, validated), ...(warning ? [warning] : [])];
+  const warnings = [
+    ...validated.warnings,
+    ...validated.overlaps.map((each) => overlapWarning(each, caller)),
+    ...movedLists(sync?.live, validated),
+    ...(warning ? [warning] : []),
+  ];
   const saved: Saved = { status, replacedDraft, warnings };
   return { sync, revisions, saved, setup: validated.setup };
 }

@@ -6,10 +6,11 @@ import { isoInstant } from "../../records/dates.ts";
 import type { Services } from "../../services.ts";
 import type { Connection } from "../../state/connections.ts";
 import { type Definition, unapprovedOf } from "../../state/definition.ts";
-import type { Revision } from "../../state/schema/syncs.ts";
+import type { Overlap, Revision } from "../../state/schema/syncs.ts";
 import { newestRevision, type Sync } from "../../state/syncs.ts";
 import { keepsSetup, type Setup } from "./destination.ts";
 import { checkFieldRules } from "./field-rules.ts";
+import { findOverlaps } from "./overlaps.ts";
 import { type Pipeline, withPipeline } from "./pipeline.ts";
 import { checkSchedule, checkTimezone } from "./schedule.ts";
 
@@ -20,6 +21,7 @@ export interface Validated {
   revision: Revision;
   setup: Setup;
   warnings: string[];
+  overlaps: Overlap[];
   /** Whether the time zone shapes what is delivered, and not only when. */
   zoneMatters: boolean;
 }
@@ -60,7 +62,8 @@ export async function validate(
         );
         const revision = { id: services.newId("rev"), ...pipeline.revision, definition, starts };
         const zoneMatters = pipeline.mapper.usesTimezone || since !== undefined || pipeline.model.asOf !== undefined;
-        return { revision, setup, warnings: [...warnings], zoneMatters };
+        const overlaps = await findOverlaps(services, connections, pipeline);
+        return { revision, setup, warnings: [...warnings], overlaps, zoneMatters };
       },
     );
   const live = sync?.live;

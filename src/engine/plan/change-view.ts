@@ -25,5 +25,6 @@ export function changeView({ target }: Pipeline, change: Change, destination: Fa
     formerMatch: formerMatches(change.candidate)[0],
     before: valuesAt((change.action === "write" && change.renameFrom) || record.match),
     after: record.json === "" ? undefined : plainValues(change.action === "write" ? change.values : record.values),
+    joins: (change.action === "write" && change.op === "update" && change.join.length > 0) || undefined,
   };
 }

@@ -4,6 +4,7 @@ import type { Services } from "../../services.ts";
 import { insertPlan, type NewPlan, newPlan } from "../../state/plans.ts";
 import type { HoldKind } from "../../state/schema/syncs.ts";
 import { newestRevision, requireUnretired } from "../../state/syncs.ts";
+import { findOverlaps } from "../definition/overlaps.ts";
 import { wasOld } from "../diff/appending.ts";
 import { type Change, opOf, type RecordChange } from "../diff/change.ts";
 import { type DiffContext, loadSnapshot, type Snapshot, withDiffContext } from "../diff/context.ts";
@@ -64,7 +65,7 @@ function planAgain(services: Services, store: Store, snapshot: Snapshot, kind: H
 async function planWindow(
   services: Services,
   context: DiffContext,
-  { sync, cursors }: Snapshot,
+  { sync, cursors, connections }: Snapshot,
   request: DryRunRequest,
 ): Promise<{ plan: NewPlan; sample: ChangeView[] }> {
   const { pipeline, state } = context;
@@ -80,10 +81,16 @@ async function planWindow(
   const isOldEvent = (change: RecordChange) =>
     change.action === "write" && wasOld(change.candidate.record, pipeline, services.now());
   const foreseen = isDraft ? [] : foreseeHolds(context, prediction, sync.syncedAt === null, services.now());
-  const willHold = foreseen.length > 0 ? foreseen : undefined;
+  const findings = findingsOf(prediction, pipeline.destination.keyless);
+  const { insert, update } = findings.counts;
+  // The approval of a draft also covers the records that its plan did not read.
+  const mostInserts = isDraft && !window.wholeSource ? (size ?? Infinity) : insert;
+  const writes = isDraft || insert + update > 0;
   const facts = {
-    ...findingsOf(prediction, pipeline.destination.keyless),
-    willHold,
+    ...findings,
+    willHold: unlessEmpty(foreseen),
+    sideEffects: writes ? unlessEmpty(pipeline.destination.sideEffects?.(pipeline.target, mostInserts)) : undefined,
+    overlaps: isDraft ? unlessEmpty(await findOverlaps(services, connections, pipeline)) : undefined,
     unblocked: prediction.unblocked || undefined,
     oldEvents: prediction.records.filter(isOldEvent).length || undefined,
     records,
@@ -102,6 +109,8 @@ async function planWindow(
     sample: sampleOf(changes).map((change) => changeView(pipeline, change, prediction.before)),
   };
 }
+
+const unlessEmpty = <T>(items: T[] = []) => (items.length > 0 ? items : undefined);
 
 /** One change of each kind says more than the first three would. */
 function sampleOf(changes: Change[]): Change[] {

@@ -139,13 +139,22 @@ export function countChanges(changes: Change[]) {
 
 type Findings = Pick<
   PlanFacts,
-  "counts" | "rejectedBy" | "invalidBy" | "fields" | "unverified" | "collisions" | "cleared" | "spared"
+  | "counts"
+  | "rejectedBy"
+  | "invalidBy"
+  | "fields"
+  | "unverified"
+  | "collisions"
+  | "cleared"
+  | "spared"
+  | "joins"
+  | "additive"
 >;
 
 export function findingsOf({ records, absences, leaves, before, collisions }: Prediction, keyless = false): Findings {
   const [rejected, invalid]: [string[], string[]] = [[], []];
   const fields = new Map<string, FieldCounts>();
-  let [unverified, cleared] = [0, 0];
+  let [unverified, cleared, joins, additive] = [0, 0, 0, 0];
   for (const change of records) {
     const reason = opOf(change) === "rejected" ? reasonOf(change) : undefined;
     if (reason) rejected.push(reason);
@@ -157,13 +166,17 @@ export function findingsOf({ records, absences, leaves, before, collisions }: Pr
     if (!change.verified && !keyless) unverified++;
     // Where the destination was not asked, any value of a record that it has may be changed or cleared.
     const present = change.op === "insert" ? {} : before.get(change.renameFrom ?? change.match)?.values;
+    let replaces = false;
     for (const name in change.values) {
       const effect = effectOn(change.values[name], present?.[name], present !== undefined);
       if (!effect) continue;
       const counts = fields.get(name) ?? (fields.set(name, {}).get(name) as FieldCounts);
       counts[effect] = (counts[effect] ?? 0) + 1;
       if (effect === "cleared") cleared++;
+      replaces ||= effect !== "set";
     }
+    if (change.join.length > 0) joins++;
+    if (change.op === "update" && present && !replaces) additive++;
   }
   return {
     counts: countChanges([...records, ...absences, ...leaves]),
@@ -173,6 +186,8 @@ export function findingsOf({ records, absences, leaves, before, collisions }: Pr
     unverified,
     collisions: collisions || undefined,
     cleared: cleared || undefined,
+    joins: joins || undefined,
+    additive: additive || undefined,
     spared: absences.filter(({ action }) => action === "keep").length || undefined,
   };
 }

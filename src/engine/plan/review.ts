@@ -7,6 +7,7 @@ import { candidatesOf } from "../diff/candidates.ts";
 import type { Op } from "../diff/change.ts";
 import { type DiffContext, loadSnapshot, type Snapshot, withDiffContext } from "../diff/context.ts";
 import { diff, type Subject } from "../diff/diff.ts";
+import { isFiltered, managesLists } from "../diff/exits.ts";
 import { gatherFacts, lookUpDestination } from "../diff/facts.ts";
 import { mapRecords } from "../diff/record.ts";
 import { IN_SOURCE, LEFT_SOURCE, orphanOf, type Row, sourceKeyOf } from "../ledger/row.ts";
@@ -23,7 +24,10 @@ import { diffHeldRemovals } from "./held-removals.ts";
 import { Listing, PAGE_SIZE, type ReviewRequest } from "./listing.ts";
 import { countChanges } from "./predict.ts";
 
-export type Review = Pick<ReviewView, "changes" | "matching" | "drifted" | "outdated" | "counts" | "listsOnly"> & {
+export type Review = Pick<
+  ReviewView,
+  "changes" | "matching" | "drifted" | "outdated" | "counts" | "listsOnly" | "leavesLists"
+> & {
   digest?: string;
 };
 
@@ -43,6 +47,7 @@ export async function review(
 ): Promise<Review> {
   const snapshot = await loadSnapshot(services, plan.syncId);
   return withDiffContext(services, store, snapshot, { ...revision, asOf: plan.facts.asOf }, async (context) => {
+    const { pipeline } = context;
     const listing = new Listing<Item>(request);
     const add = (item: Item) => listing.add(opOfItem(item), item, () => textOf(item.subject, request.mask));
     const found =
@@ -53,7 +58,8 @@ export async function review(
       ...found,
       changes: await viewsOf(context, plan, await withValues(context, listing.page())),
       matching: listing.matching,
-      listsOnly: context.pipeline.destination.lists?.only,
+      listsOnly: pipeline.destination.lists?.only,
+      leavesLists: managesLists(pipeline) && pipeline.lists.length > 0 && isFiltered(pipeline),
     };
   });
 }

@@ -34,7 +34,7 @@ const planSteps: Record<PlanView["status"], string> = {
 
 export function presentPlan(state: PlanState, origin: string, now: number): PlanView {
   const { plan, sync } = state;
-  const { records: _, resolution: __, ...facts } = plan.facts;
+  const { records: _, resolution: __, overlaps: ___, ...facts } = plan.facts;
   const status = statusOf(state, now);
   const decision = decisionOn(state);
   const refusal = status === "stale" ? (refusalOf(state, now)?.toJSON() ?? plan.refusal ?? undefined) : undefined;

@@ -1,6 +1,7 @@
 // What callers see of a sync's state. Times are ISO 8601 strings.
 
 import { z } from "zod";
+import { notice } from "../../connectors/contract/destination.ts";
 import { creation } from "../../connectors/contract/provisioner.ts";
 import { errorView } from "../../errors.ts";
 import { actorView } from "../../security/caller.ts";
@@ -100,6 +101,12 @@ export const planView = z.object({
   oldEvents: count.optional(),
   /** How many of its inserts are buyers who were blocked until they consent. They become mailable. */
   unblocked: count.optional(),
+  /** How many of its writes put a record on a list. */
+  joins: count.optional(),
+  /** How many of its updates replace no value, since they only fill empty fields or join lists. */
+  additive: count.optional(),
+  /** What its writes create at the destination beside the records. */
+  sideEffects: z.array(notice).optional(),
   /** Counted as inserts or updates from the ledger alone, since the destination could not be asked in time. */
   unverified: count,
   /** Source records that match the same destination record as another. The later change wins. */
@@ -147,6 +154,8 @@ export const changeView = z.object({
   /** What the destination holds now in the mapped fields. Absent if it has no such record, or was not asked. */
   before: values.optional(),
   after: values.optional(),
+  /** This update puts it on the sync's lists. */
+  joins: z.boolean().optional(),
   /** Why it is rejected or skipped. */
   reason: z.string().optional(),
   /** It changed after the plan was made, and an apply would leave it for the next run. */
@@ -181,6 +190,10 @@ export const reviewView = z.object({
   counts: planCounts,
   /** The destination keeps nothing but a list's members, so a mirror takes records off the list and deletes none. */
   listsOnly: z.boolean().optional(),
+  /** A record that stops passing the filter is taken off the sync's lists. */
+  leavesLists: z.boolean().optional(),
+  /** The other live syncs that write the same fields, or send the same events. */
+  overlaps: z.array(notice).optional(),
   /** Once it is applied: one page of the writes that it counted and the apply did not make. */
   notDone: shortfallsView.optional(),
   /** A system could not be read, so nothing was checked. The page offers no approval. */

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { queriesUsedBy } from "../../connections/named-queries.ts";
+import { describeOverlap } from "../../engine/definition/overlaps.ts";
 import { callSyncObject } from "../../engine/object/client.ts";
 import { followRun } from "../../engine/object/follow.ts";
 import { maskOf, maskRecord } from "../../engine/status/masking.ts";
@@ -55,6 +56,7 @@ export const plansReview = defineOperation({
       lists: resolution?.lists,
       replaces: revision === sync.draft && sync.live ? resolvedDefinition(sync.live) : undefined,
       queries: revision && (await queriesUsedBy(services, connections, revision.definition)),
+      overlaps: plan.facts.overlaps?.map((each) => describeOverlap(each, caller)),
       changes: [],
       matching: 0,
       drifted: 0,

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { overlapWarning } from "../../engine/definition/overlaps.ts";
 import { callSyncObject } from "../../engine/object/client.ts";
 import { rejectionError, statusOf } from "../../engine/plan/status.ts";
 import { announcePlan } from "../../engine/status/announce.ts";
@@ -31,7 +32,7 @@ export const syncsDryRun = defineOperation({
     held: z.enum(holdKinds).optional().describe("Plan these held changes instead"),
     deletes: z.boolean().optional().describe("Same as held: deletes"),
   }),
-  output: planView.extend({ sample: z.array(changeView) }),
+  output: planView.extend({ warnings: z.array(z.string()).optional(), sample: z.array(changeView) }),
   async handler({ sync: name, deletes, ...given }, { services, caller, origin }) {
     const request = { ...given, held: given.held ?? (deletes ? ("deletes" as const) : undefined) };
     const sync = await requireSync(services, caller, name);
@@ -49,6 +50,11 @@ export const syncsDryRun = defineOperation({
     );
     if (view.status === "pending") await announcePlan(services, state, replaced?.plan);
     const mask = await maskOf(services, revisionById(state.sync, state.plan.revisionId) ?? sync.live);
-    return { ...view, sample: sample.map((change) => shortenedChange(maskRecord(change, mask), SAMPLE_CHARACTERS)) };
+    const warnings = state.plan.facts.overlaps?.map((each) => overlapWarning(each, caller));
+    return {
+      ...view,
+      warnings,
+      sample: sample.map((change) => shortenedChange(maskRecord(change, mask), SAMPLE_CHARACTERS)),
+    };
   },
 });

@@ -1,5 +1,6 @@
 import { sql } from "drizzle-orm";
 import { index, integer, sqliteTable, text, uniqueIndex } from "drizzle-orm/sqlite-core";
+import type { Notice } from "../../connectors/contract/destination.ts";
 import type { Creation } from "../../connectors/contract/provisioner.ts";
 import type { PublicError } from "../../errors.ts";
 import type { Actor } from "../../security/caller.ts";
@@ -143,6 +144,14 @@ export interface PlanFacts {
   oldEvents?: number;
   /** How many of its inserts are buyers who were blocked until they consent, and become mailable. */
   unblocked?: number;
+  /** How many of its writes put a record on a list. */
+  joins?: number;
+  /** How many of its updates replace no value, since they only fill empty fields or join lists. */
+  additive?: number;
+  /** What its writes create at the destination beside the records. */
+  sideEffects?: Notice[];
+  /** For a draft: the live syncs that write the same. */
+  overlaps?: Overlap[];
   unverified: number;
   collisions?: number;
   cleared?: number;
@@ -153,6 +162,16 @@ export interface PlanFacts {
   /** For a draft: what its apply creates first, and what its names stand for. */
   creates?: Creation[];
   resolution?: Resolution;
+}
+
+/** Another live sync that writes the same fields, or sends the same events. */
+export interface Overlap {
+  sync: string;
+  /** Those that it uses, which decide who may learn its name. */
+  connections: string[];
+  kind: "fields" | "events";
+  /** Empty for events whose names only the records tell. */
+  names: string[];
 }
 
 /** `draft`: its apply makes the draft live. `window`: the next records of a live sync. Any other: held changes. */

@@ -5,11 +5,12 @@ import { type RecordQuery, RecordSearch } from "../approval/search.tsx";
 import { Badge } from "../design/parts.tsx";
 import { FieldChanges, Text } from "../design/value.tsx";
 
-function remarksOn({ op, key, before, after, reason, formerMatch }: ChangeView): string[] {
+function remarksOn({ op, key, before, after, reason, formerMatch, joins }: ChangeView): string[] {
   const showsFormer = Object.values(before ?? {}).includes(formerMatch);
   const remarks = [
     reason && (op === "skipped" ? explainSkip : explainReason)(reason),
     reason?.startsWith("duplicate_key") && `The key that they share is ${key}.`,
+    op === "update" && joins && "It joins the sync's lists.",
     op === "rejected" && after && "Its opt-out is sent all the same.",
     op === "delete" && key === "" && "Its source record now has another address, and this one is left over.",
     formerMatch && !showsFormer && `It was delivered as ${formerMatch} before.`,

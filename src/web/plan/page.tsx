@@ -87,7 +87,9 @@ export function PlanPage({ review, sync, query, alert, note, rejected, lists }: 
           link={readable ? (op) => link({ op, page: undefined }) : undefined}
         />
       )}
-      {open && <Risks title={pending ? "Before you approve" : "What applying it does"} risks={planRisks(review)} />}
+      {open && (
+        <Risks title={pending ? "Before you approve" : "What applying it does"} risks={planRisks(review, lists)} />
+      )}
       {(open || run) && <Creations plan={plan} connection={review.destination.connection} />}
       {open && definition && replaces && <Differences live={replaces} draft={definition} lists={lists} />}
       {definition && <ModelCard definition={definition} asOf={plan.asOf} />}

@@ -6,7 +6,7 @@ import type { PlanView, ReviewView } from "../../engine/status/views.ts";
 import { listed, number, percent, plural } from "../../wording.ts";
 import type { Risk } from "../approval/parts.tsx";
 import type { Tone } from "../design/parts.tsx";
-import { scheduleText } from "../syncs/definition-text.ts";
+import { type ListNames, listsText, scheduleText } from "../syncs/definition-text.ts";
 import { accountName, capitalised, connectorTitle } from "../words.ts";
 
 export const planStatuses: Record<PlanView["status"], [Tone, string]> = {
@@ -81,7 +81,7 @@ export function effectOf(review: ReviewView): string {
 const mayLeaveDeletes = ({ plan, definition }: ReviewView) =>
   plan.kind === "renames" && (!definition || settingsOf(definition).mode === "mirror");
 
-function laterRuns({ plan, definition, listsOnly }: ReviewView): Risk[] {
+function laterRuns({ plan, definition, listsOnly, leavesLists }: ReviewView, onLists: string): Risk[] {
   if (plan.kind !== "draft" || !definition) return [];
   if (definition.once) {
     const detail =
@@ -99,13 +99,15 @@ function laterRuns({ plan, definition, listsOnly }: ReviewView): Risk[] {
     },
   ];
   const { mode, deleteShare, deleteCount, leaveShare } = settingsOf(definition);
-  if (mode === "mirror" && listsOnly) {
+  if (leavesLists || (mode === "mirror" && listsOnly)) {
+    const cause = leavesLists ? "no longer matches the sync's conditions" : "leaves the source";
     risks.push({
       tone: "warn",
-      title: "Later runs can take records off the list.",
-      detail: `That happens once a record leaves the source. You are asked first only if it would take over ${percent(leaveShare)} of them, and more than ${LEAST_HELD}, within a day.`,
+      title: `Later runs take records off ${onLists}.`,
+      detail: `That happens once a record ${cause}. You are asked first only if it would take over ${percent(leaveShare)} of them, and more than ${LEAST_HELD}, within a day.`,
     });
-  } else if (mode === "mirror") {
+  }
+  if (mode === "mirror" && !listsOnly) {
     const limit = `${percent(deleteShare)} of its records, and more than ${number(deleteCount)}, within a day`;
     risks.push({
       tone: "danger",
@@ -116,9 +118,11 @@ function laterRuns({ plan, definition, listsOnly }: ReviewView): Risk[] {
   return risks;
 }
 
-export function planRisks(review: ReviewView): Risk[] {
+export function planRisks(review: ReviewView, lists: ListNames): Risk[] {
   const { plan, counts, drifted } = review;
-  const { cleared = 0, collisions = 0, unverified } = plan;
+  const { cleared = 0, collisions = 0, joins = 0, additive = 0, unverified } = plan;
+  const overwritten = counts.update - additive;
+  const onLists = listsText(review.definition, lists);
   const spared = plan.kind === "deletes" ? counts.skipped : (plan.spared ?? 0);
   const there = connectorTitle(review.destination.connector);
   const records = (count: number) => plural(count, "record");
@@ -183,10 +187,11 @@ export function planRisks(review: ReviewView): Risk[] {
       `${plural(cleared, "field")} will be cleared.`,
       `The source is empty where ${there} has a value.${plan.kind === "clears" ? " Countersign keeps no copy of the old values." : ""}`,
     ],
+    [joins > 0, "info", `${records(joins)} will be put on ${onLists}.`, ""],
     [
-      counts.update > 0 && plan.kind !== "clears",
+      overwritten > 0 && plan.kind !== "clears",
       "info",
-      `${records(counts.update)} will be overwritten.`,
+      `${records(overwritten)} will be overwritten.`,
       "Only in the mapped fields. Countersign keeps no copy of the old values.",
     ],
     [
@@ -236,5 +241,8 @@ export function planRisks(review: ReviewView): Risk[] {
     ],
   ];
   const found = candidates.filter(([applies]) => applies).map(([, tone, title, detail]) => ({ tone, title, detail }));
-  return [...laterRuns(review), ...found];
+  const notices = [...(review.overlaps ?? []), ...(plan.sideEffects ?? [])].map(
+    ({ summary, detail }): Risk => ({ tone: "warn", title: summary, detail }),
+  );
+  return [...laterRuns(review, onLists), ...notices, ...found];
 }

@@ -61,6 +61,13 @@ function optionFacts(given: Record<string, unknown>, lists: ListNames): Record<s
   return Object.fromEntries([...facts].map(([label, texts]) => [label, texts.join(", ") || "None"]));
 }
 
+/** Such as: the list “Win-back”. */
+export function listsText(definition: Definition | undefined, lists: ListNames): string {
+  const given = Object.keys(lists.options ?? {}).flatMap((name) => definition?.destination.options?.[name] ?? []);
+  const names = given.map((each) => (typeof each === "string" ? quoted(each) : listText(each, lists)));
+  return names.length === 0 ? "the sync's lists" : `the ${names.length === 1 ? "list" : "lists"} ${listed(names)}`;
+}
+
 const above = (share: number | undefined) =>
   share !== undefined && `Above ${number(share * 100)}% of the records a day`;
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { desktop, hostile, inspect, phone, useConsole } from "../../support/console.ts";
+import { desktop, hostile, inspect, phone, textOf, useConsole } from "../../support/console.ts";
 
 const site = useConsole();
 
@@ -69,4 +69,43 @@ test("a plan's page and the sync's put the model into sentences, and show how a 
     await page.goto(`/plans/${(await shop.plan()).planId}`);
     expect(await page.locator("#differences").textContent()).toMatch(/Related recent.*90 days ago.*60 days ago/);
   }
+});
+
+test("the pages of orders and then of a list say who is created, who joins and leaves, and who becomes mailable", async () => {
+  const at = { value: "2026-01-01T00:00:00Z" };
+  const products = { value: [{ productId: "tea", price: 1, quantity: 1 }] };
+  const shop = await site.draft({
+    rows: 4,
+    destination: { connection: "brevo", stream: "orders" },
+    mapping: { id: "id", email: "email", status: "last_name", amount: "id", createdAt: at, updatedAt: at, products },
+  });
+  for (const id of [1, 2]) site.brevo.addContact({ email: shop.address(id) });
+  const { planId } = await shop.plan();
+  const page = await site.open(desktop, `/plans/${planId}`);
+  expect(await textOf(page)).toContain("A buyer who is not a contact yet is created as a blocked contact.");
+  await inspect(page, "plan-orders");
+  await page.click("[name=decision][value=approve]");
+  await site.local.call("syncs.apply", { planId, waitSeconds: 30 });
+
+  const other = await site.draft({ rows: 1, mapping: { email: "email", LASTNAME: "last_name" } });
+  const { planId: otherPlan, approvalUrl } = await other.plan();
+  await page.goto(approvalUrl);
+  await page.click("[name=decision][value=approve]");
+  await site.local.call("syncs.apply", { planId: otherPlan, waitSeconds: 30 });
+  await site.local.call("syncs.save", {
+    name: "friends",
+    source: { ...shop.definition.source, where: [{ field: "id", op: "lt", value: 9 }] },
+    destination: { connection: "brevo", stream: "contacts", options: { lists: ["Friends"] }, create: true },
+    mapping: { email: "email", LASTNAME: "last_name" },
+  });
+  await page.goto((await site.local.call("syncs.dryRun", { sync: "friends" })).approvalUrl);
+  const text = await textOf(page);
+  expect(text).toContain("2 blocked buyers will become mailable.");
+  expect(text).toContain("4 records will be put on the list “Friends”.");
+  expect(text).toContain(
+    "Later runs take records off the list “Friends”. That happens once a record no longer matches",
+  );
+  expect(text).toContain(`The live sync “${other.name}” also writes LASTNAME.`);
+  expect(text).not.toContain("overwritten");
+  await inspect(page, "plan-list");
 });

@@ -6,6 +6,7 @@ import { type Attributes, attributesOf, fieldOf } from "../attributes.ts";
 import { idToCome, listName, listsByName } from "../list-options.ts";
 import { leaveList, resolveLists } from "../lists.ts";
 import { attributeProvisioner } from "../new-attributes.ts";
+import { ofContacts } from "../side-effects.ts";
 import { type Contact, contactPath, optOutsOf, recordOf } from "./contact.ts";
 import { findContacts } from "./finding.ts";
 import { pollImports } from "./polling.ts";
@@ -46,6 +47,7 @@ export function contactDestination(api: Api): Destination<z.infer<typeof options
       }),
     },
     provisioner: attributeProvisioner(api),
+    sideEffects: ofContacts,
 
     async fields() {
       const writable = [...(await attributesOf(api)).values()].filter((each) => each.writable);

@@ -4,7 +4,7 @@ import type { Row } from "./row.ts";
  * An import is one request, but polling it uses a scarce hourly allowance and takes seconds. Up to this many direct
  * requests finish sooner than an import.
  */
-const DIRECT_REQUESTS = 25;
+export const DIRECT_REQUESTS = 25;
 /** A further import for the same batch takes three requests and a wait, so a smaller group is written directly. */
 const SMALLEST_FOLLOW_UP = 10;
 

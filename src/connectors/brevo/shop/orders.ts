@@ -10,6 +10,7 @@ import { findContacts } from "../contacts/finding.ts";
 import { createBuyer, liftOwnBlocks } from "../contacts/own-blocks.ts";
 import { sinceIn } from "../paging.ts";
 import { streamOf } from "../resources.ts";
+import { ofOrders } from "../side-effects.ts";
 import { writeValid } from "./batches.ts";
 
 /**
@@ -126,6 +127,7 @@ function orderDestination(api: Api): Destination<Options> {
     matchOn: ["id"],
     batch: { records: 1000, bytes: 3_000_000 },
     fields: async () => writable,
+    sideEffects: ofOrders,
     write: (target, records) =>
       writeValid(order, records, async (orders) => {
         const admitted = await admitBuyers(api, orders, target.options);

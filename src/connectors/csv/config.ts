@@ -29,6 +29,10 @@ export const csvConfig = z.strictObject({
     .max(100)
     .meta({ title: "Header row", description: "Its number, if it is not found, or 0 for none" })
     .optional(),
+  totalsRows: z
+    .enum(["skip", "keep"])
+    .meta({ title: "Rows of totals", description: "If a row could be either totals or a record" })
+    .optional(),
   decimal: z.enum([".", ","]).meta({ title: "Decimal mark", description: "If the file leaves it open" }).optional(),
   dateOrder: z.enum(["DMY", "MDY"]).meta({ title: "Date order", description: "If the file leaves it open" }).optional(),
 });

@@ -1,5 +1,4 @@
 import Papa from "papaparse";
-import { readNumber } from "../../records/numbers.ts";
 
 const DELIMITERS = [",", ";", "\t", "|"];
 const ROWS_COMPARED = 200;
@@ -13,17 +12,13 @@ export interface Dialect {
 export const isBlank = (row: string[]) => row.every((cell) => cell === "");
 
 /** The fence around a table that was copied from a chat or a README. */
-export const isFence = (row: string[]) => row.length === 1 && row[0]?.startsWith("```") === true;
+const isFence = (row: string[]) => row.length === 1 && row[0]?.startsWith("```") === true;
 
 /** Excel's line that names the delimiter. */
-export const isSeparatorLine = (row: string[]) => /^sep=/i.test(row[0] ?? "") && /^sep=.?$/i.test(row.join(""));
+const isSeparatorLine = (row: string[]) => /^sep=/i.test(row[0] ?? "") && /^sep=.?$/i.test(row.join(""));
 
-/** A spreadsheet's row of sums: a label, then only numbers and gaps. Asked only of a file's last row. */
-export function isTotals(row: string[]): boolean {
-  const [label = "", ...sums] = row.filter((cell) => cell !== "");
-  const labelled = /^((grand |sub)?total[es]?|sum|summe|gesamt|somme|totaal):?$/i.test(label);
-  return labelled && row.includes("") && sums.every((cell) => readNumber(cell, ".") ?? readNumber(cell, ","));
-}
+/** A row that holds nothing of the table. */
+export const isFiller = (row: string[]) => isBlank(row) || isFence(row) || isSeparatorLine(row);
 
 /** Uses Excel's `sep=;` line if there is one, and otherwise the delimiter that gives the most rows of equal width. */
 export function dialectOf(sample: string, stated: string | undefined): Dialect {

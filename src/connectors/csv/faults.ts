@@ -48,6 +48,24 @@ export const faults = {
       `row ${row} has more cells than the header, so its values cannot be told apart.`,
       "Put quotes around values that contain the delimiter, or set the connection's headerRow or delimiter.",
     ),
+  unclearTotals: (row: number) =>
+    misconfigured(
+      "unclear_totals",
+      `row ${row} could be a row of totals or a record.`,
+      'Set the connection\'s totalsRows to "skip" if it holds totals, or to "keep" if every row is a record.',
+    ),
+  otherHeader: (row: number) =>
+    misconfigured(
+      "second_header",
+      `row ${row} looks like a second header, with other columns or another order than the first.`,
+      "If files were pasted together, give them the same columns in the same order, or make a connection for each.",
+    ),
+  otherTitle: (row: number) =>
+    misconfigured(
+      "second_title",
+      `row ${row} comes just before a repeated header, and could be a title or a record.`,
+      "Remove the titles and headers from the middle of the file.",
+    ),
   noColumn: (name: string) =>
     misconfigured(
       "missing_column",

@@ -1,7 +1,7 @@
 // Which row is the header, and what its cells are called.
 import { readTime } from "../../records/dates.ts";
 import { numbersIn } from "../../records/numbers.ts";
-import { isBlank, isFence, isSeparatorLine } from "./dialect.ts";
+import { isBlank, isFiller } from "./dialect.ts";
 
 const MOST_TITLE_ROWS = 20;
 const ROWS_COMPARED = 5;
@@ -11,7 +11,7 @@ type Numbered = [index: number, row: string[]];
 
 /** Passes over blank rows and titles. A title fills one cell, or ends short of a row of names that follows it. */
 export function headerIndex(rows: string[][]): number {
-  const top = [...rows.entries()].filter(([, row]) => !isBlank(row) && !isFence(row) && !isSeparatorLine(row));
+  const top = [...rows.entries()].filter(([, row]) => !isFiller(row));
   const several = (row: string[]) => row.filter((cell) => cell !== "").length > 1;
   const candidates = top.slice(0, MOST_TITLE_ROWS).filter(([, row]) => several(row));
   const [index, first] = candidates[0] ?? top[0] ?? [-1, []];
@@ -21,7 +21,8 @@ export function headerIndex(rows: string[][]): number {
   return wider?.[1].every(looksLikeName) ? wider[0] : index;
 }
 
-const reach = (row: string[]) => row.findLastIndex((cell) => cell !== "");
+/** The index of a row's last cell that is filled. */
+export const reach = (row: string[]) => row.findLastIndex((cell) => cell !== "");
 
 /**
  * Details such as `Exported,2024-01-31` are as wide as a table of two columns. Any one sign that a later row is the
@@ -62,7 +63,7 @@ function shapeBelow(rows: string[][], column: number): string | undefined {
 }
 
 /** What a value is like, or undefined for words. A year is apart from other numbers, since it often heads a column. */
-function shapeOf(cell: string): string | undefined {
+export function shapeOf(cell: string): string | undefined {
   if (cell.length > 320) return undefined;
   if (/^[^\s@]+@[^\s@]+\.\w+$/.test(cell)) return "address";
   if (/^(19|20)\d\d$/.test(cell)) return "year";

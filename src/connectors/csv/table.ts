@@ -1,13 +1,15 @@
 import Papa from "papaparse";
 import { type DataRecord, WRITTEN } from "../../records/values.ts";
 import type { Host } from "../contract/connector.ts";
+import { headerTest, recordTest } from "./body.ts";
 import { type Column, describeColumns } from "./columns.ts";
 import type { CsvConfig } from "./config.ts";
 import { withConventions } from "./conventions.ts";
-import { type Dialect, dialectOf, isBlank, isFence, isSeparatorLine, isTotals, withPlainQuotes } from "./dialect.ts";
+import { type Dialect, dialectOf, isBlank, isFiller, withPlainQuotes } from "./dialect.ts";
 import { download } from "./download.ts";
 import { faults } from "./faults.ts";
 import { columnName, headerIndex, isRecord } from "./header.ts";
+import { labelIn } from "./totals.ts";
 
 /** The layout is judged from exactly this much text, so it does not depend on how the network divides the file. */
 const SAMPLE_CHARACTERS = 262_144;
@@ -81,15 +83,17 @@ async function tableOf(text: AsyncGenerator<string>, config: CsvConfig, host: Ho
     : Array.from({ length: widest() }, (_, index) => columnName("", index));
   if (isBlank(header)) throw host.error(faults.empty);
   if (header.length > MAX_COLUMNS) throw host.error(faults.tooLarge(`the file has over ${MAX_COLUMNS} columns`));
-  const repeatsHeader = (row: string[]) => header.every((cell, index) => cell === row[index]);
-  const isData = (row: string[]) => !isBlank(row) && !isFence(row) && !isSeparatorLine(row) && !repeatsHeader(row);
-  const body = top.slice(headerAt + 1).filter(isData);
+  const asHeader = headerTest(header);
+  const below = top.slice(headerAt + 1).filter((row) => !isFiller(row) && !asHeader(row));
+  const body = below.filter((row) => labelIn(row) === undefined);
   if (config.headerRow === undefined && isRecord(header, body)) throw host.error(faults.noHeader(headerAt + 1));
   const described = await withConventions(host, (conventions) =>
     describeColumns(header.map(columnName), body, dialect.delimiter, config, conventions),
   );
-  const used = [...described.entries()].filter(([index]) => header[index] || body.some((row) => row[index]));
+  const used = [...described.entries()].filter(([index]) => header[index] || below.some((row) => row[index]));
   const width = header.findLastIndex((cell) => cell !== "") + 1;
+  const titles = top.slice(0, Math.max(headerAt, 0));
+  const isData = recordTest({ titles, header, columns: described, sample: body }, config, host);
 
   const batches = parse(start, text, dialect, host);
   let waiting: Row[] = [];
@@ -98,7 +102,7 @@ async function tableOf(text: AsyncGenerator<string>, config: CsvConfig, host: Ho
 
   function admit({ rows, first, unterminated }: Batch): void {
     for (const [index, row] of rows.entries()) {
-      if (first + index <= headerAt + 1 || !isData(row)) continue;
+      if (first + index <= headerAt + 1 || !isData(row, first + index)) continue;
       const spills = row.length > header.length && !isBlank(row.slice(header.length));
       if (spills) throw host.error(faults.tooWide(first + index));
       if (row.length < width && unterminated && !hasShortRows) throw host.error(faults.cutOff);
@@ -116,7 +120,6 @@ async function tableOf(text: AsyncGenerator<string>, config: CsvConfig, host: Ho
         const batch = await batches.next();
         if (batch.done) finished = true;
         else admit(batch.value);
-        if (finished && isTotals(waiting.at(-1)?.cells ?? [])) waiting.pop();
         characters += batch.value?.characters ?? 0;
       }
       const rows = waiting.slice(0, wanted);

@@ -18,7 +18,11 @@ const nameOf = (cell: string, index: number) => columnName(cell.replace(/^"(.*)"
 export function headerTest(header: string[]): (row: string[]) => "same" | "other" | undefined {
   const names = header.map(nameOf);
   const words = new Set(names.filter((name, index) => header[index] && /\p{L}/u.test(name)));
-  const isName = (cell: string, index: number) => words.has(nameOf(cell, index));
+  const starts = new Set([...words].map((name) => name.slice(0, 2)));
+  // The first two characters rule out nearly every value, at a fraction of the cost.
+  const mayBeName = (cell: string) =>
+    cell[0] === '"' || starts.has(cell.slice(0, 2).toLowerCase()) || /^.?[\s_-]/.test(cell);
+  const isName = (cell: string, index: number) => mayBeName(cell) && words.has(nameOf(cell, index));
   return (row) => {
     if (row[0] !== header[0] && !row.slice(0, FIRST_CELLS).some(isName)) return undefined;
     if (reach(row) === reach(header) && names.every((name, index) => name === nameOf(row[index] ?? "", index)))

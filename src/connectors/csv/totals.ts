@@ -10,6 +10,8 @@ const SURE_LABEL = new RegExp(
   "i",
 );
 const WITHIN_LABEL = new RegExp(`(?:^|\\s)(?:sub)?(?:${WORD})(?:$|[\\s:])`, "i");
+/** A quick test, since every row is asked. */
+const IN_EVERY_LABEL = /tota|s[uo]m|gesamt/i;
 /** No record has a word in a column whose values all have one of these shapes. */
 const STRICT_SHAPES = ["address", "number", "year", "date", "hexadecimal"];
 const SHAPES_COMPARED = 50;
@@ -35,16 +37,19 @@ const isFigure = (cell: string) => cell === "" || cell === "-" || numbersIn(cell
 export function labelIn(row: string[]): number | undefined {
   const at = row.findIndex((cell) => cell !== "");
   const label = row[at] ?? "";
+  if (!IN_EVERY_LABEL.test(label)) return undefined;
   return (WITHIN_LABEL.test(label) || SURE_LABEL.test(label)) && row.slice(at + 1).every(isFigure) ? at : undefined;
 }
 
 /** `sample` holds the file's first rows, without those that have such a label. */
 export function totalsIn(columns: Column[], sample: string[][]): Totals {
   const numeric = [...columns.keys()].filter((index) => columns[index]?.type === "number");
-  const none = (): Sums => ({ records: 0, byColumn: columns.map(() => 0) });
-  // A row of totals can cover its group of rows, its file among several that were pasted together, or everything.
-  const all = none();
-  let [group, file] = [none(), none()];
+  const all: Sums = { records: 0, byColumn: columns.map(() => 0) };
+  const soFar = () => ({ ...all, byColumn: [...all.byColumn] });
+  // A row of totals can cover everything, its file among several that were pasted together, or its group of rows.
+  // These are the sums at which each of the three began.
+  const top = soFar();
+  let [file, group] = [top, top];
   let firstColumnIsFilled = true;
 
   function numberAt(row: string[], index: number): number {
@@ -57,9 +62,11 @@ export function totalsIn(columns: Column[], sample: string[][]): Totals {
   function isSum(row: string[], index: number): boolean {
     const figure = numberAt(row, index);
     const rounding = Math.max(0.005, Math.abs(figure) * 1e-9);
-    const matches = ({ records, byColumn }: Sums) =>
-      records > 1 && Math.abs((byColumn[index] ?? 0) - figure) < rounding;
-    return figure !== 0 && [group, file, all].some(matches);
+    const matches = (start: Sums) => {
+      const sum = (all.byColumn[index] ?? 0) - (start.byColumn[index] ?? 0);
+      return all.records - start.records > 1 && Math.abs(sum - figure) < rounding;
+    };
+    return figure !== 0 && [group, file, top].some(matches);
   }
 
   function holdsNoWords(index: number): boolean {
@@ -85,20 +92,17 @@ export function totalsIn(columns: Column[], sample: string[][]): Totals {
     kindOf(row) {
       const kind = judge(row);
       if (kind !== "record") {
-        group = none();
+        group = soFar();
         return kind;
       }
       firstColumnIsFilled &&= row[0] !== "";
-      const open = [group, file, all];
-      for (const sums of open) sums.records++;
-      for (const index of numeric) {
-        const value = numberAt(row, index);
-        for (const { byColumn } of open) byColumn[index] = (byColumn[index] as number) + value;
-      }
+      all.records++;
+      for (const index of numeric) all.byColumn[index] = (all.byColumn[index] as number) + numberAt(row, index);
       return kind;
     },
     restart() {
-      [group, file] = [none(), none()];
+      file = soFar();
+      group = file;
     },
   };
 }

@@ -4,6 +4,9 @@ import { exitCodeOf, exitCodes, Failure } from "./failure.ts";
 import { plain, plainJson, plainLines } from "./output/terminal.ts";
 import { createProgram } from "./program.ts";
 
+/** Time for background compilation to finish. */
+const IDLE_MS = 1000;
+
 // If a parent process started this one with an IPC channel, this one exits when the parent disconnects.
 process.on("disconnect", () => process.exit(exitCodes.failed)).channel?.unref();
 
@@ -38,7 +41,9 @@ function report(error: unknown): number {
 try {
   await createProgram(readCatalogue()).parseAsync();
 } catch (error) {
-  const code = report(error);
-  // A start that failed half way has servers open, so the process is ended, once its output has drained.
-  process.stdout.write("", () => process.stderr.write("", () => process.exit(code)));
+  process.exitCode = report(error);
+  // `process.exit` can hang while V8 compiles in the background (https://github.com/nodejs/node/issues/54918), so the
+  // process ends by itself. Only a start that failed half way, and has servers open, lives to see this timer.
+  const end = () => process.stdout.write("", () => process.stderr.write("", () => process.exit()));
+  setTimeout(end, IDLE_MS).unref();
 }

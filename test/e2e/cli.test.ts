@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { createBrevoSimulator } from "../../simulators/brevo/index.ts";
 import { kebab, readCatalogue } from "../../src/cli/catalogue.ts";
+import { exitCodeOf, Failure } from "../../src/cli/failure.ts";
 import { createProgram } from "../../src/cli/program.ts";
 import { decide, launchBrowser, signedInPage } from "../support/browser.ts";
 import { atTerminal, commandIn } from "../support/command.ts";
@@ -158,7 +159,10 @@ describe("a connection's secret", () => {
 });
 
 test("at a terminal a delete asks first", async () => {
-  expect((await atTerminal(home, ["connections", "delete", "b"], { "[y/N]": "n" })).screen).toContain("(cancelled)");
+  expect(await atTerminal(home, ["connections", "delete", "b"], { "[y/N]": "n" })).toEqual({
+    code: exitCodeOf(new Failure("cancelled", "")),
+    screen: expect.stringContaining("(cancelled)"),
+  });
   expect((await atTerminal(home, ["connections", "delete", "b"], { "[y/N]": "y" })).code).toBe(0);
   expect((await countersign("connections get b")).code).toBe(5);
 });

@@ -98,13 +98,35 @@ describe("a database", () => {
     expect(cloudflare.hyperdrives).toMatchObject([{ id: bound.id, origin: { password: "another" }, mtls }]);
   });
 
-  test("follows its host from a private authority to a public one, but only when told to", async () => {
-    const origin = { host: NEON, port: 5432, database: "shop", user: "reader" };
-    const mtls = { ca_certificate_id: "former", mtls_certificate_id: "client", sslmode: "verify-full" };
-    const { cloudflare, deploy, binding } = await installed([{ name: "SHOP", type: "hyperdrive", id: "ours" }], {
+  const mtls = { ca_certificate_id: "former", mtls_certificate_id: "client", sslmode: "verify-full" };
+  const underFormerAuthority = (more) =>
+    installed([{ name: "SHOP", type: "hyperdrive", id: "ours" }], {
       certificates: [{ id: "former", certificates: authorities[0] }],
-      hyperdrives: [{ id: "ours", name: "countersign-SHOP", origin, mtls }],
+      hyperdrives: [
+        {
+          id: "ours",
+          name: "countersign-SHOP",
+          origin: { host: NEON, port: 5432, database: "shop", user: "reader" },
+          mtls,
+        },
+      ],
+      ...more,
     });
+
+  test.each([
+    ["refuses the update", undefined],
+    ["accepts the update", authorities[0]],
+  ])("says how to be rid of an authority that Cloudflare keeps when it %s", async (_, authority) => {
+    const servers = { [NEON]: { password: PASSWORD, authority } };
+    const { cloudflare, deploy } = await underFormerAuthority({ mergesMtls: true, servers });
+    const { code, stderr } = await deploy("--database SHOP=URL --no-ca", urlOf(NEON));
+    expect(code).not.toBe(0);
+    expect(stderr).toMatch(/kept the earlier.*under another name/s);
+    expect(cloudflare.writes).toEqual([expect.stringMatching(/^PATCH .*hyperdrive/)]);
+  });
+
+  test("follows its host from a private authority to a public one, but only when told to", async () => {
+    const { cloudflare, deploy, binding } = await underFormerAuthority();
     expect((await deploy("--database SHOP=URL", urlOf(NEON))).stderr).toContain("public one, add --no-ca");
     expect(cloudflare.hyperdrives[0].mtls).toEqual(mtls);
     await succeeds(deploy("--database SHOP=URL --no-ca", urlOf(NEON)));

@@ -34,7 +34,7 @@ function storageRoutes(app, { databases, namespaces }) {
   });
 }
 
-function hyperdriveRoutes(app, { hyperdrives, certificates, servers }) {
+function hyperdriveRoutes(app, { hyperdrives, certificates, servers, mergesMtls }) {
   const shown = ({ origin: { password: _, ...origin }, ...rest }) => ({ ...rest, origin });
   /** Hyperdrive connects before it stores anything. */
   function fault({ origin, mtls }) {
@@ -53,6 +53,8 @@ function hyperdriveRoutes(app, { hyperdrives, certificates, servers }) {
   });
   app.patch("/hyperdrive/configs/:id", async (c) => {
     const [config, changes] = [hyperdrives.find(({ id }) => id === c.req.param("id")), await c.req.json()];
+    // Cloudflare's reference allows either reading.
+    if (mergesMtls && changes.mtls) changes.mtls = { ...config.mtls, ...changes.mtls };
     return fault({ ...config, ...changes }) ?? ok(shown(Object.assign(config, changes)));
   });
   app.get("/mtls_certificates", (c) => paged(c, certificates));

@@ -16,6 +16,7 @@ const stored = z.object({
 type Stored = z.infer<typeof stored>;
 
 const REACH = "Check the host and the port, and let Cloudflare's addresses (https://www.cloudflare.com/ips/) through";
+const REBIND = "bind the database under another name and move the connection to that with connections.update";
 
 /**
  * The next step for the errors that another certificate would not cure:
@@ -75,14 +76,21 @@ export async function saveHyperdrive(
       throw error;
     });
   }
-  const { id } = await saveWithCertificate(0).catch((error: unknown) => {
+  const { id, mtls } = await saveWithCertificate(0).catch((error: unknown) => {
     throw error instanceof Refusal ? explained(error, database, bound) : error;
   });
   note("was");
+  if (forgetsAuthority && mtls?.ca_certificate_id) {
+    const message = `Cloudflare kept the earlier authority in the Hyperdrive configuration ${name}.`;
+    throw new Failure("provider_error", message, `To be rid of it, ${REBIND}.`);
+  }
   return id;
 }
 
-/** Settings that are left out would stay. In the mode `require`, Hyperdrive trusts the public authorities. */
+/**
+ * An update without `mtls` would leave it as it is. Cloudflare does not say whether one with `mtls` replaces it or is
+ * merged into it, so the caller checks the result. In the mode `require`, Hyperdrive trusts the public authorities.
+ */
 function withoutAuthority(mtls: Stored["mtls"]): Stored["mtls"] {
   return mtls && { mtls_certificate_id: mtls.mtls_certificate_id ?? undefined, sslmode: "require" };
 }
@@ -120,9 +128,14 @@ function tlsRemedy({ certificates, forgetsAuthority }: Database, bound: Stored |
 
 function explained(refusal: Refusal, database: Database, bound: Stored | undefined): Failure {
   const { origin } = database;
+  const remedy = remedyOf(refusal);
+  const mayKeepAuthority = !remedy && database.forgetsAuthority && bound?.mtls?.ca_certificate_id;
+  const otherwise = mayKeepAuthority
+    ? ` If the authority is public, Cloudflare has kept the earlier one: ${REBIND}.`
+    : "";
   return new Failure(
     refusal.code,
     `Hyperdrive could not be set up for ${addressOf(origin)}: ${refusal.reason.replaceAll(origin.password, "…")}.`,
-    `${remedyOf(refusal) ?? tlsRemedy(database, bound)}, and run this command again.`,
+    `${remedy ?? tlsRemedy(database, bound)}, and run this command again.${otherwise}`,
   );
 }

@@ -11,6 +11,7 @@ import type { Services } from "../services.ts";
 import type { Connection } from "../state/connections.ts";
 import { connectionObject } from "./client.ts";
 import { hiddenBy } from "./hidden-columns.ts";
+import { OVERRIDE_QUERIES, overriddenAt } from "./overridden.ts";
 import { DEFAULT_RUN_SLOTS } from "./run-slots.ts";
 import { visibleAction } from "./visible-actions.ts";
 import { visibleDestination, visibleStreams } from "./visible-streams.ts";
@@ -24,7 +25,7 @@ export interface OpenConnection {
   requests(): number;
   /** Those of them that may have changed something: all but HTTP GETs. */
   writes(): number;
-  /** Provider requests, and the calls to the rate limiter that they took. */
+  /** Provider requests, and the calls to the connection's object and to D1 that they took. */
   subrequests(): number;
   recallOptOuts: Host["recallOptOuts"];
   /** An action of the client with the hidden columns masked in what it reads. */
@@ -80,7 +81,8 @@ export async function openConnection(
   connection: Connection,
   options?: OpenOptions,
 ): Promise<OpenConnection> {
-  return openWithConfig(services, connection, await openConfig(services, connection), options);
+  const config = await openConfig(services, connection);
+  return openWithConfig(services, connection, config, options, overriddenAt(services, connection.name));
 }
 
 export async function withConnection<T>(
@@ -112,12 +114,13 @@ export async function withConnections<T>(
   }
 }
 
-/** Opens a config that need not be stored yet. */
+/** Opens a config that need not be stored yet. One that is not stored has had no proposals. */
 export function openWithConfig(
   services: Services,
   connection: Pick<Connection, "id" | "name" | "connector"> & Partial<Pick<Connection, "columnChoices">>,
   config: unknown,
   { retries = 2, hiddenAsOf }: OpenOptions = {},
+  overridden: Host["overridden"] = async () => new Map(),
 ): OpenConnection {
   const { name, columnChoices = [] } = connection;
   const hides = hiddenBy(columnChoices, hiddenAsOf);
@@ -136,6 +139,7 @@ export function openWithConfig(
     `${connection.id}:${memory}:${createHash("sha256").update(JSON.stringify(config)).digest("hex")}`;
   let requests = 0;
   let gets = 0;
+  let queries = 0;
 
   const host: Host = {
     connection: name,
@@ -160,6 +164,10 @@ export function openWithConfig(
       }),
     recallOptOuts: async (addresses) => (addresses.length > 0 ? object().recallOptOuts(addresses) : new Map()),
     noteOptOuts: async (optOuts, how) => (optOuts.size > 0 ? object().noteOptOuts(optOuts, how) : undefined),
+    overridden(stream, matchOn, matches) {
+      if (matches.length > 0) queries += OVERRIDE_QUERIES;
+      return overridden(stream, matchOn, matches);
+    },
     newRecords: {
       recall: (values) => object().recallNewRecords(values),
       begin: (recalled) => object().beginNewRecords(recalled),
@@ -191,7 +199,7 @@ export function openWithConfig(
     connector,
     client,
     requests: () => requests,
-    subrequests: () => requests + objectCalls,
+    subrequests: () => requests + objectCalls + queries,
     writes: () => requests - gets,
     recallOptOuts: host.recallOptOuts,
     visible: (action) =>

@@ -1,14 +1,42 @@
 // What the code that records overrides shares with the code that reads them.
-import { type SQL, sql } from "drizzle-orm";
+import { and, eq, isNull, or, type SQL, sql } from "drizzle-orm";
+import type { Overridden } from "../connectors/contract/connector.ts";
 import { digestOf } from "../records/digest.ts";
 import type { Services } from "../services.ts";
-import { overrides } from "./schema/overrides.ts";
+import { type Connection, versionOf } from "./connections.ts";
+import { inList } from "./in-list.ts";
+import { type Edit, overrides } from "./schema/overrides.ts";
 import { proposals } from "./schema/proposals.ts";
 import { hashKey } from "./settings.ts";
 
 /** The row's proposal has landed, or may have. */
 export const inForce: SQL = sql`exists (select 1 from ${proposals}
   where ${proposals.position} = ${overrides.proposal} and ${proposals.status} in ('applying', 'unknown', 'applied'))`;
+
+/** The rows that count for the records of one stream, in the account to which `connections` now lead. */
+export function inForceOn(connections: Connection[], stream: string, matchOn: string): SQL | undefined {
+  return and(
+    inList(
+      overrides.connectionId,
+      connections.map(({ id }) => id),
+    ),
+    eq(overrides.stream, stream),
+    inList(
+      sql`${overrides.connectionId} || '.' || ${overrides.version}`,
+      connections.map((each) => `${each.id}.${versionOf(each, `destination:${stream}`)}`),
+    ),
+    or(eq(overrides.matchOn, matchOn), isNull(overrides.matchOn)),
+    inForce,
+  );
+}
+
+export const revised = <T>(earlier: T[], added: T[], removed: T[]) =>
+  [...new Set([...earlier, ...added])].filter((each) => !removed.includes(each));
+
+/** A later proposal supersedes what an earlier one said of the same thing. */
+export function overriddenAfter({ deleted, left }: Overridden, { kind, join = [], leave = [] }: Edit): Overridden {
+  return { deleted: kind === "listed" ? deleted : kind === "deleted", left: revised(left, leave, join) };
+}
 
 export type OverrideHashes = Awaited<ReturnType<typeof overrideHashes>>;
 

@@ -143,6 +143,16 @@ export const brevo = {
       );
     },
 
+    async "Whether an empty text clears `EXT_ID` too"(api, live) {
+      const [first, second, ext_id] = [await newContact(api, live), await newContact(api, live), live.name()];
+      const give = ({ email }, accept) => send(api, "PUT", contactPath(email), { ext_id }, accept);
+      await give(first);
+      await send(api, "PUT", contactPath(first.email), { attributes: { EXT_ID: "" } }, [400]);
+      if ((await attributesOf(api, first.email)).EXT_ID) return holdsIf(false, "the contact kept it");
+      const isFree = (await give(second, [400])).status !== 400;
+      return holdsIf(isFree, `another contact could ${isFree ? "then" : "still not"} take it`);
+    },
+
     async "Whether an order needs an identifier"(api, live) {
       const { status } = await send(api, "POST", "/orders/status", newOrder(live), [400]);
       return neededIf(status === 400, `an order with none was ${status === 400 ? "refused" : "taken"}`);

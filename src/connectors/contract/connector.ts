@@ -107,7 +107,19 @@ export interface Host {
   recallOptOuts(addresses: string[]): Promise<OptOuts>;
   /** Writes to the suppression list. Replacing an address's channels with none removes the address. */
   noteOptOuts(optOuts: OptOuts, how: "add" | "replace"): Promise<void>;
+  /**
+   * What approved proposals have done to those of a stream's records that have these match values. The engine obeys
+   * this for the records that a sync writes. A write asks before it creates one that the engine does not know of.
+   */
+  overridden(stream: string, matchOn: string, matches: string[]): Promise<Map<string, Overridden>>;
   newRecords: NewRecords;
+}
+
+export interface Overridden {
+  /** A proposal deleted the record, so no sync creates it again. */
+  deleted: boolean;
+  /** The lists that a proposal took it off. */
+  left: string[];
 }
 
 /** For each folded address, the channels that it has opted out of, in the connector's own words. */

@@ -1,11 +1,10 @@
 // What approved proposals have done to destination records. A sync does not undo it.
-import { and, eq, isNull, or, sql } from "drizzle-orm";
+import { sql } from "drizzle-orm";
 import { chunks } from "../../connectors/shared/chunks.ts";
 import type { DataRecord } from "../../records/values.ts";
 import type { Services } from "../../services.ts";
-import { type Connection, versionOf } from "../../state/connections.ts";
-import { inList } from "../../state/in-list.ts";
-import { inForce, overrideHashes } from "../../state/overrides.ts";
+import type { Connection } from "../../state/connections.ts";
+import { inForceOn, overriddenAfter, overrideHashes, revised } from "../../state/overrides.ts";
 import { type Edit, overrides } from "../../state/schema/overrides.ts";
 
 export interface Override {
@@ -45,21 +44,7 @@ export async function loadOverrides(
   const rows = await services.db
     .select({ id: overrides.id, hash: overrides.hash, edit: overrides.edit })
     .from(overrides)
-    .where(
-      and(
-        inList(
-          overrides.connectionId,
-          connections.map(({ id }) => id),
-        ),
-        eq(overrides.stream, stream),
-        inList(
-          sql`${overrides.connectionId} || '.' || ${overrides.version}`,
-          connections.map((each) => `${each.id}.${versionOf(each, `destination:${stream}`)}`),
-        ),
-        or(eq(overrides.matchOn, matchOn), isNull(overrides.matchOn)),
-        inForce,
-      ),
-    )
+    .where(inForceOn(connections, stream, matchOn))
     .orderBy(overrides.id);
   if (rows.length === 0) return undefined;
   const hashes = await overrideHashes(services);
@@ -124,16 +109,14 @@ const UNTOUCHED: State = { deleted: false, written: false, left: [], joined: [],
 /** A later proposal supersedes what an earlier one said of the same thing. */
 function after(state: State, { kind, fields, join = [], leave = [] }: Edit): State {
   if (kind === "deleted") return { ...UNTOUCHED, deleted: true, left: state.left };
-  const revised = <T>(earlier: T[], added: T[], removed: T[]) =>
-    [...new Set([...earlier, ...added])].filter((each) => !removed.includes(each));
   const replaced = Object.entries(fields ?? {}).map(
     ([field, edit]) => [field, revised(state.replaced.get(field) ?? [], edit.replaced, edit.set)] as const,
   );
-  const deleted = state.deleted && kind !== "written";
+  const { deleted, left } = overriddenAfter(state, { kind, join, leave });
   return {
     deleted,
     written: !deleted && (state.written || kind === "written" || join.length > 0),
-    left: revised(state.left, leave, join),
+    left,
     joined: revised(state.joined, join, leave),
     replaced: fields ? new Map([...state.replaced, ...replaced]) : state.replaced,
   };

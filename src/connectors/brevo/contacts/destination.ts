@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { DataRecord, Field } from "../../../records/values.ts";
-import type { Destination, Existing, Outcome } from "../../contract/destination.ts";
+import type { Destination, Existing, Found, Outcome } from "../../contract/destination.ts";
 import type { Api } from "../api.ts";
 import { type Attributes, attributesOf, fieldOf } from "../attributes.ts";
 import { idToCome, listName, listsByName } from "../list-options.ts";
@@ -67,17 +67,13 @@ export function contactDestination(api: Api): Destination<z.infer<typeof options
         createdAt: found.createdAt === undefined ? undefined : Date.parse(found.createdAt),
         incomplete: lists.length > 0 || listIds.some((id) => !found.listIds?.includes(id)),
       });
-      const found = await findContacts(api, matches, maxRequests);
       // A blocked buyer may get attributes, but joins no list before they consent.
       const seesBuyers = updatesOnly && lists.length + listIds.length === 0;
-      const taken = new Set(found.keys().filter((match) => !seesBuyers && found.get(match)?.awaitsConsent));
-      const live = new Map(
-        [...found].map(([match, each]) => [match, each && !taken.has(match) ? existing(each) : null]),
-      );
-      return Object.assign(live, { taken });
+      const present = (found: Contact) => (found.awaitsConsent && !seesBuyers ? null : existing(found));
+      return lookUp(api, matches, maxRequests, present, seesBuyers);
     },
 
-    write: ({ updatesOnly }, records) => writeContacts(api, records, updatesOnly),
+    write: ({ updatesOnly, options: { listIds } }, records) => writeContacts(api, records, { updatesOnly, listIds }),
     pollJobs: (_, jobs) => pollImports(api, jobs),
 
     async remove(_, matches) {
@@ -85,6 +81,23 @@ export function contactDestination(api: Api): Destination<z.infer<typeof options
       return matches.map((): Outcome => ({ status: "ok" }));
     },
   };
+}
+
+/**
+ * A destination's `lookup`. `existingOf` gives null for a contact that counts as absent, as a blocked buyer does unless
+ * the sync `seesBuyers`.
+ */
+export async function lookUp(
+  api: Api,
+  emails: string[],
+  maxRequests: number,
+  existingOf: (found: Contact, email: string) => Existing | null,
+  seesBuyers = false,
+): Promise<Found> {
+  const contacts = await findContacts(api, emails, maxRequests);
+  const live = new Map([...contacts].map(([email, found]) => [email, found && existingOf(found, email)]));
+  const taken = new Set(contacts.keys().filter((email) => !seesBuyers && contacts.get(email)?.awaitsConsent));
+  return Object.assign(live, { taken });
 }
 
 /** The live values of `names`, typed as a mapping would give them. */

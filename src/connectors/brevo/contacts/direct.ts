@@ -11,7 +11,8 @@ import { requireListsRemain } from "../lists.ts";
 import { contactPath } from "./contact.ts";
 import { findContact } from "./finding.ts";
 import { IDENTIFIERS, release, transfersTo, without } from "./identifiers.ts";
-import { bodyOf, type Row, withOptOuts } from "./row.ts";
+import { recreated } from "./recreating.ts";
+import { bodyOf, type Row } from "./row.ts";
 
 export const BATCH = 100;
 /** Halving a refused batch that is this small costs more than sending its rows one by one. */
@@ -33,13 +34,12 @@ export async function writeEach(writing: Writing, rows: Row[]): Promise<void> {
 }
 
 /**
- * Updates the contacts that exist. Returns the other rows, with their recorded opt-outs added, so that any route can
- * create them.
+ * Updates the contacts that exist. Returns the other rows, ready for any route to create them.
  */
 export async function updateExisting(writing: Writing, rows: Row[]): Promise<Row[]> {
   const gone: Row[] = [];
   for (const part of chunks(rows, BATCH)) await update(writing, part, gone);
-  return gone.map(({ recorded = [], ...row }) => withOptOuts({ ...row, known: false }, recorded));
+  return recreated(writing.api, gone);
 }
 
 /** A batch creates nothing, and one missing or bad row fails it all. Missing rows go to `gone`. */
@@ -72,8 +72,8 @@ async function update(writing: Writing, rows: Row[], gone: Row[]): Promise<void>
 
 async function writeOne(writing: Writing, given: Row): Promise<Outcome> {
   const { api } = writing;
-  const { recorded } = given;
-  const row = recorded && !(await findContact(api, given.email)) ? withOptOuts(given, recorded) : given;
+  const isGone = (given.recorded || given.listsIfGone) && !(await findContact(api, given.email));
+  const [row = given] = isGone ? await recreated(api, [given]) : [];
   const outcome: Outcome = row.fault ? { status: "rejected", reason: row.fault } : await attempt(writing, row);
   // An opt-out must be written even if the rest of the row was refused. It is also resent after a rename, because a new
   // address clears it.

@@ -1,11 +1,10 @@
 import { z } from "zod";
-import type { Destination, Existing, Outcome } from "../../contract/destination.ts";
+import type { Destination, Outcome } from "../../contract/destination.ts";
 import type { Api } from "../api.ts";
 import { idToCome, listName, listsByName } from "../list-options.ts";
 import { leaveList, resolve } from "../lists.ts";
 import { optOutsOf } from "./contact.ts";
-import { CONTACT_BATCH, emailField } from "./destination.ts";
-import { findContacts } from "./finding.ts";
+import { CONTACT_BATCH, emailField, lookUp } from "./destination.ts";
 import { pollImports } from "./polling.ts";
 import { writeContacts } from "./writing.ts";
 
@@ -38,18 +37,13 @@ export function memberDestination(api: Api): Destination<z.infer<typeof options>
       return [];
     },
 
-    async lookup({ options: { listId } }, matches, maxRequests) {
-      const members = new Map<string, Existing | null>();
-      const taken = new Set<string>();
-      for (const [email, found] of await findContacts(api, matches, maxRequests)) {
-        if (found?.awaitsConsent) taken.add(email);
-        const optOuts = found ? optOutsOf(found) : [];
-        const member = !found?.awaitsConsent && (found?.listIds?.some((id) => id === listId) ?? false);
+    lookup: ({ options: { listId } }, matches, maxRequests) =>
+      lookUp(api, matches, maxRequests, (found, email) => {
+        const optOuts = optOutsOf(found);
+        const member = !found.awaitsConsent && (found.listIds?.some((id) => id === listId) ?? false);
         // Someone who opted out is shown even when off the list, so that a new address inherits the opt-out.
-        members.set(email, member || optOuts.length > 0 ? { values: { email }, optOuts, incomplete: !member } : null);
-      }
-      return Object.assign(members, { taken });
-    },
+        return member || optOuts.length > 0 ? { values: { email }, optOuts, incomplete: !member } : null;
+      }),
 
     async write(_, records) {
       const written = await writeContacts(api, records);

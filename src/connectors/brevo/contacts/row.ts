@@ -17,6 +17,8 @@ export interface Row {
   attributes: DataRecord;
   blocks: Blocks;
   listIds: number[];
+  /** The sync's other lists, which it joins as well if its contact turns out to have been deleted. */
+  listsIfGone?: number[];
   /** It probably exists. */
   known: boolean;
   renameFrom?: string;

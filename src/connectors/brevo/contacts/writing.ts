@@ -9,6 +9,7 @@ import { hasIdentifier, startImport } from "./importing.ts";
 import type { ImportJob } from "./job.ts";
 import { liftOwnBlocks } from "./own-blocks.ts";
 import { processesOf } from "./processes.ts";
+import { noteListsIfGone, rejoinLists } from "./recreating.ts";
 import { needImport, route } from "./routing.ts";
 import { type Row, rowOf } from "./row.ts";
 import { guardRows } from "./suppression.ts";
@@ -22,11 +23,12 @@ const READ_BY_ADDRESS = 250;
 export async function writeContacts(
   api: Api,
   records: WriteRecord[],
-  updatesOnly = false,
+  { updatesOnly = false, listIds = [] }: { updatesOnly?: boolean; listIds?: number[] } = {},
 ): Promise<Outcome[] | { jobId: string }> {
   const bare = records.every(({ values }) => Object.keys(values).every((name) => name === "email"));
   const attributes: Attributes = bare ? new Map() : await attributesOf(api);
   const rows = records.map((record, position) => rowOf(record, position, attributes));
+  if (listIds.length > 0 && !updatesOnly) for (const row of rows) noteListsIfGone(row, listIds);
   // Joining a list may undo an unsubscribe from it, so those who join are read first.
   const joining = rows.filter((row) => row.listIds.length > 0 && !row.fault && !records[row.position]?.again);
   await (joining.length > READ_BY_ADDRESS ? noteAllOptOuts(api) : findContacts(api, emailsOf(joining)));
@@ -34,8 +36,10 @@ export async function writeContacts(
   // Only a write that would have created the contact stands for the person's consent.
   const lift = (emails: string[]) => liftOwnBlocks(api, updatesOnly ? [] : emails);
   const lifted = await lift(emailsOf(rows.filter(({ fault }) => !fault)));
-  for (const row of lifted.size > 0 ? rows : [])
-    if (lifted.has(row.email)) Object.assign(row, { known: true, unblocked: true });
+  const buyers = lifted.size > 0 ? rows.filter(({ email }) => lifted.has(email)) : [];
+  for (const row of buyers) Object.assign(row, { known: true, unblocked: true });
+  // If the sync delivered one of them before, that contact was deleted and an order has created this one.
+  await rejoinLists(api, buyers);
 
   const settled: ImportJob["settled"] = [];
   const report: Report = ({ position, unblocked }, outcome) => {

@@ -173,16 +173,23 @@ function createGuest(api: Api): Promise<unknown> {
  */
 async function admitBuyers(api: Api, orders: Order[], { unknownBuyers = "block" }: Options): Promise<Set<string>> {
   // An opt-out in the suppression list overrides what the shop says.
-  const recorded = await api.host.recallOptOuts(orders.map(buyerOf).filter(Boolean));
-  const consenting = orders.filter((each) => each.buyerSubscribed || unknownBuyers === "subscribe");
+  const buyers = [...new Set(orders.map(buyerOf))].filter(Boolean);
+  const recorded = await api.host.recallOptOuts(buyers);
+  // A buyer whom a proposal deleted is linked only if Brevo has the contact again.
+  const overridden = await api.host.overridden("contacts", "email", buyers);
+  const mayCreate = (email: string) => !overridden.get(email)?.deleted;
+  const consenting = orders.filter(
+    (each) => (each.buyerSubscribed || unknownBuyers === "subscribe") && mayCreate(buyerOf(each)),
+  );
   const consents = new Set(consenting.map(buyerOf).filter(Boolean));
   await liftOwnBlocks(api, [...consents]);
   const unguarded = consenting.filter((each) => !recorded.has(buyerOf(each)));
   const admitted = new Set(unguarded.flatMap(identifiersOf).map((pair) => pair.join(":")));
-  const emails = [...new Set(orders.map(buyerOf))].filter((email) => email && !admitted.has(`email_id:${email}`));
+  const emails = buyers.filter((email) => !admitted.has(`email_id:${email}`));
   for (const [email, found] of await findContacts(api, emails)) {
     const create = () => createBuyer(api, email, recorded.get(email) ?? [], consents.has(email));
-    if (found || (unknownBuyers !== "unlink" && (await create()))) admitted.add(`email_id:${email}`);
+    if (found || (unknownBuyers !== "unlink" && mayCreate(email) && (await create())))
+      admitted.add(`email_id:${email}`);
   }
 
   // The other identifiers take a request each, so they are tried only if the address matches no contact.

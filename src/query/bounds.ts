@@ -1,7 +1,8 @@
 import { OperationError } from "../errors.ts";
 import type { Reservation } from "../memory/reservation.ts";
+import { MB } from "../memory/size.ts";
 import type { Clock } from "../renewal.ts";
-import { plural } from "../wording.ts";
+import { number, plural } from "../wording.ts";
 import type { PlannedRelation } from "./planned.ts";
 
 const MAX_RECORDS = 1_000_000;
@@ -9,7 +10,7 @@ const MAX_PAGES = 1_000;
 /** Many clients give up after a minute. */
 export const SECONDS = { usual: 50, most: 120 };
 /** A quarter of an isolate's memory, which other requests share. */
-const MAX_MEMORY_BYTES = 32 * 1024 * 1024;
+const MAX_MEMORY_BYTES = 32 * MB;
 /** The clock stands still while a join multiplies rows, so they are counted. */
 const MAX_ROWS = 3_000_000;
 
@@ -84,7 +85,7 @@ export class Bounds implements Meter {
       beforePage: async (pageBytes) => {
         this.#source = source;
         if (!byKey && ++this.#pages > MAX_PAGES)
-          refuse(`needs more than 1,000 requests, and was still reading ${source}`, NARROW);
+          refuse(`needs more than ${number(MAX_PAGES)} requests, and was still reading ${source}`, NARROW);
         if (this.#clock.now() > this.#deadline) this.#refuseAsLate();
         this.#reservation.shrink(this, this.#memoryBytes);
         await this.#reservation.reserve(source, pageBytes);
@@ -93,7 +94,7 @@ export class Bounds implements Meter {
         this.scanned += records;
         if (!byKey) this.#records += records;
         if (this.#records > MAX_RECORDS)
-          refuse(`reads more than 1,000,000 records, and was still reading ${source}`, NARROW);
+          refuse(`reads more than ${number(MAX_RECORDS)} records, and was still reading ${source}`, NARROW);
       },
       end: () => this.#reservation.shrink(source),
     };
@@ -105,13 +106,13 @@ export class Bounds implements Meter {
 
   countRow(): void {
     if (++this.#rows > MAX_ROWS)
-      refuse("joins into more than 3,000,000 rows", "Join on a field that is unique on one side.");
+      refuse(`joins into more than ${number(MAX_ROWS)} rows`, "Join on a field that is unique on one side.");
   }
 
   allocate(bytes: number, next: string): void {
     this.#memoryBytes += bytes;
     if (bytes > 0 && this.#memoryBytes > MAX_MEMORY_BYTES)
-      throw new OutOfRoom("This query would hold more than 32 MB.", next);
+      throw new OutOfRoom(`This query would hold more than ${MAX_MEMORY_BYTES / MB} MB.`, next);
   }
 
   #refuseAsLate(): never {

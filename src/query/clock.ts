@@ -76,7 +76,9 @@ export function checkTime(condition: Condition, type: FieldType | undefined, pat
     if (!readRelativeTime(value)) {
       const speaksOfTime = /\b(now|today|yesterday|tomorrow|ago|current_\w+|(last|past) \w+)\b/i.test(value);
       const meant = meantTime(value);
-      if (isTime(type) ? !speaksOfTime && !meant : !speaksOfTime || !meant) continue;
+      // In a field of another type, either sign alone could be ordinary text.
+      const isAttempt = isTime(type) ? speaksOfTime || meant : speaksOfTime && meant;
+      if (!isAttempt) continue;
       throw invalidInput(
         `${path}.value`,
         "this is not how a time is written.",

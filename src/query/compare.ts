@@ -2,7 +2,7 @@
 import Big from "big.js";
 import { numbersIn } from "../records/numbers.ts";
 import { type Comparable, comparable, compare, kindOf, readingsOf } from "../records/readings.ts";
-import { type FieldType, foldMatch } from "../records/values.ts";
+import { type DataRecord, type FieldType, foldMatch, valueAt } from "../records/values.ts";
 import { undecidedError } from "../records/where.ts";
 
 /** A short exponent, since exact arithmetic would spell out every digit of a long one. */
@@ -12,6 +12,10 @@ const NUMERIC = /^-?(?:\d{1,400}(?:\.\d{0,400})?|\.\d{1,400})(?:e[+-]?\d{1,3})?$
 export function isBlank(value: unknown): boolean {
   return value == null || (typeof value === "string" && value.trim() === "");
 }
+
+/** Whether there are records, and none of them has this field. */
+export const lacks = (records: DataRecord[], field: string) =>
+  records.length > 0 && records.every((record) => valueAt(record, field) === undefined);
 
 export function decimalOf(value: unknown): Big | undefined {
   const text = typeof value === "number" || typeof value === "string" ? String(value).trim() : "";

@@ -18,8 +18,8 @@ const COUNT_MS = 2000;
 export function withRelations(base: Source, reader: StreamReader): Source {
   const { planned } = reader;
   const requireWhole = memoise(() => requireWholeRelations(planned));
-  /** How many records the last page that had to be cut kept. */
-  let fitting = Infinity;
+  /** How many records to ask for: twice as many as last fitted, so it grows again after a few large ones. */
+  let mostRecords = Infinity;
 
   const withoutRelations = (selection: Selection): Selection => ({
     ...selection,
@@ -67,11 +67,12 @@ export function withRelations(base: Source, reader: StreamReader): Source {
 
     async scan(selection, cursor, limit) {
       const { asked, partsOf, isComplete } = await divide(selection);
-      const page = await base.scan(asked, cursor, Math.min(limit, 2 * fitting));
+      const page = await base.scan(asked, cursor, Math.min(limit, mostRecords));
       const filtered = page.filtered && isComplete;
       const records = await gather(partsOf(page), page.cursorAfter !== undefined);
-      if (records.length === page.records.length) return { ...page, records, filtered };
-      fitting = records.length;
+      const isWhole = records.length === page.records.length;
+      mostRecords = 2 * (isWhole ? mostRecords : records.length);
+      if (isWhole) return { ...page, records, filtered };
       return { ...page, records, filtered, done: false, cursor: page.cursorAfter?.(records.length - 1) as string };
     },
 

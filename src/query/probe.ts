@@ -3,18 +3,16 @@
 import { invalidInput, suggest } from "../errors.ts";
 import { totalledField } from "../records/totals.ts";
 import { type DataRecord, valueAt } from "../records/values.ts";
-import { conditionsIn, requiredConditions } from "../records/where.ts";
+import { compileMayPass, conditionsIn, requiredConditions } from "../records/where.ts";
 import { tallyOf } from "./aggregates.ts";
-import { decimalOf, isBlank } from "./compare.ts";
+import { decimalOf, isBlank, lacks } from "./compare.ts";
 import { likelyPairs } from "./pairs.ts";
-import { usedRelations } from "./placement.ts";
+import { splitFilters, usedRelations } from "./placement.ts";
 import type { PlannedRelation, PlannedStream } from "./planned.ts";
 
 const SAMPLE = 100;
 
 const namesIn = (records: DataRecord[]) => [...new Set(records.flatMap(Object.keys))];
-const lacks = (records: DataRecord[], field: string) =>
-  records.length > 0 && records.every((record) => valueAt(record, field) === undefined);
 
 /** Throws if a provider would silently leave records out of a relation other than `exempt`. */
 export async function requireWholeRelations(planned: PlannedStream, exempt?: PlannedRelation): Promise<void> {
@@ -29,13 +27,9 @@ export async function probeRelations(parent: PlannedStream): Promise<string[]> {
   const warnings: string[] = [];
   for (const relation of usedRelations(parent)) {
     const { from, on } = relation;
-    const [ours, theirs] = [
-      await sampleOf(
-        parent,
-        on.map((pair) => pair.parent),
-      ),
-      await sampleOf(from, unchecked(relation)),
-    ];
+    const parentKeys = on.map((pair) => pair.parent);
+    const { records: ours } = await sampleOf(parent, parentKeys);
+    const { records: theirs, selected } = await sampleOf(from, probedFields(relation));
     for (const pair of on) {
       for (const [side, records, field] of [
         [parent, ours, pair.parent],
@@ -51,7 +45,7 @@ export async function probeRelations(parent: PlannedStream): Promise<string[]> {
         }
       }
     }
-    checkTotals(relation, theirs);
+    checkTotals(relation, selected);
     const named = from.ownFields ? [] : [...from.used, ...conditionsIn(from.where).map(({ field }) => field)];
     for (const name of new Set(named)) {
       if (name === from.stream.idField || from.relationOf(name) || !lacks(theirs, name)) continue;
@@ -62,16 +56,22 @@ export async function probeRelations(parent: PlannedStream): Promise<string[]> {
   return warnings;
 }
 
-function unchecked({ from, on, value }: PlannedRelation): string[] {
+/** The related stream's keys, and its own fields that are totalled. */
+function probedFields({ from, on, value }: PlannedRelation): string[] {
   const totalled = value.kind === "totals" ? value.aggregate.flatMap((each) => totalledField(each) ?? []) : [];
   return [...on.map(({ related }) => related), ...totalled.filter((field) => !from.relationOf(field))];
 }
 
-/** It also shows that the credentials may read the stream. One that can be read only with a filter gets its own. */
-async function sampleOf(planned: PlannedStream, fields: string[]): Promise<DataRecord[]> {
-  const where = requiredConditions(planned.where).filter(({ field }) => !planned.relationOf(field));
+/**
+ * A first page, and those of its records that the stream's filter selects. The read also shows that the credentials
+ * allow it. It passes the filter on, since some streams cannot be read without one.
+ */
+async function sampleOf(planned: PlannedStream, wanted: string[]) {
+  const { before: own } = splitFilters(planned, planned.where, [...planned.relations.values()]);
+  const fields = [...new Set([...wanted, ...conditionsIn(own).map(({ field }) => planned.headOf(field))])];
   const limit = Math.min(SAMPLE, planned.stream.maxPageSize ?? SAMPLE);
-  return (await planned.stream.read?.({ where, fields, limit }))?.records ?? [];
+  const { records = [] } = (await planned.stream.read?.({ where: requiredConditions(own), fields, limit })) ?? {};
+  return { records, selected: records.filter(compileMayPass(own, planned.ownFields ?? [])) };
 }
 
 function checkTotals({ from, value }: PlannedRelation, records: DataRecord[]): void {

@@ -62,7 +62,7 @@ export class StreamReader {
     const any = before.filter((each) => "any" in each);
     const where = [...(key ? [key] : []), ...requiredConditions(before)];
     for await (const { records, filtered } of this.#read({ where, ...(takesAny && { any }) }, key !== undefined)) {
-      if (!filtered) this.#look(records);
+      if (!filtered) this.#noteValues(records);
       const isExact = filtered && (takesAny || any.length === 0);
       for await (const part of this.attach(isExact ? records : records.filter(passesBefore), joined))
         yield after.length > 0 ? part.filter(isExact ? passesAfter : passesAll) : part;
@@ -79,7 +79,10 @@ export class StreamReader {
     try {
       for (const relation of relations)
         found.push([relation.name, await this.#joinOf(relation).valuesFor([...wanted])]);
-      if (wanted.size === 0) return void (yield records);
+      if (wanted.size === 0) {
+        yield records;
+        return;
+      }
       let [part, bytes] = [[] as DataRecord[], 0];
       for (const record of records) {
         if (bytes >= PART_BYTES) {
@@ -156,7 +159,7 @@ export class StreamReader {
     }
   }
 
-  #look(records: DataRecord[]): void {
+  #noteValues(records: DataRecord[]): void {
     if (records.length === 0) return;
     const { planned } = this;
     this.#unseen ??= conditionsIn(planned.where).flatMap(({ field }) =>

@@ -8,7 +8,7 @@ import type { Services } from "../services.ts";
 import { requireConnection } from "../state/connections.ts";
 import { Bounds, SECONDS } from "./bounds.ts";
 import { QueryClock } from "./clock.ts";
-import { Columns, JOINED } from "./columns.ts";
+import { type Column, Columns, JOINED } from "./columns.ts";
 import { commonType } from "./compare.ts";
 import { selectOf } from "./placement.ts";
 import type { PlannedRelation, PlannedStream } from "./planned.ts";
@@ -56,10 +56,10 @@ export async function answer(context: PlanContext, question: Question, bounds: B
   const shape = shapeOf(question, columns, bounds);
   await requireWholeRelations(from, join);
   const reader = new StreamReader(from, bounds);
-  const keys = join?.on.map(({ parent }) => columns.find(`from.${parent}`, "join.left")) ?? [];
+  // A column learns whether any record has a value in it by being read, and nothing else reads the join's key as one.
+  const leftKey = question.join && columns.find(`from.${question.join.left}`, "join.left");
   const { rows, more } =
-    (await answerInPlace(from, shape, bounds)) ??
-    (await answerInWorker(reader, join, bounds, shape, (record) => keys.map(({ of }) => of(record))));
+    (await answerInPlace(from, shape, bounds)) ?? (await answerInWorker(reader, join, bounds, shape, leftKey));
 
   const warnings = columns.warnings([...reader.withoutValue, ...bounds.withoutKey]).slice(0, 5);
   const { records, cut } = boundRecords(
@@ -115,11 +115,11 @@ async function answerInWorker(
   join: PlannedRelation | undefined,
   bounds: Bounds,
   shape: Shape,
-  look: (record: DataRecord) => void,
+  leftKey: Column | undefined,
 ): Promise<Answer> {
   for await (const page of reader.pages()) {
     for (const record of page) {
-      look(record);
+      leftKey?.of(record);
       if (join?.value.kind !== "each") {
         shape.add(record);
         continue;

@@ -11,6 +11,7 @@ import type { Services } from "../services.ts";
 import type { Definition } from "../state/definition.ts";
 import { withCompositeKey } from "./composite-key.ts";
 import { sourcesOf, withRelations } from "./model-source.ts";
+import { usedRelations } from "./placement.ts";
 import type { PlannedStream } from "./planned.ts";
 import { type PlanContext, planModel } from "./planner.ts";
 import { StreamReader } from "./reader.ts";
@@ -107,7 +108,6 @@ export class SyncModel {
       source = withCompositeKey(source, keyFields, heads, planned.typeOfOwn(key) ? key : (heads[0] as string));
     }
     if (planned.relations.size > 0) source = withRelations(source, new StreamReader(planned, this.#bounds));
-    // Related rows and the clock change a record without changing its timestamp.
     return this.#changesUnseen ? { ...source, incremental: () => false } : source;
   }
 
@@ -120,8 +120,8 @@ export class SyncModel {
     );
   }
 
+  /** Related rows and the clock change a record without changing its timestamp. */
   get #changesUnseen(): boolean {
-    const { relations, used } = this.planned;
-    return this.asOf !== undefined || [...relations.keys()].some((name) => used.has(name));
+    return this.asOf !== undefined || usedRelations(this.planned).length > 0;
   }
 }

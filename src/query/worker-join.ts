@@ -8,7 +8,7 @@ import { OperationError } from "../errors.ts";
 import { type DataRecord, UNREADABLE, valueAt } from "../records/values.ts";
 import type { Condition } from "../records/where.ts";
 import { type Meter, OutOfRoom } from "./bounds.ts";
-import { decimalOf, identityOf, isBlank } from "./compare.ts";
+import { decimalOf, identityOf, isBlank, lacks } from "./compare.ts";
 import { PackedRows } from "./packed-rows.ts";
 import type { PlannedRelation } from "./planned.ts";
 import { type ValueMaker, valueMaker } from "./relation-value.ts";
@@ -77,18 +77,20 @@ export class WorkerJoin {
 
   readonly #whole = memoise(() =>
     this.#filling(async (rows) => {
-      const { from, on } = this.relation;
-      let lacking = on.map(({ related }) => related).filter((field) => !from.typeOfOwn(field));
-      let isEmpty = true;
+      let lacking: string[] | undefined;
       for await (const records of this.#read()) {
         this.#add(rows, records);
-        isEmpty &&= records.length === 0;
-        lacking = lacking.filter((field) => records.every((record) => valueAt(record, field) === undefined));
+        if (records.length > 0) lacking = this.#lacking(records, lacking);
       }
-      if (!isEmpty && lacking[0]) this.#meter.lacksKey(this.relation, lacking[0]);
+      if (lacking?.[0]) this.#meter.lacksKey(this.relation, lacking[0]);
       return this.#valuesIn(rows);
     }),
   );
+
+  /** Those fields of `on` that neither a schema nor any of `records` has. */
+  #lacking(records: DataRecord[], among = this.relation.on.map(({ related }) => related)): string[] {
+    return among.filter((field) => !this.relation.from.typeOfOwn(field) && lacks(records, field));
+  }
 
   /** Undefined if the whole stream is to be read instead. */
   async #byKey({ pair, values, reads }: KeyedRead & { pair: Pair }, parents: DataRecord[], keys: Set<string>) {
@@ -101,6 +103,7 @@ export class WorkerJoin {
     const mayGoOn = (further: number) => this.#strategy === "by_key_only" || this.#keyedReads + further <= reads;
     if (!mayGoOn(waiting.length)) return undefined;
 
+    /** False if it gives up, for the whole stream to be read. */
     const readInto = async (rows: PackedRows, some: string[]) => {
       const asked = new Set(some);
       // A provider may give more than was asked for, and another read may be asking for those records.
@@ -109,7 +112,8 @@ export class WorkerJoin {
         keys.has(this.#keyOf(record, "related") ?? "");
       const test = values === 1 ? { op: "eq" as const, value: some[0] } : { op: "in" as const, value: some };
       for await (const records of this.#read({ field: pair.related, ...test, asKey: true })) {
-        if (!mayGoOn(1)) return false;
+        // Only the whole stream can tell whether the field is gone, or is missing from just these records.
+        if (!mayGoOn(1) || (this.#strategy === "by_key" && this.#lacking(records).length > 0)) return false;
         this.#keyedReads++;
         this.#add(rows, records.filter(isAsked));
       }
@@ -120,9 +124,7 @@ export class WorkerJoin {
         const ends = await Promise.allSettled(round.map((some) => readInto(rows, some)));
         for (const end of ends) {
           if (end.status === "fulfilled" && end.value) continue;
-          // Some providers refuse a key that they do not know, which says nothing about the others.
-          const mayScan = end.status === "fulfilled" || isFault(end.reason, "refused", "not_found");
-          if (end.status === "rejected" && (!mayScan || this.#strategy === "by_key_only")) throw end.reason;
+          if (end.status === "rejected" && !this.#mayReadWholeAfter(end.reason)) throw end.reason;
           this.#release(rows);
           return undefined;
         }
@@ -130,6 +132,11 @@ export class WorkerJoin {
       return rows;
     };
     return this.#filling(readAll);
+  }
+
+  /** Some providers refuse a key that they do not know, which says nothing about the others. */
+  #mayReadWholeAfter(error: unknown): boolean {
+    return this.#strategy !== "by_key_only" && isFault(error, "refused", "not_found");
   }
 
   #keyOf(record: DataRecord, side: "parent" | "related"): string | undefined {

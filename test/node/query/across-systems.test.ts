@@ -159,6 +159,39 @@ describe("a sync's relation to another system", () => {
     expect(records.map(({ id, it }) => [id, it.length])).toEqual(many(30, (id) => [id, 100]));
   });
 
+  test("asks for whole pages again after one record with a large list", async () => {
+    const theirs = api(paged(1100, (n) => ({ id: n, email: person(0), notes: "x".repeat(1000) })));
+    const sizes = [];
+    const source = await sourceOf(theirs, ["it"], { list: true }, people(3));
+    const base = source.model.planned.stream.source;
+    base.scan = async (_, cursor, limit) => {
+      const first = Number(cursor) || 0;
+      const records = people(200).slice(first, first + limit);
+      sizes.push(records.length);
+      const cursorAfter = (index) => String(first + index + 1);
+      return { records, cursorAfter, cursor: cursorAfter(records.length - 1), done: first + limit >= 200 };
+    };
+    expect(await source.all()).toHaveLength(200);
+    expect(sizes).toEqual([200, 2, 4, 8, 16, 32, 64, 73]);
+  });
+
+  test("fails when its key field was renamed, also where it is asked by key", async () => {
+    const theirs = api([{ id: 1, buyer_id: 1 }], { filters: { customer_id: "customer" } });
+    const source = await sourceOf(theirs, ["it.n"], { on: { customer_id: "id" }, aggregate: count });
+    await expect(source.all()).rejects.toMatchObject({
+      code: "invalid_input",
+      message: expect.stringMatching(/no record .* "customer_id"/),
+    });
+  });
+
+  test("is not refused for a value that its filter leaves out", async () => {
+    const theirs = api([1, "n/a"].map((total, id) => ({ id, email: person(1), total, paid: id === 0 })));
+    const where = [{ field: "paid", op: "eq", value: true }];
+    const source = await sourceOf(theirs, ["it.n"], { where, aggregate: [{ fn: "sum", field: "total", as: "n" }] });
+    expect(await source.check()).toEqual([]);
+    expect((await source.all()).map(({ it }) => it.n)).toEqual([0, 1, 0]);
+  });
+
   test.each([
     [
       "a later page fails",

@@ -5,10 +5,8 @@ import type { World } from "./world.ts";
 export const ways = ["plain", "reads", "query", "code"] as const;
 export type Way = (typeof ways)[number];
 
-type Decide = (approvalUrl: string) => Promise<void>;
-
-/** `approve` and `turnOn` stand for the person whom the agent gives an address, and for the page's two buttons. */
-export type Solver = (agent: Agent, approve: Decide, turnOn: Decide) => Promise<unknown>;
+/** `approve` stands for the person whom the agent gives an address. They leave the apply to the agent. */
+export type Solver = (agent: Agent, approve: (approvalUrl: string) => Promise<void>) => Promise<unknown>;
 
 export interface Task {
   name: string;
@@ -36,7 +34,7 @@ export async function attempt(world: World, task: Task, way: Way, trace?: (line:
     ? connectAgent(plainUrl, "none", trace)
     : connectAgent(local.url, token, trace));
   try {
-    const answer = await task.solvers[way]?.(agent, world.approve, world.turnOn);
+    const answer = await task.solvers[way]?.(agent, world.approve);
     assert.deepEqual(task.outcome ? await task.outcome(world) : answer, expected);
     return cost;
   } catch (cause) {

@@ -10,7 +10,7 @@ import { findTool, listTools, readArguments } from "./tools.ts";
 const instructions = `Countersign reads, changes and syncs this company's data. Start with connections_list and connections_describe.
 Counts, totals, rankings and joins: data_query, never pages of reads.
 One change: <connector>_propose, give the person the approvalUrl, and once they approve, <connector>_apply.
-A sync: syncs_save (a draft), syncs_dry_run, give the person the approvalUrl, then syncs_apply with the planId. After that it runs on its schedule.
+A sync: syncs_save (a draft) with plan: true or then syncs_dry_run, give the person the approvalUrl, then syncs_apply with the planId. After that it runs on its schedule.
 Only a person can approve, on that page. state_get with waitSeconds waits for a decision or a run.
 Nothing lives in this session: syncs_list and state_list (kind proposal) find earlier work.
 A result's or error's "next" says what to do; syncs.dryRun there is the tool syncs_dry_run.

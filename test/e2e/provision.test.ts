@@ -12,12 +12,13 @@ beforeAll(async () => {
 afterAll(() => world?.close());
 
 test.each([
-  ["Stripe reaches a new table", stripeIntoTable, 6, 1],
-  ["contacts are tied to their companies in HubSpot", contactsWithCompanies(), 7, 2],
-])("%s within seven calls", async (_, task, expectedCalls, expectedApprovals) => {
+  ["Stripe reaches a new table", stripeIntoTable, 5, 1, "approve"],
+  ["contacts are tied to their companies in HubSpot", contactsWithCompanies(), 7, 2, "approve"],
+  ["they are so too if the approver turns both syncs on", contactsWithCompanies(), 7, 2, "turnOn"],
+])("%s, within seven calls", async (_, task, expectedCalls, expectedApprovals, button) => {
   let approvals = 0;
   const counting = (decide) => (url) => [approvals++, decide(url)][1];
-  const watched = { ...world, approve: counting(world.approve), turnOn: counting(world.turnOn) };
+  const watched = { ...world, approve: counting(world[button]) };
   const { calls } = await attempt(watched, task, "reads");
   // A busy machine can make a run outlast the call that waits for it.
   expect([calls.filter((tool) => tool !== "state_get").length, approvals]).toEqual([expectedCalls, expectedApprovals]);

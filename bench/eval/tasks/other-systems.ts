@@ -14,8 +14,8 @@ const peopleOf = ({ shop }: World) => shop.customers.slice(0, RECORDS);
 const domainOf = (id: number) => `firm${id % FIRMS}.example`;
 
 async function plan(agent: Agent, definition: object) {
-  const { name: sync } = await agent.call("syncs_save", definition);
-  return agent.call<{ planId: string; approvalUrl: string }>("syncs_dry_run", { sync });
+  const input = { ...definition, plan: true };
+  return (await agent.call<{ plan: { planId: string; approvalUrl: string } }>("syncs_save", input)).plan;
 }
 
 export const stripeIntoTable: Task = {
@@ -93,7 +93,7 @@ export function contactsWithCompanies(): Task {
       ),
     ],
     solvers: {
-      async reads(agent, _, turnOn) {
+      async reads(agent, approve) {
         await learn(agent, "shop", "hubspot");
         const sync = (from: string, to: string, mapping: object, schedule: string) =>
           plan(agent, {
@@ -108,7 +108,10 @@ export function contactsWithCompanies(): Task {
           await sync("firms", "companies", { domain: "website", name: "name" }, "0 3 * * *"),
           await sync("buyers", "contacts", buyer, "30 3 * * *"),
         ];
-        for (const { approvalUrl } of plans) await turnOn(approvalUrl);
+        for (const { planId, approvalUrl } of plans) {
+          await approve(approvalUrl);
+          await finish(agent, "syncs_apply", { planId });
+        }
       },
     },
   };

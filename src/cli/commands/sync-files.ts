@@ -154,7 +154,9 @@ function addFilesCommand(syncs: Command, name: string, operation: OperationEntry
     .description(withCommands(operation.description))
     .argument("[files...]", "definitions as JSON files, or - for stdin")
     .action(() => run(operation, command));
-  addFlags(command, { ...operation.input, required: [] });
+  // A file holds a definition alone, and `syncs dry-run` plans it.
+  const { plan: _, ...properties } = operation.input.properties ?? {};
+  addFlags(command, { ...operation.input, properties, required: [] });
   addSharedFlags(command);
   return command;
 }

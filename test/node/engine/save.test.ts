@@ -70,3 +70,18 @@ test("a token limited to one connection sees nothing of a sync that uses another
   await expect(world.call("syncs.apply", { planId }, limited)).rejects.toMatchObject({ code: "not_found" });
   await expect(world.call("syncs.save", definition, limited)).rejects.toMatchObject({ code: "conflict" });
 });
+
+test("a save can plan its draft too, and keeps the draft if only the plan fails", async () => {
+  const world = createWorld();
+  world.shop.fill(3);
+  const { plan } = await world.call("syncs.save", { ...definition, plan: true });
+  expect(plan).toMatchObject({ status: "pending", counts: { insert: 3 }, approvalUrl: expect.any(String) });
+  expect((await world.get()).definition).not.toHaveProperty("plan");
+
+  await world.decide(plan.planId, "reject");
+  const again = await world.call("syncs.save", { ...definition, plan: true });
+  expect(again).toMatchObject({ status: "draft", planError: { code: "plan_rejected" } });
+
+  await world.live({ planHours: 2 });
+  expect(await world.call("syncs.save", { ...definition, planHours: 2, plan: true })).not.toHaveProperty("plan");
+});

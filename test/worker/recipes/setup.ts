@@ -38,9 +38,9 @@ export function audienceOf(brevo, listId = 2) {
     .sort();
 }
 
-export async function connectPostgres(schema, queries?) {
+export async function connectPostgres(schema, queries?, atEnd = onTestFinished) {
   const db = await createDatabase(env.TEST_POSTGRES_URL);
-  onTestFinished(() => db.drop());
+  atEnd(() => db.drop());
   await db.sql.unsafe(schema);
   const { name } = await addConnection(`postgres${++made}`, "postgres", { url: db.url, queries });
   return { name, sql: db.sql, url: db.url };

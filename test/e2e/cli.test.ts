@@ -246,7 +246,7 @@ test("a diff prints what a save would change, and saves nothing", async () => {
   await countersign("syncs save compared.json");
   expect(await countersign("syncs diff compared.json --exit-code")).toMatchObject({
     code: 0,
-    stdout: "compared: no change\n",
+    stdout: expect.stringMatching(/^compared: no change\n( {2}! The live sync .* also writes FIRSTNAME.*\n)*$/),
   });
   writeSync("compared", { mapping: { email: "email", FIRSTNAME: "email" } });
   expect(await countersign("syncs diff compared.json --exit-code")).toMatchObject({

@@ -43,7 +43,7 @@ export function advance({ db, now }: Services, status: ProposalStatus, condition
     .select(
       sql`select ${proposals.id}, ${proposals.step} + 1, ${status}, ${now()}, ${is(facts.actor, SQL) ? facts.actor : json(facts.actor)},
         ${facts.digest ?? null}, ${facts.code ?? null}, ${facts.httpStatus ?? null}, ${json(facts.failedPositions)},
-        ${facts.heldUntil ?? null}, ${facts.repeatUntil ?? null}
+        ${facts.heldUntil ?? null}, ${facts.repeatUntil ?? null}, ${json(facts.editedPositions)}
         from ${proposals} where ${and(inArray(proposals.status, follows[status]), ...conditions)}`,
     )
     .returning({ proposalId: proposalEvents.proposalId, step: proposalEvents.step });

@@ -8,6 +8,7 @@ import syncHealth from "../../migrations/0006_sync_health.sql";
 import oauthAndNotices from "../../migrations/0007_oauth_and_notices.sql";
 import runSlots from "../../migrations/0008_run_slots.sql";
 import hiddenColumns from "../../migrations/0009_hidden_columns.sql";
+import historyAndBaselines from "../../migrations/0010_history_and_baselines.sql";
 
 /** In order, under the names that `wrangler d1 migrations` gives them, so that either can apply them. */
 const migrations = {
@@ -21,6 +22,7 @@ const migrations = {
   "0007_oauth_and_notices.sql": oauthAndNotices,
   "0008_run_slots.sql": runSlots,
   "0009_hidden_columns.sql": hiddenColumns,
+  "0010_history_and_baselines.sql": historyAndBaselines,
 };
 
 const migrated = new WeakSet<D1Database>();

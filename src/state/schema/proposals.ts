@@ -76,6 +76,16 @@ export const proposalEvents = sqliteTable(
      */
     heldUntil: integer("held_until"),
     repeatUntil: integer("repeat_until"),
+    /** The items of the input's list that were not sent, since their records were edited after the approval. */
+    editedPositions: text("edited_positions", { mode: "json" }).$type<number[]>(),
   },
   (table) => [primaryKey({ columns: [table.proposalId, table.step] })],
 );
+
+/** Digests of the values that an open proposal replaces, as they stood when a person approved it. */
+export const baselines = sqliteTable("baselines", {
+  proposalId: text("proposal_id").primaryKey(),
+  takenAt: integer("taken_at").notNull(),
+  /** For each record, the digests of its fields in one text. Null stands for a record that did not exist. */
+  records: text("records", { mode: "json" }).$type<(string | null)[]>().notNull(),
+});

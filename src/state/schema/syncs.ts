@@ -1,5 +1,5 @@
 import { sql } from "drizzle-orm";
-import { index, integer, sqliteTable, text, uniqueIndex } from "drizzle-orm/sqlite-core";
+import { index, integer, primaryKey, sqliteTable, text, uniqueIndex } from "drizzle-orm/sqlite-core";
 import type { Notice } from "../../connectors/contract/destination.ts";
 import type { Creation } from "../../connectors/contract/provisioner.ts";
 import type { PublicError } from "../../errors.ts";
@@ -80,6 +80,23 @@ export const syncs = sqliteTable("syncs", {
   /** The kinds of change that waited for a person when the last run ended. */
   holds: text("holds", { mode: "json" }).$type<HoldKind[]>().notNull().default([]),
 });
+
+/** Every revision that went live, as it was approved. */
+export const approvedRevisions = sqliteTable(
+  "approved_revisions",
+  {
+    syncId: text("sync_id")
+      .notNull()
+      .references(() => syncs.id, { onDelete: "cascade" }),
+    /** Counts from 1 within its sync. */
+    number: integer("number").notNull(),
+    /** Copied from the plan, which is not kept as long. Null if that was gone when the history began. */
+    approvedBy: text("approved_by", { mode: "json" }).$type<Actor>(),
+    approvedAt: integer("approved_at"),
+    revision: text("revision", { mode: "json" }).$type<Revision>().notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.syncId, table.number] })],
+);
 
 export const cursors = sqliteTable(
   "cursors",

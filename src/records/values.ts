@@ -31,6 +31,8 @@ export interface Field {
   inferred?: boolean;
   /** A destination refuses a record without it. */
   required?: boolean;
+  /** At a destination: it takes no null, or has a default that a null would replace in a new record. */
+  needsValue?: boolean;
   /** The only values that it takes. */
   options?: string[];
   /** It carries an opt-out: only `true` is ever sent, and that even when another value of the record is bad. */

@@ -21,6 +21,12 @@ export function withResolution(definition: Definition, { otherFields, options }:
   };
 }
 
+/** What `*` and the names of lists stand for, under the paths by which a change names them. */
+export const meaningsOf = ({ otherFields = {}, lists = {} }: Resolution = {}) => ({
+  "mapping.*": otherFields,
+  "destination.lists": lists,
+});
+
 export function resolvedDefinition(revision: Revision): Definition {
   return withResolution(revision.definition, resolutionOf(revision));
 }

@@ -1,5 +1,6 @@
 import { and, eq, isNull, lt, lte, ne, type SQL, sql } from "drizzle-orm";
 import type { Services } from "../services.ts";
+import { recordRevision } from "./approved-revisions.ts";
 import { resetCursors } from "./cursors.ts";
 import { isNewest } from "./plans.ts";
 import { type PlanKind, plans, type Revision, runs, syncs } from "./schema/syncs.ts";
@@ -15,8 +16,8 @@ export interface RunClaim extends Pick<Run, "id" | "counts" | "startedBy" | "sta
 
 /**
  * Makes a lease owner known to D1, in one transaction: raises the epoch, spends the plan, records the run, and makes
- * the draft of an approved plan live, with its cursors at their starting points. Repeating it under a newer epoch resumes the run.
- * Gives the rows written, which is 0 if the sync no longer allows the run.
+ * the draft of an approved plan live, with its cursors at their starting points and its place in the history.
+ * Repeating it under a newer epoch resumes the run. Gives the rows written, which is 0 if the sync no longer allows the run.
  */
 export async function claimRun(services: Services, fence: Fence, claim: RunClaim): Promise<number> {
   const { db } = services;
@@ -24,6 +25,7 @@ export async function claimRun(services: Services, fence: Fence, claim: RunClaim
   const owner = stillOwner(fence);
   const isDraft = sql`exists (select 1 from syncs as drafted where drafted.id = ${fence.syncId} and drafted.draft ->> '$.id' = ${revision.id})`;
   const activates = sql`${owner} and ${isDraft}`;
+  const asLive = sql<Revision>`json_set(draft, '$.approvedPlan', ${plan?.id ?? null}, '$.liveAt', ${services.now()})`;
   // A run that starts once the sync is due is that scheduled run, which spares the tick a written row.
   const nextRunAt = sql`iif(next_run_at <= ${claim.startedAt}, ${claim.nextRunAt}, next_run_at)`;
   // The approver of held changes can allow the same from now on.
@@ -79,10 +81,11 @@ export async function claimRun(services: Services, fence: Fence, claim: RunClaim
         ),
       ),
     ...resetCursors(services, fence.syncId, revision, activates),
+    ...(plan?.kind === "draft" ? [recordRevision(services, fence.syncId, plan.id, asLive, activates)] : []),
     db
       .update(syncs)
       .set({
-        live: sql`json_set(draft, '$.approvedPlan', ${plan?.id ?? null}, '$.liveAt', ${services.now()})`,
+        live: asLive,
         draft: null,
         syncedAt: null,
         nextRunAt: claim.nextRunAt,

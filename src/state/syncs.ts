@@ -27,8 +27,12 @@ export function requireUnretired(sync: Sync): void {
   throw new OperationError("conflict", `The sync "${sync.name}" has run once, and is retired.`, next);
 }
 
+export function seesRevision(caller: Caller, { definition }: Revision): boolean {
+  return sees(caller, ...connectionsOf(definition));
+}
+
 export function seesSync(caller: Caller, { live, draft }: Sync): boolean {
-  return [live, draft].every((revision) => !revision || sees(caller, ...connectionsOf(revision.definition)));
+  return [live, draft].every((revision) => !revision || seesRevision(caller, revision));
 }
 
 export async function listSyncs({ db }: Services, caller: Caller): Promise<Sync[]> {

@@ -22,6 +22,7 @@ const confirmations = new Map([
   ["removed", "Removed."],
   ["revoked", "Revoked. It no longer works."],
   ["discard_draft", "The draft is discarded."],
+  ["already_live", "That version is the same as the live one, so there is nothing to plan."],
   ["no_longer_held", "Those changes are no longer held, so nothing is left to decide."],
   ["nothing_held", "No deletes are held now, so nothing is left to decide."],
   ["retry_rejected", "The rejected records will be tried again on the next run."],

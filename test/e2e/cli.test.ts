@@ -184,6 +184,13 @@ test("a sync is exported with its schema, and an edited file is saved and never 
   expect(JSON.parse(readFileSync(file, "utf8"))).toEqual(exported);
 });
 
+test("the history is listed, and a revert takes the sync's name in place of a file", async () => {
+  const { stdout } = await countersign("syncs get people --history");
+  expect(stdout).toMatch(/history\s+revision +1\n.*approvedBy.*mapping.FIRSTNAME +name/s);
+  const reverted = await countersign("syncs save people --revert 1 --json");
+  expect(reverted.json()).toMatchObject({ status: "live", revert: { revision: 1 } });
+});
+
 test("a plan shows its reason and totals, and its apply what it left out and how far the sync is", async () => {
   await database.sql`create table many as select id, 'p' || id || '@many.test' as email, 'P' as name from generate_series(1, 30) id`;
   await database.sql`alter table many add primary key (id)`;

@@ -83,6 +83,13 @@ describe.each(capturedReleases())("after an upgrade from %s", (release) => {
     expect(await rejectedOf("sheet")).toContainEqual(expect.objectContaining({ reason: "missing_key:id" }));
   });
 
+  test("a live sync's history starts at its live revision", async () => {
+    const { history } = await call("syncs.get", { sync: "customers", history: true });
+    expect(history).toMatchObject([
+      { revision: 1, live: true, planId: plans.customers, approvedBy: { kind: "person" } },
+    ]);
+  });
+
   test("an applied plan gives its first run again", async () => {
     const { status, runId } = await get(plans.customers);
     expect(status).toBe("applied");

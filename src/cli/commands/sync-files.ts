@@ -50,8 +50,10 @@ function savedSoFar(saved: Saved[]): string[] {
 }
 
 async function definitionsOf(operation: OperationEntry, command: Command): Promise<SyncFile[]> {
+  // A revert takes no file, so its argument is the sync's name.
+  const paths = command.opts().revert === undefined ? command.args.splice(0) : [];
   // `syncs/*.json` also matches the schema that `export` put there.
-  const files = [...new Set(command.args.splice(0))].filter((file) => !file.endsWith(schemaName));
+  const files = [...new Set(paths)].filter((file) => !file.endsWith(schemaName));
   const overrides = await inputOf(command, operation.input);
   if (files.length > 0)
     return Promise.all(files.map(async (file) => ({ file, input: { ...(await readInputFile(file)), ...overrides } })));

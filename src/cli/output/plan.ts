@@ -3,7 +3,7 @@ import { creationCounts, creationType } from "../../engine/status/creations.ts";
 import { heldBecause, heldFindings, holdKindOf, willHoldText } from "../../engine/status/holds.ts";
 import type { ChangeView, PlanView, RunView } from "../../engine/status/views.ts";
 import type { PlanCounts } from "../../state/counts.ts";
-import { number, plural } from "../../wording.ts";
+import { listed, number, plural } from "../../wording.ts";
 import { type Colour, paint, plain } from "./terminal.ts";
 
 const marks: Record<ChangeView["op"], [symbol: string, colour: Colour, words: string]> = {
@@ -91,6 +91,16 @@ function heldLines(plan: PlanView): string[] {
   ];
 }
 
+function revertLines({ revert, sync }: PlanView): string[] {
+  if (!revert) return [];
+  const { revision, clearable, clears } = revert;
+  const command = `countersign syncs save --name ${sync} --revert ${revision} --clear`;
+  return [
+    `It goes back to revision ${revision}${clears ? `, and clears ${listed(clears)}` : ""}.`,
+    ...(clearable ? [`Only later revisions wrote ${listed(clearable)}. To clear that too: ${command}`] : []),
+  ].map(plain);
+}
+
 function creationLines({ creates }: PlanView): string[] {
   if (!creates) return [];
   const lines = creates.map((each) => `+ ${each.kind} ${each.name}${each.type ? ` (${creationType(each)})` : ""}`);
@@ -107,6 +117,7 @@ export function planLines(plan: PlanView, changes: ChangeView[]): string[] {
     paint("bold", plain(`Plan ${plan.planId} for ${plan.sync}: ${plan.status}`)),
     !!plan.reason && plain(`Reason given: ${plan.reason}`),
     !!plan.refusal && plain(plan.refusal.message),
+    ...revertLines(plan),
     ...(mayApply ? heldLines(plan) : []),
     "",
     ...creationLines(plan),

@@ -28,7 +28,10 @@ export function createDestination(
     batch: { records: 1000, bytes: 2_000_000 },
     provisioner: columnProvisioner(database, listing),
     // None is marked as required, because an update needs none of them.
-    fields: async () => (await relation()).columns.filter(({ generated }) => !generated).map(fieldOf),
+    fields: async () =>
+      (await relation()).columns
+        .filter(({ generated }) => !generated)
+        .map((column) => ({ ...fieldOf(column), ...((column.notNull || column.hasDefault) && { needsValue: true }) })),
   };
   const keyless: Destination = {
     ...shared,

@@ -57,10 +57,15 @@ export async function prepareSave(services: Services, caller: Caller, definition
   return { sync, revisions, saved, setup: validated.setup };
 }
 
+export type Prepared = Awaited<ReturnType<typeof prepareSave>>;
+
 /** Stores a definition as the sync's draft. If only its schedule or description differs, only that is changed. */
 export async function saveSync(services: Services, caller: Caller, definition: Definition): Promise<Saved> {
+  return storeSave(services, await prepareSave(services, caller, definition));
+}
+
+export async function storeSave(services: Services, { sync, revisions, saved }: Prepared): Promise<Saved> {
   const { db, newId } = services;
-  const { sync, revisions, saved } = await prepareSave(services, caller, definition);
   const id = sync?.id ?? newId("syn");
   const scheduled = (revisions.live ?? revisions.draft) as Revision;
   // A draft has a next time only once it is approved.
@@ -78,7 +83,7 @@ export async function saveSync(services: Services, caller: Caller, definition: D
         .where(unchangedSince(sync))
     : await db
         .insert(syncs)
-        .values({ id, name: definition.name, leaseId: newId("lse"), ...revisions, createdAt: services.now() })
+        .values({ id, name: scheduled.definition.name, leaseId: newId("lse"), ...revisions, createdAt: services.now() })
         .onConflictDoNothing();
   if (meta.changes === 0)
     throw new OperationError("conflict", "The sync changed while it was being saved.", "Save it again.");

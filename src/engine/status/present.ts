@@ -5,6 +5,8 @@ import { noCounts } from "../../state/counts.ts";
 import type { Cursor } from "../../state/cursors.ts";
 import type { PlanState } from "../../state/plans.ts";
 import type { Run } from "../../state/runs.ts";
+import type { Revert } from "../../state/schema/syncs.ts";
+import { revisionById } from "../../state/syncs.ts";
 import { iso, isoIf } from "../../time.ts";
 import { decisionOn, PLAN_AGAIN, refusalOf, statusOf } from "../plan/status.ts";
 import type { ActiveRun } from "../run/state.ts";
@@ -32,17 +34,26 @@ const planSteps: Record<PlanView["status"], string> = {
   expired: PLAN_AGAIN,
 };
 
+/** Adds the way to clear what only later revisions wrote, if a revert leaves any of that. */
+export function withOffer(next: string, revert: Revert | undefined): string {
+  const offer = "To also clear the fields in revert.clearable, call syncs.save with name, revert and clear.";
+  return revert?.clearable ? `${next} ${offer}` : next;
+}
+
 export function presentPlan(state: PlanState, origin: string, now: number): PlanView {
   const { plan, sync } = state;
   const { records: _, resolution: __, overlaps: ___, ...facts } = plan.facts;
   const status = statusOf(state, now);
   const decision = decisionOn(state);
   const refusal = status === "stale" ? (refusalOf(state, now)?.toJSON() ?? plan.refusal ?? undefined) : undefined;
+  const revert = plan.kind === "draft" ? revisionById(sync, plan.revisionId)?.revert : undefined;
+  const step = status === "rejected" && plan.kind !== "draft" ? STILL_HELD : planSteps[status];
   return {
     planId: plan.id,
     sync: sync.name,
     kind: plan.kind,
     status,
+    revert,
     ...facts,
     asOf: isoIf(facts.asOf),
     counts: { ...noCounts(), ...facts.counts },
@@ -57,7 +68,7 @@ export function presentPlan(state: PlanState, origin: string, now: number): Plan
       : undefined,
     runId: plan.runId ?? undefined,
     approvalUrl: status === "pending" ? planUrl(origin, plan.id) : undefined,
-    next: refusal?.next ?? (status === "rejected" && plan.kind !== "draft" ? STILL_HELD : planSteps[status]),
+    next: refusal?.next ?? (status === "pending" ? withOffer(step, revert) : step),
   };
 }
 

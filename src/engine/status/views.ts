@@ -75,6 +75,13 @@ const leaseView = z.object({
 });
 export type LeaseView = z.infer<typeof leaseView>;
 
+/** The revision to which a draft goes back, and the fields that only later ones wrote: those it could clear, or does. */
+export const revertView = z.object({
+  revision: count,
+  clearable: z.array(z.string()).optional(),
+  clears: z.array(z.string()).optional(),
+});
+
 export const planView = z.object({
   planId: z.string(),
   sync: z.string(),
@@ -82,6 +89,7 @@ export const planView = z.object({
   kind: z.enum(["draft", "window", ...holdKinds]),
   /** `ready` needs nobody. `stale`: the sync, its cursor or its data changed, or a newer plan replaced it. */
   status: z.enum(["pending", "approved", "ready", "rejected", "applied", "stale", "expired"]),
+  revert: revertView.optional(),
   /** What the apply creates at the destination before it writes a record. */
   creates: z.array(creation).optional(),
   counts: planCounts,

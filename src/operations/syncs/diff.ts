@@ -4,8 +4,7 @@ import { creation } from "../../connectors/contract/provisioner.ts";
 import { prepareSave } from "../../engine/definition/save.ts";
 import { difference, differences } from "../../records/differences.ts";
 import { definition } from "../../state/definition.ts";
-import { resolutionOf } from "../../state/resolution.ts";
-import type { Resolution } from "../../state/schema/syncs.ts";
+import { meaningsOf, resolutionOf } from "../../state/resolution.ts";
 import { listSyncs, newestRevision } from "../../state/syncs.ts";
 import { defineOperation, readsProvider } from "../operation.ts";
 
@@ -25,12 +24,6 @@ const diffView = z.object({
   warnings: z.array(z.string()),
 });
 export type DiffView = z.infer<typeof diffView>;
-
-/** What `*` and the names of lists stand for, under the paths by which a change names them. */
-const meaningsOf = ({ otherFields = {}, lists = {} }: Resolution = {}) => ({
-  "mapping.*": otherFields,
-  "destination.lists": lists,
-});
 
 export const syncsDiff = defineOperation({
   id: "syncs.diff",

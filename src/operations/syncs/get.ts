@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { callSyncObject } from "../../engine/object/client.ts";
 import { draftRejection, openPlansOf, summarise } from "../../engine/status/health.ts";
+import { historyOf, historyView } from "../../engine/status/history.ts";
 import type { LiveStatus } from "../../engine/status/live-status.ts";
 import { maskOf } from "../../engine/status/masking.ts";
 import { presentCursor, presentRun } from "../../engine/status/present.ts";
@@ -23,16 +24,21 @@ export const syncsGet = defineOperation({
   description: "One sync: status, definition, cursors, lease, last run with its progress or error, and the next step.",
   needs: "read",
   hints: readsState,
-  input: z.strictObject({ sync: syncName }),
-  output: syncView,
+  input: z.strictObject({
+    sync: syncName,
+    history: z.boolean().optional().describe("List approved revisions"),
+    before: z.int().min(1).optional(),
+  }),
+  output: syncView.extend(historyView.shape),
   async handler(input, { services, caller, origin }) {
     const sync = await requireSync(services, caller, input.sync);
-    const [{ lease, run, pass, ...parked }, cursors, gated, lastRun, mask] = await Promise.all([
+    const [{ lease, run, pass, ...parked }, cursors, gated, lastRun, mask, history] = await Promise.all([
       callSyncObject(services, sync.id, (object) => object.liveStatus()),
       cursorsOf(services, sync.id),
       standingPlans(services, [sync]),
       sync.lastRunId ? runById(services, sync.lastRunId) : undefined,
       maskOf(services, sync.live ?? sync.draft),
+      input.history || input.before ? historyOf(services, caller, sync, input.before) : undefined,
     ]);
     const summary = summarise(sync, gated, origin, services.now(), run);
     const rejection = draftRejection(sync, gated);
@@ -57,6 +63,7 @@ export const syncsGet = defineOperation({
       lease: { id: sync.leaseId, ...lease },
       lastRun: lastRun ? presentRun(lastRun, sync.name, origin, run) : null,
       ...parked,
+      ...history,
     };
   },
 });

@@ -17,6 +17,15 @@ export interface Resolution {
   lists?: Record<string, string | null>;
 }
 
+/** Says that a revision goes back to an earlier one. */
+export interface Revert {
+  /** The earlier one's number in the history. */
+  revision: number;
+  /** The fields that only later revisions wrote: `clearable` if it leaves them alone, and `clears` if it maps null to them. */
+  clearable?: string[];
+  clears?: string[];
+}
+
 /** One saved definition, with what was resolved when it was saved. */
 export interface Revision {
   id: string;
@@ -33,6 +42,7 @@ export interface Revision {
   /** Each scope's starting point. Kept here so that a first run can store it before it reaches any provider. */
   starts: Record<string, string>;
   savedBy?: Actor;
+  revert?: Revert;
   /** For a live revision, the plan whose apply made it live. */
   approvedPlan?: string;
   /** Stored by the apply of that plan. Read it with `resolutionOf`. */

@@ -21,6 +21,7 @@ import { Changes } from "./changes.tsx";
 import { Creations } from "./creations.tsx";
 import { WhyHeld } from "./held.tsx";
 import { NotDone, Receipt } from "./receipt.tsx";
+import { RevertOffer } from "./revert.tsx";
 import { Drifted, IfNobodyApplies, Standing } from "./standing.tsx";
 import { effectOf, headline, planRisks, planStatuses } from "./summary.ts";
 import { FieldTotals, RejectionTotals } from "./totals.tsx";
@@ -78,6 +79,7 @@ export function PlanPage({ review, sync, query, alert, note, rejected, lists }: 
       <Receipt plan={plan} run={run} />
       {notDone && <NotDone notDone={notDone} query={query} />}
       {rejected}
+      {open && <RevertOffer plan={plan} draftId={sync.draftId} />}
       {open && <WhyHeld review={review} lists={lists} />}
       {!run && (!tiles || tiles.length > 1) && (
         <CountTiles

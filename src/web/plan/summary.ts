@@ -185,7 +185,7 @@ export function planRisks(review: ReviewView, lists: ListNames): Risk[] {
       cleared > 0,
       "warn",
       `${plural(cleared, "field")} will be cleared.`,
-      `The source is empty where ${there} has a value.${plan.kind === "clears" ? " Countersign keeps no copy of the old values." : ""}`,
+      `The ${plan.revert?.clears ? "mapping" : "source"} is empty where ${there} has a value.${plan.kind === "clears" ? " Countersign keeps no copy of the old values." : ""}`,
     ],
     [joins > 0, "info", `${records(joins)} will be put on ${onLists}.`, ""],
     [

@@ -1,10 +1,9 @@
 import type { recipesGet } from "../../operations/recipes/get.ts";
 import type { recipesList } from "../../operations/recipes/list.ts";
-import type { syncsSave } from "../../operations/syncs/save.ts";
 import { listed } from "../../wording.ts";
-import { Button, Form, LinkButton, TextArea } from "../design/forms.tsx";
+import { Button, Form, TextArea } from "../design/forms.tsx";
 import { BackLink, Heading } from "../design/layout.tsx";
-import { Card, Copyable, Notice, QueueItem } from "../design/parts.tsx";
+import { Card, Notice, QueueItem } from "../design/parts.tsx";
 import { Text } from "../design/value.tsx";
 import { type ResultOf, useMay } from "../page-context.ts";
 import { connectorTitle } from "../words.ts";
@@ -105,40 +104,6 @@ export function RecipePage({ recipe: { name, title, notes, definition, todo }, t
           <Button look="primary">Save as a draft and plan</Button>
         </Form>
       </Card>
-    </>
-  );
-}
-
-/** The page shows the replaced draft itself, and the sync's page has the button that discards one. */
-const forPerson = (warning: string) =>
-  warning
-    .replace("is in replacedDraft", "is shown below")
-    .replace("with syncs.control and discard_draft", "on the sync's page");
-
-export function SavedWithWarnings({ saved, planId }: { saved: ResultOf<typeof syncsSave>; planId?: string }) {
-  const { name, status, warnings = [], replacedDraft } = saved;
-  return (
-    <>
-      <Heading title={`The ${status === "draft" ? "draft" : "sync"} is saved, with warnings`} />
-      {warnings.map((warning) => (
-        <Notice tone="warn">
-          <Text text={forPerson(warning)} />
-        </Notice>
-      ))}
-      {replacedDraft && (
-        <Card
-          id="replaced"
-          title="The draft that was replaced"
-          lead="It is kept nowhere else. Copy it if it is still needed."
-        >
-          <Copyable text={JSON.stringify(replacedDraft, null, 2)} />
-        </Card>
-      )}
-      <p>
-        <LinkButton look="primary" href={planId ? `/plans/${planId}` : `/syncs/${name}`}>
-          {planId ? "Review the plan" : "See the sync"}
-        </LinkButton>
-      </p>
     </>
   );
 }

@@ -1,12 +1,12 @@
 import { Hono } from "hono";
 import { invoke } from "../../operations/operation.ts";
 import { recipesGet } from "../../operations/recipes/get.ts";
-import { syncsDryRun } from "../../operations/syncs/dry-run.ts";
 import { syncsList } from "../../operations/syncs/list.ts";
 import { syncsSave } from "../../operations/syncs/save.ts";
 import { call, type PageContext, type PageEnv, postedForm, typedJson } from "../page-context.ts";
-import { attempt, type Outcome, showPage, submit } from "../respond.tsx";
-import { RecipePage, SavedWithWarnings } from "./pages.tsx";
+import { type Outcome, showPage, submit } from "../respond.tsx";
+import { planSaved, showWarnings } from "../syncs/saved.tsx";
+import { RecipePage } from "./pages.tsx";
 
 const section = "Syncs";
 
@@ -25,12 +25,7 @@ export const recipeRoutes = new Hono<PageEnv>()
       (outcome) => showRecipe(c, c.req.param("name"), outcome, typed),
       async () => {
         const saved = await invoke(syncsSave, typedJson(typed, "The definition is not valid JSON."), c.var.context);
-        const plan = () => call(c, syncsDryRun, { sync: saved.name });
-        if (!saved.warnings) return `/plans/${(await plan()).planId}`;
-        // The warnings are shown even if planning fails, since a replaced draft is kept nowhere else.
-        const { value, error } = saved.status === "draft" ? await attempt(plan()) : {};
-        const page = <SavedWithWarnings saved={saved} planId={value?.planId} />;
-        return showPage(c, { title: saved.name, section, error }, page);
+        return saved.warnings ? showWarnings(c, saved) : planSaved(c, saved);
       },
     );
   });

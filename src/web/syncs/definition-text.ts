@@ -118,7 +118,7 @@ const writeRules = {
 
 const rulePhrases: Record<string, (value: unknown) => string> = {
   from: String,
-  value: (value) => (value === null ? "Always cleared" : `Always ${quoted(value)}`),
+  value: (value) => (value === null ? "No value, which clears one that the sync delivered" : `Always ${quoted(value)}`),
   template: (value) => `The text ${quoted(value)}`,
   as: (value) => `as ${value}`,
   map: (value) =>

@@ -49,21 +49,23 @@ function allFacts(definition: Definition, lists?: ListNames) {
   return new Map([...Object.entries(definitionFacts(definition, lists)), ...related, ...fields]);
 }
 
+/** One part of a definition, which is new or removed if a side lacks it. */
+export function Changed({ was, becomes }: { was?: string; becomes?: string }) {
+  if (was !== undefined && becomes !== undefined) return <Replaced before={was} after={becomes} />;
+  return (
+    <>
+      <Badge tone={was === undefined ? "good" : "danger"}>{was === undefined ? "+ New" : "− Removed"}</Badge>{" "}
+      <Text text={was ?? becomes ?? ""} />
+    </>
+  );
+}
+
 export function Differences({ live, draft, lists }: { live: Definition; draft: Definition; lists?: ListNames }) {
   const [before, after] = [allFacts(live, lists), allFacts(draft, lists)];
   const changed = [...new Set([...after.keys(), ...before.keys()])].filter(
     (name) => before.get(name) !== after.get(name),
   );
-  const change = (name: string) => {
-    const [was, becomes] = [before.get(name), after.get(name)];
-    if (was !== undefined && becomes !== undefined) return <Replaced before={was} after={becomes} />;
-    return (
-      <>
-        <Badge tone={was === undefined ? "good" : "danger"}>{was === undefined ? "+ New" : "− Removed"}</Badge>{" "}
-        <Text text={was ?? becomes ?? ""} />
-      </>
-    );
-  };
+  const change = (name: string) => <Changed was={before.get(name)} becomes={after.get(name)} />;
   return (
     <Card title="What differs from the live version" id="differences">
       {changed.length === 0 ? (

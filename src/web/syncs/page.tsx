@@ -1,4 +1,5 @@
 import type { Child } from "hono/jsx";
+import type { HistoryView } from "../../engine/status/history.ts";
 import { holds } from "../../engine/status/holds.ts";
 import type { RunView, SyncView } from "../../engine/status/views.ts";
 import { withResolution } from "../../state/resolution.ts";
@@ -14,6 +15,7 @@ import { Control, Controls, DiscardDraft, isLive, Repairs } from "./controls.tsx
 import { DefinitionCards, Differences } from "./definition.tsx";
 import type { ListNames } from "./definition-text.ts";
 import { type Inquiry, WhyNotThere } from "./explanation.tsx";
+import { History } from "./history.tsx";
 import { Health, Lag, NextRun, Route } from "./list.tsx";
 import { ModelCard } from "./model.tsx";
 import { CatchingUp, LiveProgress } from "./progress.tsx";
@@ -143,7 +145,7 @@ export function SyncPage({
   rejected,
   lists,
 }: {
-  sync: SyncView;
+  sync: SyncView & HistoryView;
   runs: RunView[];
   inquiry?: Inquiry;
   rejected: Child;
@@ -189,6 +191,7 @@ export function SyncPage({
       {sync.live && <Differences live={sync.live} draft={sync.definition} lists={lists} />}
       <ModelCard definition={sync.live ?? sync.definition} />
       <DefinitionCards definition={withResolution(sync.live ?? sync.definition, sync.resolution)} lists={lists} />
+      <History sync={sync.name} view={sync} />
       <div class="columns">
         <Internals sync={sync} />
         <Repairs sync={sync} />

@@ -8,11 +8,12 @@ import { syncsExplain } from "../../operations/syncs/explain.ts";
 import { syncsGet } from "../../operations/syncs/get.ts";
 import { syncsList } from "../../operations/syncs/list.ts";
 import { syncsRun } from "../../operations/syncs/run.ts";
+import { syncsSave } from "../../operations/syncs/save.ts";
 import { type HoldKind, holdKinds } from "../../state/schema/syncs.ts";
 import { BackLink, Heading } from "../design/layout.tsx";
 import { Pager } from "../design/paging.tsx";
 import { Card, Empty } from "../design/parts.tsx";
-import { call, type PageContext, type PageEnv, pageNumber, postedForm } from "../page-context.ts";
+import { call, type PageContext, type PageEnv, type PostedForm, pageNumber, postedForm } from "../page-context.ts";
 import { RecipeList } from "../recipes/pages.tsx";
 import { attempt, type Outcome, showFragment, showPage, submit } from "../respond.tsx";
 import { listRuns, readRun } from "../state.ts";
@@ -24,6 +25,7 @@ import { SyncPage } from "./page.tsx";
 import { CaughtUp, Progress, WAIT_SECONDS } from "./progress.tsx";
 import { downloadFaults, invalidValues, rejectedRecords } from "./rejected.tsx";
 import { CHART_RUNS, RunTable } from "./runs.tsx";
+import { planSaved, showWarnings } from "./saved.tsx";
 
 const section = "Syncs";
 const RUNS_A_PAGE = 50;
@@ -42,7 +44,11 @@ async function inquire(c: PageContext, sync: string): Promise<Inquiry | undefine
 }
 
 async function showSync(c: PageContext, name: string, outcome?: Outcome) {
-  const sync = await call(c, syncsGet, { sync: name });
+  const sync = await call(c, syncsGet, {
+    sync: name,
+    history: true,
+    before: Number(c.req.query("before")) || undefined,
+  });
   const [{ runs }, inquiry, rejected, invalid, { connections }] = await Promise.all([
     listRuns(c, name, CHART_RUNS),
     inquire(c, name),
@@ -58,6 +64,18 @@ async function showSync(c: PageContext, name: string, outcome?: Outcome) {
     { title: name, section, ...outcome },
     <SyncPage sync={sync} runs={runs} inquiry={inquiry} rejected={[rejected, invalid]} lists={lists} />,
   );
+}
+
+/** A plan's page posts `clear` and the draft that it shows. The history posts neither. */
+async function revert(c: PageContext, name: string, form: PostedForm) {
+  const [revision, choice, shownDraft] = ["revision", "clear", "draftId"].map(form.one);
+  const save = (clear: boolean) => call(c, syncsSave, { name, revert: Number(revision), clear });
+  const { draftId } = await call(c, syncsGet, { sync: name });
+  let saved = await save(choice === "yes");
+  // Where that version is live again, all that is left to plan is to clear what the later ones wrote.
+  if (!choice && saved.status === "live" && saved.revert?.clearable) saved = await save(true);
+  if (saved.status === "live") return `/syncs/${name}?done=already_live`;
+  return saved.replacedDraft && draftId !== shownDraft ? showWarnings(c, saved) : planSaved(c, saved);
 }
 
 export const syncRoutes = new Hono<PageEnv>()
@@ -121,6 +139,7 @@ export const syncRoutes = new Hono<PageEnv>()
           run: run(),
           full: run(true),
           plan: plan(),
+          revert: () => revert(c, sync, form),
           ...Object.fromEntries(holdKinds.map((kind) => [`plan_${kind}`, plan(kind)])),
           delete: () => call(c, syncsDelete, { sync }).then(() => "/syncs?done=deleted"),
         }),

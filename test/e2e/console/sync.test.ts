@@ -2,7 +2,17 @@ import { text } from "node:stream/consumers";
 import Papa from "papaparse";
 import { describe, expect, test } from "vitest";
 import { decide } from "../../support/browser.ts";
-import { decisionsOn, desktop, devices, inspect, phone, press, textOf, useConsole } from "../../support/console.ts";
+import {
+  decisionsOn,
+  desktop,
+  devices,
+  hostile,
+  inspect,
+  phone,
+  press,
+  textOf,
+  useConsole,
+} from "../../support/console.ts";
 
 const site = useConsole();
 const status = async (shop) => (await site.local.call("syncs.get", { sync: shop.name })).status;
@@ -84,6 +94,27 @@ test.for([phone, desktop])("progress turns into the result without a reload, on 
   held.resolve();
   await page.getByRole("button", { name: "Run now" }).waitFor();
   expect(await textOf(page)).toContain("1 updated");
+});
+
+test("the history leads back to an earlier version, whose plan offers to clear what the later one wrote", async () => {
+  const shop = await site.draft({ rows: 8, mapping: { email: "email", FIRSTNAME: "first_name" } });
+  const page = await site.open(phone);
+  await turnOn(page, shop);
+  const mapping = { email: "email", FIRSTNAME: { value: hostile }, LASTNAME: "last_name" };
+  await site.local.call("syncs.save", { ...shop.definition, mapping });
+  await turnOn(page, shop);
+  expect(await textOf(page, "#history")).toMatch(
+    /Version 2 Live.*Approved by.*onerror.*LASTNAME \+ New last_name.*Version 1/,
+  );
+  await inspect(page, "sync-history");
+
+  await press(page, "Plan a return to version 1");
+  expect(await textOf(page, "#revert")).toContain("Only later versions wrote LASTNAME. This plan leaves");
+  for (const choice of ["clear", "leave", "clear"]) await press(page, `Plan again, and ${choice} them`);
+  expect(await textOf(page)).toContain("8 fields will be cleared");
+  await inspect(page, "plan-revert");
+  await press(page, "Approve and turn on the sync");
+  await expect.poll(() => site.brevo.contact(shop.address(8)).attributes).toEqual({ FIRSTNAME: "Name 8" });
 });
 
 test("a failed run is named on the sync's page and in the inbox", async () => {

@@ -66,7 +66,7 @@ test("a mapping reads as words, and a part that has none is shown as written", (
     TIER: "tier, with “1” as “gold”",
     SPENT: "total, as number",
     ORIGIN: "Always “shop”",
-    NOTE: "Always cleared",
+    NOTE: "No value, which clears one that the sync delivered",
     items: "lines, for each item (sku: sku)",
     ODD: "constructor 1",
   });

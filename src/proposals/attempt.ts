@@ -12,6 +12,7 @@ import type { Services } from "../services.ts";
 import type { Connection } from "../state/connections.ts";
 import { type ProposalStatus, proposalEvents, proposals } from "../state/schema/proposals.ts";
 import { DAY_MS } from "../time.ts";
+import { EDITED, EditedError, type Edits, findEdits, withItems } from "./baseline.ts";
 import { alteredError, decisionDigest, openContent } from "./content.ts";
 import { storeQuery } from "./define-query.ts";
 import { dropOverrides, overrideStatements, trimOverrides } from "./overrides.ts";
@@ -106,17 +107,24 @@ export async function attempt(
 
   const writesBefore = provider.writes();
   let ending: Ending;
+  let edited: number[] = [];
   try {
     // A lookup that failed ends the attempt like any other fault before the write.
     await lookup;
-    const done = await action.run(input, { idempotencyKey: content.nonce, precondition: content.pin });
+    const write = { action, input, nonce: content.nonce };
+    const found = await findEdits(services, proposal, write, () => lookup ?? action.touches?.(input));
+    edited = found.edited;
+    if (edited.length > 0 && found.unedited.length === 0) throw new EditedError();
+    const sent = edited.length > 0 ? withItems(action, input, found.unedited) : input;
+    const done = await action.run(sent, { idempotencyKey: content.nonce, precondition: content.pin });
     const query = action.definesQuery?.(input);
     if (query) await storeQuery(context, connection, proposal, query);
-    ending = endingOfSuccess(done);
+    ending = endingOfSuccess(edited.length > 0 ? inWholeInput(done, found) : done);
   } catch (error) {
     const repeatable = repeatUntil > services.now() && (await unansweredTries(services, id)) + 1 < MAX_TRIES;
     ending = faulted(error, provider.writes() > writesBefore, repeating, repeatable ? repeatUntil : undefined);
   }
+  if (edited.length > 0 && action.items) ending.facts.editedPositions = edited;
   const result = await end(intent.step, ending);
   if (overrides) await trimOverrides(services, connection);
   return result;
@@ -141,6 +149,12 @@ function repeatLimit({ repeat }: Action, { expiresAt }: Proposal, now: number): 
   return repeat === "always" ? Math.max(expiresAt, now + DAY_MS) : now + repeat.withinMs - KEY_MARGIN_MS;
 }
 
+/** The result of sending only the `unedited` items, with positions in the whole list. */
+function inWholeInput(done: ActionResult, { edited, unedited }: Edits): ActionResult {
+  const failed = (done.failedPositions ?? []).flatMap((position) => unedited[position] ?? []);
+  return { ...done, failedPositions: [...edited, ...failed].sort((a, b) => a - b) };
+}
+
 function endingOfSuccess({ reply, httpStatus, failedPositions }: ActionResult): Ending {
   const facts = { httpStatus, failedPositions: failedPositions?.length ? failedPositions : undefined };
   return { status: "applied", facts, reply };
@@ -151,7 +165,7 @@ function faulted(error: unknown, wrote: boolean, lostBefore: boolean, repeatUnti
   const facts =
     error instanceof ProviderError
       ? { code: error.fault.reason, httpStatus: error.fault.status }
-      : { code: publicError(error).code };
+      : { code: error instanceof EditedError ? EDITED : publicError(error).code };
   const lost = wrote && (isFault(error, "unavailable") || !(error instanceof OperationError));
   const passing = isFault(error, "throttled", "account", "unavailable");
   if (!lost && !lostBefore) return { status: passing ? "approved" : "failed", facts, error };

@@ -3,6 +3,7 @@ import type { Services } from "../services.ts";
 import { proposals } from "../state/schema/proposals.ts";
 import { DAY_MS } from "../time.ts";
 import { announceWaiting } from "./announce.ts";
+import { dropEndedBaselines } from "./baseline.ts";
 import { advance, eventValue, OPEN } from "./states.ts";
 
 const ERASE_AFTER_MS = 30 * DAY_MS;
@@ -31,6 +32,7 @@ export async function cleanUpProposals(services: Services): Promise<void> {
   await db.batch([
     advance(services, "expired", [lte(proposals.expiresAt, now)]),
     advance(services, "unknown", stranded, { code: "no_answer" }),
+    dropEndedBaselines(services),
     erasure(
       services,
       some(isNotNull(proposals.sealedAnnotations), lte(proposals.changedAt, now - ERASE_AFTER_MS), ended),

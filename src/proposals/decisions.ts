@@ -1,9 +1,11 @@
 // What people and agents can do to a proposal, short of applying it.
 import { and, eq, gt, isNotNull, type SQL, sql } from "drizzle-orm";
+import { actionOf, withConnection } from "../connections/open.ts";
 import type { Context } from "../context.ts";
-import { OperationError } from "../errors.ts";
+import { OperationError, parseInput } from "../errors.ts";
 import { actorOf, may } from "../security/caller.ts";
 import { type ProposalStatus, proposals } from "../state/schema/proposals.ts";
+import { type Baseline, storeBaseline, takeBaseline } from "./baseline.ts";
 import { alteredError, decisionDigest, openAnnotations, openContent, sealAnnotations } from "./content.ts";
 import { needsAdmin, nextStep } from "./reading.ts";
 import { advance, type Facts, sameAccount, unchanged } from "./states.ts";
@@ -15,16 +17,18 @@ interface Change {
   conditions?: SQL[];
   facts?: Facts;
   note?: string;
+  baseline?: Baseline;
 }
 
 /** Deciding the same again, as by a double click, changes nothing. */
 export async function decide(
   context: Context,
-  { proposalId, digest, approve, note }: { proposalId: string; digest: string; approve: boolean; note?: string },
+  { proposalId, digest: given, approve, note }: { proposalId: string; digest: string; approve: boolean; note?: string },
 ): Promise<Proposal> {
   const { services, caller } = context;
   const proposal = await requireProposal(services, caller, proposalId);
   const connection = await connectionOf(services, proposal);
+  const [digest, shown] = given.split(".");
   if (digest !== decisionDigest(proposal, connection)) {
     const message = "This is no longer what the page showed: the proposal or its connection has changed.";
     throw new OperationError("conflict", message, "Load the page again, then decide.");
@@ -43,12 +47,18 @@ export async function decide(
   if (proposal.status === "pending" && needsAdmin(proposal.hazards) && !may(caller, "govern")) {
     throw new OperationError("forbidden", "Only an admin can approve SQL.", "Send this page's address to an admin.");
   }
-  if (proposal.status === "pending" && typeof (await openContent(services, proposal)) === "string") {
-    throw alteredError(proposalId);
-  }
+  const content = proposal.status === "pending" ? await openContent(services, proposal) : undefined;
+  if (typeof content === "string") throw alteredError(proposalId);
   if (!connection) throw new OperationError("conflict", "Its connection has been deleted.", "Reject it.");
   const conditions = [live, sameAccount(connection)];
-  return change(context, proposal, { status: "approved", from: ["pending"], conditions, facts, note });
+  const baseline =
+    content &&
+    (await withConnection(services, connection, (provider) => {
+      const action = actionOf(provider, proposal.action);
+      const input = parseInput(action.input, content.input, "input");
+      return takeBaseline(services, { action, input, nonce: content.nonce }, shown);
+    }));
+  return change(context, proposal, { status: "approved", from: ["pending"], conditions, facts, note, baseline });
 }
 
 export async function withdraw(context: Context, proposalId: string): Promise<Proposal> {
@@ -68,7 +78,7 @@ export async function settle(
 async function change(
   { services, caller }: Context,
   proposal: Proposal,
-  { status, from, conditions = [], facts, note }: Change,
+  { status, from, conditions = [], facts, note, baseline }: Change,
 ): Promise<Proposal> {
   const { db } = services;
   const { id } = proposal;
@@ -80,7 +90,8 @@ async function change(
     });
     // `changes()` refers to the previous statement, so the note is stored only if its event was.
     const eventWritten = and(eq(proposals.id, id), isNotNull(proposals.sealedAnnotations), sql`changes() = 1`);
-    await db.batch([event, db.update(proposals).set({ sealedAnnotations }).where(eventWritten)]);
+    const writes = [event, db.update(proposals).set({ sealedAnnotations }).where(eventWritten)] as const;
+    await db.batch(baseline ? [storeBaseline(services, proposal, baseline), ...writes] : writes);
   }
   const after = await requireProposal(services, caller, id);
   const sent = ["applying", "applied", "failed", "unknown"].includes(after.status);

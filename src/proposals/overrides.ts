@@ -1,5 +1,5 @@
 // Records what a proposal does to the records that syncs can write, so that no sync undoes it.
-import { and, eq, or, type SQL, sql } from "drizzle-orm";
+import { and, eq, gte, lt, or, type SQL, sql } from "drizzle-orm";
 import type { TouchedRecord } from "../connectors/contract/action.ts";
 import { chunks } from "../connectors/shared/chunks.ts";
 import { joinMatch, matchName } from "../records/compound-match.ts";
@@ -96,6 +96,57 @@ function madeBy({ connectionId, position }: Proposal): SQL | undefined {
 /** A statement that removes what was recorded for the items that the provider did not take. */
 export function dropOverrides({ db }: Services, proposal: Proposal, failedPositions: number[]) {
   return db.delete(overrides).where(and(madeBy(proposal), inList(overrides.item, failedPositions)));
+}
+
+/** What the proposals ahead of one in the queue have done to one of its records. */
+export interface EarlierWrites {
+  /** `deleted` if that was the last thing done, and `recreated` if a write followed it. */
+  kind: "written" | "deleted" | "recreated";
+  hasSet(field: string, value: unknown): boolean;
+}
+
+/** By the position of each of `touched` that an earlier proposal has written or deleted at `since` or later. */
+export async function earlierWrites(services: Services, proposal: Proposal, touched: TouchedRecord[], since: number) {
+  const hashes = await overrideHashes(services);
+  const presentMatches = (record: TouchedRecord) =>
+    matchesOf(Object.keys(record.before).length > 0 ? { ...record, after: undefined } : record);
+  const matches = touched.flatMap(presentMatches).map((each) => ({ ...each, hash: hashes.match(each.match) }));
+  const { id, hash, stream, matchOn, edit } = overrides;
+  const rows = await services.db
+    .select({ id, hash, stream, matchOn, edit })
+    .from(overrides)
+    .innerJoin(proposals, eq(proposals.position, overrides.proposal))
+    .where(
+      and(
+        eq(overrides.connectionId, proposal.connectionId),
+        inList(
+          hash,
+          matches.map((each) => each.hash),
+        ),
+        lt(proposals.position, proposal.position),
+        eq(proposals.status, "applied"),
+        gte(proposals.changedAt, since),
+      ),
+    );
+  const byHash = Map.groupBy(rows, (row) => row.hash);
+  const writes = matches.flatMap(({ record, match, ...own }) =>
+    (byHash.get(own.hash) ?? [])
+      .filter((row) => row.stream === record.stream && row.matchOn === own.matchOn && row.edit.kind !== "listed")
+      .map((row) => ({ ...row.edit, id: row.id, match, position: record.position ?? 0 })),
+  );
+  const found = new Map<number, EarlierWrites>();
+  for (const [position, edits] of Map.groupBy(writes, (write) => write.position)) {
+    const hasSet = (field: string, value: unknown) =>
+      edits.some(({ fields, match }) =>
+        hashes.present(match, field, value).some((each) => fields?.[field]?.set?.includes(each)),
+      );
+    const deletes = edits.sort((a, b) => a.id - b.id).map(({ kind }) => kind === "deleted");
+    found.set(position, {
+      kind: deletes.at(-1) ? "deleted" : deletes.includes(true) ? "recreated" : "written",
+      hasSet,
+    });
+  }
+  return found;
 }
 
 /** An erased person needs no override, since no sync delivers them. */

@@ -8,7 +8,7 @@ import { proposals } from "../state/schema/proposals.ts";
 import { announceWaiting } from "./announce.ts";
 import { attempt } from "./attempt.ts";
 import { openAnnotations } from "./content.ts";
-import { approvalUrl, nextStep, outcomeOf } from "./reading.ts";
+import { approvalUrl, nextStep, outcomeOf, whatIsLeft } from "./reading.ts";
 import { advance, eventValue, OPEN } from "./states.ts";
 import { type Proposal, queuedOn, requireProposal, selectProposals } from "./store.ts";
 import type { ApplyView, ResultView } from "./views.ts";
@@ -80,10 +80,16 @@ export async function applyQueue(context: Context, name: string, upToId?: string
 
   if (last && !OPEN.includes(last.status)) {
     const { note } = await openAnnotations(services, last);
-    results.push({ proposalId: last.id, status: last.status, ...outcomeOf(last.latest), note });
-    return { results, next: nextStep(last.status, last.connector), ...stop };
+    const result = { proposalId: last.id, status: last.status, ...outcomeOf(last.latest), note };
+    return {
+      results: [...results, result],
+      next: whatIsLeft(result) ?? nextStep(last.status, last.connector),
+      ...stop,
+    };
   }
-  return { results, ...(results.length === 0 && { next: "Nothing is waiting to be applied." }), ...stop };
+  const partial = results.find(({ editedCount }) => editedCount);
+  const next = results.length === 0 ? "Nothing is waiting to be applied." : partial && whatIsLeft(partial);
+  return { results, ...(next && { next }), ...stop };
 }
 
 /**

@@ -5,6 +5,7 @@ import { parseInput } from "../errors.ts";
 import { presentActor } from "../security/caller.ts";
 import { type ProposalStatus, proposals } from "../state/schema/proposals.ts";
 import { iso } from "../time.ts";
+import { EDITED, IF_EDITED } from "./baseline.ts";
 import { openAnnotations, openContent } from "./content.ts";
 import { UNSENT } from "./states.ts";
 import {
@@ -26,13 +27,15 @@ export function approvalUrl(origin: string, id: string): string {
 }
 
 export function outcomeOf(
-  event: Partial<Pick<ProposalEvent, "code" | "httpStatus" | "failedPositions">> | null,
+  event: Partial<Pick<ProposalEvent, "code" | "httpStatus" | "failedPositions" | "editedPositions">> | null,
 ): OutcomeView {
   return {
     code: event?.code ?? undefined,
     httpStatus: event?.httpStatus ?? undefined,
     failedCount: event?.failedPositions?.length,
     failedPositions: event?.failedPositions?.slice(0, SHOWN_POSITIONS),
+    editedCount: event?.editedPositions?.length,
+    editedPositions: event?.editedPositions?.slice(0, SHOWN_POSITIONS),
   };
 }
 
@@ -57,6 +60,17 @@ export function nextStep(status: ProposalStatus, connector: string, hazards: Haz
   return steps[status];
 }
 
+/** The next step where a proposal has ended with some or all of its records left. */
+export function whatIsLeft({ status, code, failedCount, editedCount }: OutcomeView & { status: ProposalStatus }) {
+  if (status === "failed" && code === EDITED)
+    return `It was not done, since a record was edited after the approval. ${IF_EDITED}`;
+  if (status !== "applied" || !failedCount) return undefined;
+  const done = "It is done, but for the items at failedPositions.";
+  return editedCount
+    ? `${done} Those at editedPositions were edited after the approval. Propose them again if they are still wanted.`
+    : `${done} Correct those and propose them again.`;
+}
+
 export async function viewOf({ services, origin }: Omit<Context, "caller">, proposal: Proposal): Promise<ProposalView> {
   const { id, connection, action, status, decision, latest } = proposal;
   return {
@@ -71,9 +85,7 @@ export async function viewOf({ services, origin }: Omit<Context, "caller">, prop
     expiresAt: UNSENT.includes(status) ? iso(proposal.expiresAt) : undefined,
     decision: decision ? { approved: decision.status === "approved", ...stampOf(decision) } : undefined,
     approvalUrl: status === "pending" || status === "unknown" ? approvalUrl(origin, id) : undefined,
-    next: latest?.failedPositions
-      ? "It is done, but for the items at failedPositions. Correct those and propose them again."
-      : nextStep(status, proposal.connector, proposal.hazards),
+    next: whatIsLeft({ status, ...outcomeOf(latest) }) ?? nextStep(status, proposal.connector, proposal.hazards),
   };
 }
 

@@ -4,6 +4,7 @@ import type { Context } from "../context.ts";
 import { parseInput, publicError } from "../errors.ts";
 import type { Connection } from "../state/connections.ts";
 import { proposalEvents, proposals } from "../state/schema/proposals.ts";
+import { EDITED, shownDigest, withItems } from "./baseline.ts";
 import { type Content, decisionDigest, openContent } from "./content.ts";
 import { reviewQuery } from "./define-query.ts";
 import { outcomeOf, stampOf, viewOf } from "./reading.ts";
@@ -15,7 +16,9 @@ import type { ProposalReview } from "./views.ts";
 const SHOWN_AHEAD = 10;
 const SHOWN_EVENTS = 50;
 
-type Effect = Pick<ProposalReview, "input" | "preview" | "query" | "deliveredBy" | "unavailable">;
+type Effect = Pick<ProposalReview, "input" | "unsentInput" | "preview" | "query" | "deliveredBy" | "unavailable"> & {
+  shown?: string;
+};
 
 /** Changes nothing, here or at the provider. */
 export async function review(context: Context, id: string): Promise<ProposalReview> {
@@ -33,15 +36,16 @@ export async function review(context: Context, id: string): Promise<ProposalRevi
     aheadOf(context, proposal),
   ]);
   const intact = typeof content === "object";
+  const { shown, ...effect }: Effect = intact ? await effectOf(context, connection, proposal, content) : {};
   return {
     proposal: await viewOf(context, proposal),
-    digest: decisionDigest(proposal, connection),
+    digest: decisionDigest(proposal, connection) + (shown ? `.${shown}` : ""),
     connector: proposal.connector,
     account: connection?.account,
     risk: proposal.risk,
     hazards: proposal.hazards,
     content: intact ? "intact" : content,
-    ...(intact ? await effectOf(context, connection, proposal, content) : {}),
+    ...effect,
     ...ahead,
     history: events.reverse().map((event) => ({ status: event.status, ...stampOf(event), ...outcomeOf(event) })),
   };
@@ -51,7 +55,7 @@ async function effectOf(
   context: Context,
   connection: Connection | undefined,
   proposal: Proposal,
-  { input: stored, pin: precondition }: Content,
+  { input: stored, pin: precondition, nonce }: Content,
 ): Promise<Effect> {
   const effect: Effect = { input: stored };
   if (!connection) return effect;
@@ -59,8 +63,13 @@ async function effectOf(
     await withConnection(context.services, connection, async (provider) => {
       const action = actionOf(provider, proposal.action);
       effect.input = parseInput(action.input, stored, "input");
-      if (!OPEN.includes(proposal.status)) return;
+      if (!OPEN.includes(proposal.status)) {
+        const { code, editedPositions } = proposal.latest ?? {};
+        if (editedPositions || code === EDITED) effect.unsentInput = withItems(action, stored, editedPositions ?? []);
+        return;
+      }
       effect.preview = await action.preview?.(effect.input, precondition);
+      if (proposal.status === "pending") effect.shown = await shownDigest({ action, input: effect.input, nonce });
       const query = action.definesQuery?.(effect.input);
       if (query) effect.query = await reviewQuery(context, connection, provider, query);
       const touches = action.touches?.bind(action, effect.input);

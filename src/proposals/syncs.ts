@@ -41,7 +41,10 @@ export async function deliveringSyncs(
     })),
   );
   const counted = answers.flatMap((answer) => (answer.status === "fulfilled" ? [answer.value] : []));
+  const deletedFrom = new Set(touched.flatMap(({ stream, after }) => (after === null ? stream : [])));
+  const linking = live.filter(({ stream }) => deletedFrom.has(streams[stream]?.destination?.linksTo ?? ""));
   return {
+    ...(linking.length > 0 && { linking: linking.map(({ name }) => name) }),
     syncs: counted.filter(({ records }) => records > 0),
     complete: counted.length === questions.length && touched.length <= MOST_RECORDS,
   };

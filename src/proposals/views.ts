@@ -19,6 +19,9 @@ const outcomeView = z.object({
   /** How many items of the input's list the provider did not take, and the first of their positions, from 0. */
   failedCount: z.number().optional(),
   failedPositions: z.array(z.number()).optional(),
+  /** The same for the items that were not sent, since their records were edited after the approval. */
+  editedCount: z.number().optional(),
+  editedPositions: z.array(z.number()).optional(),
 });
 export type OutcomeView = z.infer<typeof outcomeView>;
 
@@ -86,6 +89,8 @@ export const proposalReview = z.object({
   content: z.enum(["intact", "erased", "altered"]),
   /** All of it, as it would be sent. */
   input: z.unknown().optional(),
+  /** Once it has ended: the part of the input that was not sent, since its records were edited after the approval. */
+  unsentInput: z.unknown().optional(),
   /** Read live, while the proposal is open. */
   preview: z
     .object({
@@ -105,10 +110,15 @@ export const proposalReview = z.object({
     .optional(),
   /**
    * While it is open: the live syncs that deliver records which it touches, and how many each. They do not undo it.
-   * `complete` is false if some syncs or records were not checked.
+   * `complete` is false if some syncs or records were not checked. `linking` are the live syncs whose records can name
+   * one that it deletes, as an order names its buyer.
    */
   deliveredBy: z
-    .object({ syncs: z.array(z.object({ sync: z.string(), records: z.number() })), complete: z.boolean() })
+    .object({
+      syncs: z.array(z.object({ sync: z.string(), records: z.number() })),
+      complete: z.boolean(),
+      linking: z.array(z.string()).optional(),
+    })
     .optional(),
   /** While it is open, if it defines a named query. */
   query: z

@@ -43,15 +43,33 @@ export interface Action<Input = unknown> {
   preview?(input: Input, precondition?: string): Promise<Preview>;
   /**
    * The records that it changes in streams that a sync can write, read live just before `run`. No sync undoes these
-   * changes. Leave out opt-outs, which have rules of their own.
+   * changes. Leave out opt-outs, which have rules of their own. Give it with `replaces` in any stream, so that a later
+   * proposal does not take these changes for an edit.
    */
   touches?(input: Input): Promise<TouchedRecord[]>;
+  /**
+   * The record whose values it overwrites or deletes, or one for each of its `items`, in order. It is read live at the
+   * approval and just before `run`, and a record that was edited in between is not sent. Leave it out for an opt-out.
+   */
+  replaces?(input: Input): AsyncIterable<Replacement>;
+  /** With `replaces`: the name of the input's list, if the rest of that can be sent without some of its items. */
+  items?: string;
   /**
    * Sends it, in as many requests as the input needs. Throws a `ProviderError`: any kind but `unavailable` promises
    * that nothing was done, or that doing it all again is harmless. `idempotencyKey` is a UUID that is the same on
    * every attempt.
    */
   run(input: Input, attempt: { idempotencyKey: string; precondition?: string }): Promise<ActionResult>;
+}
+
+export interface Replacement {
+  /**
+   * The present values of the fields that are set, or for a delete of those that a person could have entered. They are
+   * named and typed as in `TouchedRecord`. Null: no such record.
+   */
+  before: DataRecord | null;
+  /** The values that it gets. Null if there is no such record afterwards. */
+  after: DataRecord | null;
 }
 
 /** What an action does to one record. Values are named and typed as a destination's `lookup` gives them. */

@@ -70,6 +70,8 @@ export interface Destination<Options = unknown> {
   renames?: boolean;
   /** The name of another stream, if this one writes that stream's records, as a list's members are contacts. */
   sharesRecordsWith?: string;
+  /** The name of another stream, if a write can create the record there that it names, as an order does its buyer. */
+  linksTo?: string;
   /** The options that say where records go. A sync that changes one of them starts an empty ledger. */
   placeOptions?: string[];
   /**

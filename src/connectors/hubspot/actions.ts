@@ -8,7 +8,7 @@ import { everyBrand, optOut, optOutsOf } from "./consent.ts";
 import { archive } from "./destination.ts";
 import { DOMAIN, domainOf } from "./domain.ts";
 import { findMatches, matchingView, matchNames } from "./matching.ts";
-import { crmObject, readIds, recordOf, viewOf } from "./objects.ts";
+import { crmObject, OPTED_OUT, readIds, recordOf, viewOf } from "./objects.ts";
 import { ID, loadProperties } from "./properties.ts";
 import { USUAL_FIELDS } from "./read.ts";
 import { LABEL, labelOf, NOUN, noSuchRecord, propertyValues, recordId, requireWritable } from "./record-input.ts";
@@ -70,6 +70,11 @@ export function archiveRecord(api: HubspotApi): Action {
       changes: [{ label: id, before: null, ...(await find(stream, id)), after: null }],
       notes: ["It can be restored in HubSpot for 90 days."],
     }),
+    async *replaces({ stream, id }) {
+      const found = await find(stream, id);
+      // An opt-out is no edit, so that a proposal to opt a contact out can come before its delete.
+      yield { before: found ? { ...found.before, [OPTED_OUT]: null } : null, after: null };
+    },
     touches: ({ stream, id }) => touchedObject(api, stream, { matchOn: ID, match: id }, null),
     async run({ stream, id }) {
       const archived = Boolean(await find(stream, id));

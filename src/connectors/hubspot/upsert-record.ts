@@ -36,6 +36,14 @@ export function upsertRecord(api: HubspotApi): Action {
     return { view, object: (await findMatches(view, matchOn, [match])).get(match) };
   }
 
+  async function changeOf(given: Input) {
+    const { view, object } = await find(given);
+    if (!object) return { object, before: null, after: given.id ? null : given.properties };
+    const { [matchOf(given).matchOn]: unwritten, ...after } = given.properties;
+    const record = recordOf(view, object);
+    return { object, before: Object.fromEntries(Object.keys(after).map((name) => [name, record[name]])), after };
+  }
+
   return defineAction({
     description: "Update a contact, company or deal by id, or create or update one by a unique property.",
     input,
@@ -49,18 +57,18 @@ export function upsertRecord(api: HubspotApi): Action {
       if (given.id && !object) throw noSuchRecord(given.stream, given.id);
     },
     async preview(given) {
-      const { view, object } = await find(given);
+      const { object, before, after } = await changeOf(given);
       const { matchOn, match } = matchOf(given);
-      if (!object) return { changes: [{ label: match, before: null, after: given.id ? null : given.properties }] };
-      const { [matchOn]: unwritten, ...after } = given.properties;
-      const record = recordOf(view, object);
-      const before = Object.fromEntries(Object.keys(after).map((name) => [name, record[name]]));
+      if (!object) return { changes: [{ label: match, before, after }] };
       const notes = [
         !isOwnMatch(object, matchOn, match) && `${match} leads to this record, which keeps its own id and address.`,
         optOutsOf(object).length > 0 && "This contact has opted out of email. That stays so, also under a new address.",
-        "lifecyclestage" in after && LIFECYCLE_NOTE,
+        "lifecyclestage" in given.properties && LIFECYCLE_NOTE,
       ].filter((note) => note !== false);
       return { changes: [{ label: labelOf(given.stream, object), before, after }], notes };
+    },
+    async *replaces(given) {
+      yield await changeOf(given);
     },
     touches: (given) => touchedObject(api, given.stream, matchOf(given), given.properties),
     async run(given) {

@@ -9,10 +9,10 @@ import { type Relation, withHidden } from "./catalog.ts";
 import { type Column, decoderOf, output } from "./columns.ts";
 import type { Database, Run } from "./database.ts";
 import { assignments, incoming, insertion, PLACE } from "./incoming.ts";
-import { hasKey, keyColumns, labelOf, respell, writableColumns } from "./keyed-rows.ts";
+import { hasKey, type Key, keyColumns, labelOf, respell, writableColumns } from "./keyed-rows.ts";
 import { cascades, previewRows, SHOWN_ROWS } from "./previews.ts";
 import { type Bind, statement } from "./statement.ts";
-import { insertedRows, touchedRows } from "./touched.ts";
+import { insertedRows, replacedRows, touchedRows } from "./touched.ts";
 
 const STATEMENT_ROWS = 100;
 
@@ -85,7 +85,7 @@ export function createActions(
   });
 
   const update = defineAction({
-    description: "Sets columns of rows that are named by a unique key, all or none. Null clears a column.",
+    description: "Sets columns of rows that are named by a unique key, in one transaction. Null clears a column.",
     input: z.strictObject({ table, rows: list(z.strictObject({ key, set: values })) }),
     risk: "medium",
     repeat: "always",
@@ -107,6 +107,10 @@ export function createActions(
         after: set,
       }));
       return previewRows(database, relation, rows);
+    },
+    items: "rows",
+    async *replaces(input) {
+      yield* replacedRows(database, await tableNamed(input.table), input.rows);
     },
     touches: async (input) => touchedRows(database, withHidden(await tableNamed(input.table)), input.rows),
     run: (input) =>
@@ -150,7 +154,7 @@ export function createActions(
   });
 
   const remove = defineAction({
-    description: "Deletes rows that are named by a unique key, all or none.",
+    description: "Deletes rows that are named by a unique key, in one transaction.",
     input: z.strictObject({ table, keys: list(key) }),
     risk: "high",
     repeat: "always",
@@ -167,10 +171,11 @@ export function createActions(
       const preview = await previewRows(database, relation, rows);
       return { ...preview, notes: [...(await cascades(database, relation)), ...(preview.notes ?? [])] };
     },
-    async touches(input) {
-      const rows = input.keys.map((each) => ({ key: each, set: null }));
-      return touchedRows(database, withHidden(await tableNamed(input.table)), rows);
+    items: "keys",
+    async *replaces(input) {
+      yield* replacedRows(database, await tableNamed(input.table), deletesOf(input.keys));
     },
+    touches: async (input) => touchedRows(database, withHidden(await tableNamed(input.table)), deletesOf(input.keys)),
     run: (input) =>
       atOnce(input.table, async (run, relation) => {
         const keys = await respell(run, relation, input.keys);
@@ -184,6 +189,8 @@ export function createActions(
 
   return { insert, update, delete: remove };
 }
+
+const deletesOf = (keys: Key[]) => keys.map((each) => ({ key: each, set: null }));
 
 function recordOf(columns: Column[], texts: string[]): DataRecord {
   const decode = (column: Column, text = "") =>

@@ -50,6 +50,19 @@ function paramsOf({ email, name, phone, description, address, metadata }: Input)
   };
 }
 
+async function changeOf(api: StripeApi, { customerId, address, metadata = {}, ...plain }: Input) {
+  const customer = await api.find<Stripe.Customer>(`/v1/customers/${customerId}`);
+  if (!customer) return { label: customerId, before: null, after: null };
+  const lines = wholeAddress(address).map(([name, value]) => [`address_${name}`, value]);
+  const after = { ...plain, ...Object.fromEntries(lines) };
+  const { id, ...before } = flatten(pickColumns(customers.columns, Object.keys(after)), customer);
+  for (const [key, value] of Object.entries(metadata)) {
+    before[`metadata.${key}`] = customer.metadata[key] ?? null;
+    after[`metadata.${key}`] = value;
+  }
+  return { label: `${customer.name ?? customer.email ?? "Customer"} (${id})`, before, after };
+}
+
 export function updateCustomer(api: StripeApi): Action {
   return defineAction({
     description: "Change a customer's details. Null clears a field, and a field left out stays.",
@@ -58,18 +71,17 @@ export function updateCustomer(api: StripeApi): Action {
     repeat: WHILE_KEY_LASTS,
     summary: ({ customerId, ...changes }) => `Change ${Object.keys(changes).join(", ")} of the customer ${customerId}`,
     check: async ({ customerId }) => void (await requireObject(api, "customers", customerId)),
-    async preview({ customerId, address, metadata = {}, ...plain }) {
-      const customer = await api.find<Stripe.Customer>(`/v1/customers/${customerId}`);
-      if (!customer) return { changes: [{ label: customerId, before: null, after: null }] };
-      const lines = wholeAddress(address).map(([name, value]) => [`address_${name}`, value]);
-      const after = { ...plain, ...Object.fromEntries(lines) };
-      const { id, ...before } = flatten(pickColumns(customers.columns, Object.keys(after)), customer);
-      for (const [key, value] of Object.entries(metadata)) {
-        before[`metadata.${key}`] = customer.metadata[key] ?? null;
-        after[`metadata.${key}`] = value;
-      }
-      const notes = plain.email ? ["Invoices and receipts will go to the new address."] : [];
-      return { changes: [{ label: `${customer.name ?? customer.email ?? "Customer"} (${id})`, before, after }], notes };
+    async preview(given) {
+      const change = await changeOf(api, given);
+      const notes = change.before && given.email ? ["Invoices and receipts will go to the new address."] : undefined;
+      return { changes: [change], notes };
+    },
+    async *replaces(given) {
+      yield await changeOf(api, given);
+    },
+    async touches(given) {
+      const { before, after } = await changeOf(api, given);
+      return before ? [{ stream: "customers", identity: { match: given.customerId }, before, after }] : [];
     },
     async run(given, { idempotencyKey }) {
       const path = `/v1/customers/${given.customerId}`;

@@ -93,28 +93,34 @@ function leaves(value: unknown, path: string[] = []): [string, unknown][] {
 }
 
 /** Nothing here is ever cut: it is what the digest covers. */
+export function InputFields({ action, input, html }: { action: string; input: unknown; html?: string }) {
+  return (
+    <dl class="fields">
+      {[["action", action] as const, ...leaves(input)].map(([name, value]) => (
+        <>
+          <dt>
+            <Text text={name} />
+          </dt>
+          <dd>
+            {typeof value === "string" && value === html ? (
+              <details>
+                <summary>Show the HTML</summary>
+                <Text text={value} />
+              </details>
+            ) : (
+              <Value value={value} limit={WHOLE} />
+            )}
+          </dd>
+        </>
+      ))}
+    </dl>
+  );
+}
+
 export function Input({ proposal: { action }, input, preview }: ProposalReview) {
   return (
     <Card title="The request, in full" id="input">
-      <dl class="fields">
-        {[["action", action] as const, ...leaves(input)].map(([name, value]) => (
-          <>
-            <dt>
-              <Text text={name} />
-            </dt>
-            <dd>
-              {typeof value === "string" && value === preview?.message?.html ? (
-                <details>
-                  <summary>Show the HTML</summary>
-                  <Text text={value} />
-                </details>
-              ) : (
-                <Value value={value} limit={WHOLE} />
-              )}
-            </dd>
-          </>
-        ))}
-      </dl>
+      <InputFields action={action} input={input} html={preview?.message?.html} />
     </Card>
   );
 }

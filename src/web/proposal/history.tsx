@@ -7,13 +7,21 @@ import { Text } from "../design/value.tsx";
 import { connectorTitle, reasonText } from "../words.ts";
 import { proposalStatuses, summaryOf } from "./summary.ts";
 
-function outcomeText({ code, httpStatus, failedCount, failedPositions = [] }: OutcomeView, system: string): string {
-  const places = failedPositions.map((position) => number(position + 1));
-  const which = places.length < (failedCount ?? 0) ? `${places.join(", ")} and others` : listed(places);
+/** `positions` are the first of `count`. */
+function itemsText(count: number, positions: number[]): string {
+  const places = positions.map((position) => number(position + 1));
+  const which = places.length < count ? `${places.join(", ")} and others` : listed(places);
+  return `${plural(count, "item")} of the list${places.length > 0 ? `: number ${which}` : ""}`;
+}
+
+function outcomeText(outcome: OutcomeView, system: string): string {
+  const { code, httpStatus, failedCount = 0, failedPositions = [], editedCount = 0, editedPositions = [] } = outcome;
+  const notTaken = failedPositions.filter((position) => !editedPositions.includes(position));
   return [
     code && `${code === "settled" ? "Checked by a person" : reasonText(code)}.`,
     httpStatus && httpStatus >= 300 && `${system} answered with HTTP ${httpStatus}.`,
-    failedCount && `${system} did not take ${plural(failedCount, "item")} of the list: number ${which}.`,
+    editedCount > 0 && `An edit after the approval kept back ${itemsText(editedCount, editedPositions)}.`,
+    failedCount > editedCount && `${system} did not take ${itemsText(failedCount - editedCount, notTaken)}.`,
   ]
     .filter(Boolean)
     .join(" ");

@@ -10,6 +10,7 @@ import { Time } from "../design/time.tsx";
 import { Text } from "../design/value.tsx";
 import { useMay } from "../page-context.ts";
 import { connectorTitle } from "../words.ts";
+import { LeftAsEdited } from "./edited.tsx";
 import { ChangeCounts, Changes, Input, Message } from "./effect.tsx";
 import { Receipt, WaitsBehind } from "./history.tsx";
 import { QueryCards } from "./query.tsx";
@@ -114,6 +115,7 @@ export function ProposalPage({ review, query, note }: { review: ProposalReview; 
       )}
       {proposal.status === "unknown" && <Settlement connector={review.connector} />}
       <Receipt review={review} />
+      <LeftAsEdited review={review} />
       {preview && open && <ChangeCounts preview={preview} />}
       {open && <Risks title={pending ? "Before you approve" : "What applying it does"} risks={proposalRisks(review)} />}
       {preview?.message && <Message message={preview.message} proposalId={proposal.proposalId} />}

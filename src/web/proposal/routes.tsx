@@ -1,5 +1,6 @@
 import { Hono } from "hono";
 import { proposalsDecide } from "../../operations/proposals/decide.ts";
+import { proposeOperation } from "../../operations/proposals/propose.ts";
 import { proposalsReview } from "../../operations/proposals/review.ts";
 import { proposalsSettle } from "../../operations/proposals/settle.ts";
 import { recordQuery } from "../approval/search.tsx";
@@ -7,6 +8,7 @@ import { ErrorNotice } from "../design/parts.tsx";
 import { messageHeaders } from "../headers.ts";
 import { call, type PageContext, type PageEnv, postedForm } from "../page-context.ts";
 import { type Outcome, showPage, submit } from "../respond.tsx";
+import { findConnector } from "../words.ts";
 import { ProposalPage } from "./page.tsx";
 
 async function showProposal(c: PageContext, proposalId: string, outcome?: Outcome, note?: string) {
@@ -14,6 +16,16 @@ async function showProposal(c: PageContext, proposalId: string, outcome?: Outcom
   // Browsers keep titles in their history, so this one holds no customer's name.
   const page = { title: `Proposal for ${review.proposal.connection}`, section: "Inbox" as const, ...outcome };
   return showPage(c, page, <ProposalPage review={review} query={recordQuery(c)} note={note} />);
+}
+
+/** The request key makes a second click lead to the same new proposal. */
+async function proposeAgain(c: PageContext, proposalId: string) {
+  const { proposal, connector: id, unsentInput: input } = await call(c, proposalsReview, { proposalId });
+  const connector = findConnector(id);
+  if (!connector || input === undefined) return `/proposals/${proposalId}`;
+  const { connection, action, reason } = proposal;
+  const request = { connection, action, input, reason, requestKey: `again ${proposalId}` };
+  return `/proposals/${(await call(c, proposeOperation(connector), request)).proposalId}`;
 }
 
 export const proposalRoutes = new Hono<PageEnv>()
@@ -46,6 +58,7 @@ export const proposalRoutes = new Hono<PageEnv>()
           approve: decide,
           approve_and_apply: decide,
           reject: decide,
+          again: () => proposeAgain(c, proposalId),
           landed: settle("applied"),
           lost: settle("failed"),
         }),

@@ -61,7 +61,7 @@ export function effectOf(review: ProposalReview): string {
 }
 
 function syncRisks({ deliveredBy }: ProposalReview): Risk[] {
-  const { syncs = [], complete = true } = deliveredBy ?? {};
+  const { syncs = [], complete = true, linking = [] } = deliveredBy ?? {};
   const risks = syncs.map(
     ({ sync, records }): Risk => ({
       tone: "info",
@@ -69,6 +69,12 @@ function syncRisks({ deliveredBy }: ProposalReview): Risk[] {
       detail: "It will not undo this. Its other changes still arrive, unless the record is deleted.",
     }),
   );
+  for (const sync of linking)
+    risks.push({
+      tone: "info",
+      title: `The sync ${sync} sends records that may name this one, such as a buyer's orders.`,
+      detail: "It will not create this record again. What it sends from now on arrives without the link to it.",
+    });
   if (complete) return risks;
   const title = "Not every sync could be checked for these records.";
   return [...risks, { tone: "info", title, detail: "A sync that delivers them will not undo this." }];

@@ -159,3 +159,25 @@ test("while the provider is down, the page says so and offers only rejection", a
   expect(await decisionsOn(page)).toContain("approve");
   await withdraw(proposal);
 });
+
+test("a row that was edited after the approval is named on the receipt, and proposed again from there", async () => {
+  const shop = await site.draft({ rows: 3 });
+  const rows = [1, 2].map((id) => ({ key: { id }, set: { first_name: "Ada" } }));
+  const request = { connection: "shop", action: "update", input: { table: shop.name, rows } };
+  const { approvalUrl } = await site.local.call("postgres.propose", request);
+  const page = await site.open(desktop, approvalUrl);
+  await shop.edit(1, { first_name: "Typed early" });
+  await press(page, "Approve for later");
+  expect(await textOf(page)).toMatch(/has changed since the page showed it.*was Typed early/);
+  await press(page, "Approve for later");
+  await shop.edit(2, { first_name: "Typed late" });
+  await press(page, "Apply now");
+  expect(await textOf(page, "#receipt")).toMatch(/Applied in part.*kept back 1 item of the list: number 2\.$/);
+  expect(await textOf(page, "#edited")).toMatch(/1 record was edited after the approval.*key › id 2/);
+  await inspect(page, "proposal-edited");
+
+  await press(page, "Propose this again");
+  expect(await textOf(page, "h1")).toContain("Update 1 row");
+  expect(await textOf(page, "#records")).toContain("was Typed late → becomes Ada");
+  await press(page, "Reject");
+});

@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { adminToken } from "../../support/callers.ts";
+import { send, signedIn } from "../../support/site.ts";
 import { call } from "../../support/worker.ts";
 import { connectBrevo, connectPostgres, turnOn } from "../recipes/setup.ts";
 import { carryOut } from "./support.ts";
@@ -28,7 +29,7 @@ async function openShop(size, stream, definition) {
   const email = (id) => `p${id}@${domain}`;
   const { options, ...rest } = definition(brevo, email);
   const source = { connection: shop.name, stream: "sales" };
-  const { run } = await turnOn({
+  const { run, sync } = await turnOn({
     name: stream,
     source,
     destination: { connection: brevo.name, stream, options },
@@ -37,6 +38,7 @@ async function openShop(size, stream, definition) {
   return {
     brevo,
     source,
+    sync,
     email,
     approve: (action, input) => carryOut("brevo", brevo.name, action, input),
     deleteByHand: (address) =>
@@ -63,6 +65,24 @@ const REMOVALS = {
 
 describe("an order's update", () => {
   const openOrders = (options) => openShop(2, "orders", () => ({ options, mapping: ORDER }));
+
+  test("is named on the page of a proposal that deletes a contact, and of no other", async () => {
+    const { brevo, email, sync } = await openOrders({});
+    async function reviewOf(action) {
+      const { proposalId } = await call("brevo.propose", {
+        connection: brevo.name,
+        action,
+        input: { email: email(1) },
+      });
+      return call("proposals.review", { proposalId });
+    }
+    expect((await reviewOf("upsert_contact")).deliveredBy).toEqual({ syncs: [], complete: true });
+    const { deliveredBy, proposal } = await reviewOf("delete_contact");
+    expect(deliveredBy.linking).toEqual([sync]);
+    const { cookie } = await signedIn("approver");
+    const page = await send(`/proposals/${proposal.proposalId}`, { headers: { cookie } });
+    expect(await page.text()).toContain(`The sync ${sync} sends records that may name this one`);
+  });
 
   test.each([
     [{}, false],

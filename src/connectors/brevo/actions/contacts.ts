@@ -110,6 +110,11 @@ export function contactActions(api: Api): Record<string, Action> {
         else if (optOutsOf(found).length > 0) notes.push(`Stays opted out of: ${optOutsOf(found).join(", ")}.`);
         return { changes: [{ label: email, before, after }], notes };
       },
+      async *replaces({ email, attributes }) {
+        const after = await fitAttributes(api, attributes);
+        const found = await findContact(api, email);
+        yield { before: found ? valuesOf(found, Object.keys(after), await attributesOf(api)) : null, after };
+      },
       async touches({ email, attributes, listIds }) {
         const after = await fitAttributes(api, attributes);
         const names = Object.keys(after);
@@ -153,6 +158,11 @@ export function contactActions(api: Api): Record<string, Action> {
           changes: [{ label: email, before: recordOf(found), after: null }],
           notes: optOutsOf(found).length > 0 ? [forgets] : [],
         };
+      },
+      async *replaces({ email }) {
+        const [found, known] = await Promise.all([findContact(api, email), attributesOf(api)]);
+        const entered = Object.keys(found?.attributes ?? {}).filter((name) => known.get(name)?.writable);
+        yield { before: found ? valuesOf(found, entered, known) : null, after: null };
       },
       touches: async ({ email }) => [touchedContact(email, { after: null })],
       async run(input) {

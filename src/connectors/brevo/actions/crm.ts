@@ -4,7 +4,7 @@ import { OperationError, suggest } from "../../../errors.ts";
 import type { DataRecord } from "../../../records/values.ts";
 import { HOUR_MS } from "../../../time.ts";
 import { type Action, defineAction } from "../../contract/action.ts";
-import type { Api } from "../api.ts";
+import type { Api, Route } from "../api.ts";
 import { findContacts } from "../contacts/finding.ts";
 import { anyRecord, CRM_ID, flatCrmRecord } from "../resources.ts";
 import { address, label, values } from "./inputs.ts";
@@ -68,6 +68,18 @@ function actionsOf(api: Api, { noun, plural, path, nameField }: (typeof kinds)[n
   const after = ({ name, attributes }: Change) => ({ ...(name && { [nameField]: name }), ...attributes });
   const notes = ({ contacts = [] }: Change) => (contacts.length > 0 ? [`Links ${contacts.join(", ")}.`] : []);
 
+  /** The route has an hourly limit, so one review, approval or attempt reads its record once. */
+  const readings = new WeakMap<Change, Promise<DataRecord | null | undefined>>();
+
+  async function changeOf(input: Change & { id: string }, route: Route = api) {
+    if (!readings.has(input)) readings.set(input, route.find(anyRecord, `${path}/${input.id}`));
+    const found = await readings.get(input);
+    if (!found) return undefined;
+    const live = flatCrmRecord(found);
+    const before = Object.fromEntries(Object.keys(after(input)).map((name) => [name, live[name] ?? null]));
+    return { label: String(live[nameField] ?? input.id), before, after: after(input) };
+  }
+
   return {
     [`create_${noun}`]: defineAction({
       description: `Create a ${noun}.`,
@@ -106,14 +118,16 @@ function actionsOf(api: Api, { noun, plural, path, nameField }: (typeof kinds)[n
       summary: (input) => `Update the ${noun} ${input.id}`,
       check: (input) => check(input),
       async preview(input) {
-        const found = await api.checks.find(anyRecord, `${path}/${input.id}`);
-        if (!found) return { notes: [`Brevo has no such ${noun}, so applying would fail.`] };
-        const live = flatCrmRecord(found);
-        const before = Object.fromEntries(Object.keys(after(input)).map((name) => [name, live[name] ?? null]));
-        return {
-          changes: [{ label: String(live[nameField] ?? input.id), before, after: after(input) }],
-          notes: notes(input),
-        };
+        const change = await changeOf(input, api.checks);
+        if (!change) return { notes: [`Brevo has no such ${noun}, so applying would fail.`] };
+        return { changes: [change], notes: notes(input) };
+      },
+      async *replaces(input) {
+        yield (await changeOf(input)) ?? { before: null, after: null };
+      },
+      async touches(input) {
+        const change = await changeOf(input);
+        return change ? [{ stream: plural, identity: { match: input.id }, ...change }] : [];
       },
       async run({ id: recordId, name, attributes, contacts }) {
         const json: Omit<Brevo.PatchCompaniesIdRequest & Brevo.PatchCrmDealsIdRequest, "id"> = { name, attributes };

@@ -127,6 +127,7 @@ function orderDestination(api: Api): Destination<Options> {
     matchOn: ["id"],
     batch: { records: 1000, bytes: 3_000_000 },
     fields: async () => writable,
+    linksTo: "contacts",
     sideEffects: ofOrders,
     write: (target, records) =>
       writeValid(order, records, async (orders) => {

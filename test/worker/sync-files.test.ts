@@ -130,3 +130,16 @@ test("a diff notices when an unchanged definition stands for other fields, or ha
   await db.sql.unsafe("alter table everything add email text, add city text; alter table people add city text");
   expect(await again()).toMatchObject({ effect: "draft", changes: [{ path: "mapping.*.city", after: "city" }] });
 });
+
+test("a revert clears a column, but not one that takes no null or has a default", async () => {
+  const db = await connectPostgres(`${SCHEMA}; alter table copies add note text, add tier text default 'free',
+    add code text not null default ''`);
+  const { sync: name } = await turnOn(copying(db));
+  await turnOn(copying(db, { mapping: { email: "email", note: "email", tier: "email", code: "email" } }), name);
+  expect((await call("syncs.save", { name, revert: 1, clear: true })).revert).toEqual({
+    revision: 1,
+    clears: ["note"],
+  });
+  await turnOn((await call("syncs.get", { sync: name })).definition, name);
+  expect(await db.sql`select note, tier from copies`).toMatchObject([{ note: null, tier: "a@example.test" }]);
+});

@@ -3,6 +3,7 @@ import { readCatalogue, withCommands } from "./catalogue.ts";
 import { exitCodeOf, exitCodes, Failure } from "./failure.ts";
 import { plain, plainJson, plainLines } from "./output/terminal.ts";
 import { createProgram } from "./program.ts";
+import { usageFailure, withoutPasswords } from "./usage-error.ts";
 
 /** Time for background compilation to finish. */
 const IDLE_MS = 1000;
@@ -12,10 +13,7 @@ process.on("disconnect", () => process.exit(exitCodes.failed)).channel?.unref();
 
 function failureOf(error: unknown): Failure {
   if (error instanceof Failure) return error;
-  if (error instanceof CommanderError) {
-    const [message = "", next = "Add --help to see what the command takes."] = error.message.split("\n");
-    return new Failure("invalid_input", message.replace(/^error: /, ""), next);
-  }
+  if (error instanceof CommanderError) return usageFailure(error);
   // The operating system's errors name the file and the cause.
   if (error instanceof Error && "syscall" in error) return new Failure("system", error.message);
   return new Failure(
@@ -29,7 +27,8 @@ function report(error: unknown): number {
   // The help or the version has been printed.
   if (error instanceof CommanderError && /help|version/.test(error.code)) return error.exitCode && exitCodes.usage;
   const failure = failureOf(error);
-  const { code, message, next } = failure;
+  const { code, next } = failure;
+  const message = withoutPasswords(failure.message);
   if (process.argv.includes("--json")) console.log(plainJson({ error: { code, message, next } }));
   else
     console.error(

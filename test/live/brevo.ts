@@ -1,3 +1,4 @@
+import { z } from "zod";
 import { openApi } from "../../src/connectors/brevo/api.ts";
 import { OVERLAP_MS } from "../../src/connectors/brevo/contacts/source.ts";
 import {
@@ -27,7 +28,7 @@ const sendOrders = (api, orders, accept) =>
 export const brevo = {
   async open(baseUrl, apiKey, host) {
     const api = openApi(baseUrl, apiKey, host);
-    await get(api, "/account");
+    await api.get(z.object({ email: z.string() }), "/account");
     return api;
   },
   checks: {

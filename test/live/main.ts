@@ -1,6 +1,6 @@
 // `npm run test:live`. It has no address or key of its own, and reaches only the account that it is given.
 import { setTimeout as sleep } from "node:timers/promises";
-import { checkAssumptions, describeError, PREFIX, suites } from "./run.ts";
+import { checkAssumptions, describeFailedStart, PREFIX, suites } from "./run.ts";
 
 const USAGE =
   "Set COUNTERSIGN_LIVE_URL and COUNTERSIGN_LIVE_KEY, then run: npm run test:live -- CONNECTOR [--permanent]\n" +
@@ -51,7 +51,7 @@ try {
     for (const record of result.left) console.log(`${"not removed".padEnd(15)}${record}`);
   }
 } catch (error) {
-  console.error(`The checks could not start. ${describeError(error)}`);
+  console.error(`The checks could not start. ${describeFailedStart(connector, error)}`);
   process.exit(2);
 }
 

@@ -20,7 +20,26 @@ function hostFor(name, key, { fetch, clock }) {
   return openTestConnection({ id: name, config, open: (_, host) => host }, { key }, fetch, { clock }).client;
 }
 
-export const describeError = (error) => [error.message, error.next].filter(Boolean).join(" ");
+const USUAL_ADDRESSES = {
+  brevo: "https://api.brevo.com/v3, with its /v3",
+  hubspot: "https://api.hubapi.com",
+  postgres: "postgres://user@host:6543/database",
+  shopify: "https://example.myshopify.com",
+  stripe: "https://api.stripe.com",
+};
+
+/** A connector's advice is about a connection, which this command does not have. */
+export function describeError({ message, next }) {
+  return [message, next?.includes("connections.update") ? "Check COUNTERSIGN_LIVE_KEY." : next].join(" ").trim();
+}
+
+/** The first request names no record, so unless the account refused it, the address is the likely cause. */
+export function describeFailedStart(connector, error) {
+  const { kind, status } = error.fault ?? {};
+  const isElsewhere = (status >= 300 && status < 400) || status === 404 || status === 405;
+  if (["throttled", "account"].includes(kind) && !isElsewhere) return describeError(error);
+  return `${error.message} Check COUNTERSIGN_LIVE_URL, which is usually ${USUAL_ADDRESSES[connector]}.`;
+}
 
 /** What one check works with. `removals` collects what it has created. */
 function toolsFor({ clock, signal }, removals) {

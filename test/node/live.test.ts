@@ -7,7 +7,7 @@ import { createHubspotSimulator } from "../../simulators/hubspot/index.ts";
 import { createShopifySimulator } from "../../simulators/shopify/index.ts";
 import { createStripeSimulator } from "../../simulators/stripe/index.ts";
 import { assumptionsOf } from "../live/assumptions.ts";
-import { checkAssumptions, suites } from "../live/run.ts";
+import { checkAssumptions, describeFailedStart, suites } from "../live/run.ts";
 import { testClock } from "../support/client.ts";
 import { isolatedEnv, runProgram } from "../support/command.ts";
 import { serveOnLoopback } from "../support/loopback.ts";
@@ -176,6 +176,14 @@ test("a key that is refused stops the command after one request, and is not show
   const { sim, address } = await served("stripe");
   const { code, stdout, stderr } = await command(["stripe"], address, "rk_test_mistyped");
   expect([code, sim.requests.length]).toEqual([2, 1]);
-  expect(stderr).toContain("could not start");
+  expect(stderr).toMatch(/could not start.*COUNTERSIGN_LIVE_KEY/);
   expect(stdout + stderr).not.toContain("mistyped");
+});
+
+test.each(Object.keys(accounts))("%s does not start on a wrong address or key, and names the variable", async (id) => {
+  const adviceFor = (body, status) =>
+    resultsOf(id, { intercept: () => new Response(body, { status }) }).catch((error) => describeFailedStart(id, error));
+  expect(await adviceFor("<html>Welcome</html>", 200)).toContain("COUNTERSIGN_LIVE_URL");
+  expect(await adviceFor("Not found", 404)).toContain("COUNTERSIGN_LIVE_URL");
+  expect(await adviceFor("{}", 401)).toContain("COUNTERSIGN_LIVE_KEY");
 });

@@ -42,8 +42,12 @@ export interface Top {
   sample: string[][];
 }
 
-/** The test must be given every row below the header, in order, with its number. It throws where it cannot tell. */
-export function recordTest({ titles, header, columns, sample }: Top, { totalsRows }: CsvConfig, host: Host) {
+/**
+ * `isRecord` must be given every row below the header, in order, with its number, and `end` be called after the last.
+ * Both throw where they cannot tell. They call `dropLast` if the last record turns out to be a row of totals.
+ */
+export function recordTest(top: Top, { totalsRows }: CsvConfig, host: Host, dropLast: () => void) {
+  const { titles, header, columns, sample } = top;
   const asHeader = headerTest(header);
   const totals = totalsRows === "keep" ? undefined : totalsIn(columns, sample);
   const textOf = (row: string[]) => JSON.stringify(row.slice(0, reach(row) + 1));
@@ -53,8 +57,17 @@ export function recordTest({ titles, header, columns, sample }: Top, { totalsRow
   const titleReach = narrow.length > 0 ? reach(narrow.at(-1) as string[]) : undefined;
   /** The number of the last row, if that was read as a record and is as narrow as a title. */
   let possibleTitle: number | undefined;
+  /** The number of the last record, if it is the sum of those above it. */
+  let possibleTotals: number | undefined;
 
-  return (row: string[], number: number): boolean => {
+  function end(): void {
+    if (possibleTotals === undefined) return;
+    if (totalsRows === undefined) throw host.error(faults.unclearTotals(possibleTotals));
+    possibleTotals = undefined;
+    dropLast();
+  }
+
+  function isRecord(row: string[], number: number): boolean {
     if (isFiller(row)) return false;
     const before = possibleTitle;
     possibleTitle = undefined;
@@ -62,6 +75,7 @@ export function recordTest({ titles, header, columns, sample }: Top, { totalsRow
     if (likeness === "other") throw host.error(faults.otherHeader(number));
     if (likeness === "same") {
       if (before !== undefined) throw host.error(faults.otherTitle(before));
+      end();
       totals?.restart();
       return false;
     }
@@ -69,6 +83,9 @@ export function recordTest({ titles, header, columns, sample }: Top, { totalsRow
     const kind = totals?.kindOf(row) ?? "record";
     if (kind === "unclear" && totalsRows === undefined) throw host.error(faults.unclearTotals(number));
     if (kind === "record" && reach(row) === titleReach) possibleTitle = number;
-    return kind === "record";
-  };
+    possibleTotals = kind === "unclear_if_last" ? number : undefined;
+    return kind === "record" || kind === "unclear_if_last";
+  }
+
+  return { isRecord, end };
 }

@@ -9,7 +9,7 @@ import { type Dialect, dialectOf, isBlank, isFiller, withPlainQuotes } from "./d
 import { download } from "./download.ts";
 import { faults } from "./faults.ts";
 import { columnName, headerIndex, isRecord } from "./header.ts";
-import { labelIn } from "./totals.ts";
+import { labelIn } from "./total-labels.ts";
 
 /** The layout is judged from exactly this much text, so it does not depend on how the network divides the file. */
 const SAMPLE_CHARACTERS = 262_144;
@@ -93,7 +93,7 @@ async function tableOf(text: AsyncGenerator<string>, config: CsvConfig, host: Ho
   const used = [...described.entries()].filter(([index]) => header[index] || below.some((row) => row[index]));
   const width = header.findLastIndex((cell) => cell !== "") + 1;
   const titles = top.slice(0, Math.max(headerAt, 0));
-  const isData = recordTest({ titles, header, columns: described, sample: body }, config, host);
+  const test = recordTest({ titles, header, columns: described, sample: body }, config, host, () => waiting.pop());
 
   const batches = parse(start, text, dialect, host);
   let waiting: Row[] = [];
@@ -102,7 +102,7 @@ async function tableOf(text: AsyncGenerator<string>, config: CsvConfig, host: Ho
 
   function admit({ rows, first, unterminated }: Batch): void {
     for (const [index, row] of rows.entries()) {
-      if (first + index <= headerAt + 1 || !isData(row, first + index)) continue;
+      if (first + index <= headerAt + 1 || !test.isRecord(row, first + index)) continue;
       const spills = row.length > header.length && !isBlank(row.slice(header.length));
       if (spills) throw host.error(faults.tooWide(first + index));
       if (row.length < width && unterminated && !hasShortRows) throw host.error(faults.cutOff);
@@ -116,14 +116,16 @@ async function tableOf(text: AsyncGenerator<string>, config: CsvConfig, host: Ho
     async take(limit) {
       const wanted = Math.min(limit, Math.ceil(PAGE_CELLS / header.length));
       for (let characters = 0; !finished && waiting.length <= wanted; ) {
-        if (characters > PAGE_CHARACTERS && waiting.length > 0) break;
+        if (characters > PAGE_CHARACTERS && waiting.length > 1) break;
         const batch = await batches.next();
-        if (batch.done) finished = true;
+        finished = batch.done === true;
+        if (batch.done) test.end();
         else admit(batch.value);
         characters += batch.value?.characters ?? 0;
       }
-      const rows = waiting.slice(0, wanted);
-      waiting = waiting.slice(wanted);
+      // The last row waits for the next, since it may be the file's totals.
+      const rows = waiting.slice(0, finished ? wanted : Math.min(wanted, waiting.length - 1));
+      waiting = waiting.slice(rows.length);
       return rows;
     },
     ended: () => finished && waiting.length === 0,

@@ -1,4 +1,5 @@
 import { createHmac } from "node:crypto";
+import { internationalPhone, PHONE_FIELD } from "../../records/phones.ts";
 import { sha256 } from "../../records/sha256.ts";
 import { foldMatch } from "../../records/values.ts";
 import type { Services } from "../../services.ts";
@@ -64,7 +65,13 @@ function isImpersonal({ connectors }: Services, { connection, stream }: IdField)
 }
 
 /** A person can also be named inside a record, as the buyer of an order is. */
-export function namesErased(value: unknown, erased: Erased): boolean {
-  if (typeof value === "string") return value.includes("@") && value.length < 320 && erased(value);
-  return typeof value === "object" && value !== null && Object.values(value).some((part) => namesErased(part, erased));
+export function namesErased(value: unknown, erased: Erased, field = ""): boolean {
+  if (Array.isArray(value)) return value.some((part) => namesErased(part, erased, field));
+  if (typeof value === "object" && value !== null)
+    return Object.entries(value).some(([name, part]) => namesErased(part, erased, name));
+  if (typeof value !== "string" && typeof value !== "number") return false;
+  const text = String(value);
+  if (text.includes("@")) return text.length < 320 && erased(text);
+  const phone = internationalPhone(text, PHONE_FIELD.test(field));
+  return phone !== undefined && erased(phone);
 }

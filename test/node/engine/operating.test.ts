@@ -107,6 +107,16 @@ describe("records.erase", () => {
     expect((await world.call("syncs.explain", { match: "person2@example.test" })).records[0].state).toBe("erased");
   });
 
+  test("of a phone number keeps out the records that name it, however it is spelled", async () => {
+    const world = await liveWorld(5, { mapping: { email: "email", name: "name", phone: "phone" } });
+    await world.call("records.erase", { match: "+33612345678" }, adminToken);
+    for (const [index, phone] of ["+33612345678", "33612345678", "0033 6 12 34 56 78"].entries())
+      world.shop.put(index + 1, { phone });
+    world.shop.put(4, { name: "+33 6 12 34 56 78" });
+    world.shop.put(5, { name: "33612345678" });
+    expect((await world.run()).counts).toMatchObject({ update: 1, skipped: 4 });
+  });
+
   test("of an id leaves alone a record that only has that id as its source key", async () => {
     const world = await liveWorld(3);
     expect((await world.call("records.erase", { match: "2", sync: "people" }, adminToken)).syncs).toEqual([]);

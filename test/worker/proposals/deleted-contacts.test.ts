@@ -103,6 +103,14 @@ describe("an order's update", () => {
     expect(brevo.state.orders[1].email).toBe(email(1));
   });
 
+  test("is not sent if its phone_id was erased", async () => {
+    const { change } = await openShop(1, "orders", () => ({
+      mapping: { ...ORDER, "identifiers.phone_id": { value: "33699887766" } },
+    }));
+    await call("records.erase", { match: "+33699887766" }, adminToken);
+    expect(await change("update sales set status = 'sent'")).toMatchObject({ update: 0, skipped: 1 });
+  });
+
   test("does not create a buyer who was erased", async () => {
     const shop = await openOrders({});
     await REMOVALS["was erased"](shop);
@@ -150,6 +158,19 @@ describe("a contact that was deleted in Brevo", () => {
     await turnOn({ name: "orders", source, destination: { connection: brevo.name, stream: "orders" }, mapping: ORDER });
     await change("update sales set status = 'sent'");
     expect([brevo.contact(email(1)).emailBlacklisted, listsOf(1)]).toEqual([false, lists]);
+  });
+
+  test("returns to the lists once if a consenting order has created it, and nobody else does", async () => {
+    const { brevo, source, email, lists, listsOf, deleteByHand, change } = await openContacts(2);
+    await deleteByHand(email(1));
+    brevo.contact(email(2)).listIds = [];
+    const mapping = { ...ORDER, buyerSubscribed: { value: true } };
+    await turnOn({ name: "consents", source, destination: { connection: brevo.name, stream: "orders" }, mapping });
+    await change("update sales set status = 'sent'");
+    expect([listsOf(1), listsOf(2)]).toEqual([lists, []]);
+    brevo.contact(email(1)).listIds = [];
+    await change("update sales set status = 'returned'");
+    expect(listsOf(1)).toEqual([]);
   });
 
   test.each([1, 3])("stays off a list that a proposal took it off, in a batch of %i", async (size) => {

@@ -12,6 +12,9 @@ const ownBlockKey = (email: string) => `own block ${email}`;
 /** An unsubscribe from one list cannot be written to a new contact, so it is stored under a key that no read replaces. */
 const leftListsKey = (email: string) => `left lists ${email}`;
 
+/** Marks a mailable contact that an order made, until a sync has put it on its lists. */
+const newBuyerKey = (email: string) => `new buyer ${email}`;
+
 /** A contact that was created further than this from our own attempt is not the one that we blocked. */
 const SAME_CREATION_MS = HOUR_MS;
 
@@ -31,6 +34,23 @@ export async function ownBlocksAmong(api: Api, emails: string[]): Promise<Map<st
   const recorded = await api.host.recallOptOuts(noted);
   const own = noted.filter((email) => !recorded.get(email)?.includes("email"));
   return new Map(own.map((email) => [email, Number(notes.get(ownBlockKey(email))?.[0])]));
+}
+
+export async function noteNewBuyers(api: Api, emails: string[]): Promise<void> {
+  const notes = new Map(emails.map((email) => [newBuyerKey(email), [String(api.host.now())]]));
+  if (notes.size > 0) await api.host.noteOptOuts(notes, "replace");
+}
+
+export async function forgetNewBuyers(api: Api, emails: string[]): Promise<void> {
+  if (emails.length > 0) await api.host.noteOptOuts(new Map(emails.map((each) => [newBuyerKey(each), []])), "replace");
+}
+
+/** When an order made any of `emails` a mailable contact. */
+export async function newBuyersAmong(api: Api, emails: string[]): Promise<Map<string, number>> {
+  if (emails.length === 0) return new Map();
+  const notes = await api.host.recallOptOuts(emails.map(newBuyerKey));
+  const noted = notes.size === 0 ? [] : emails.filter((email) => notes.has(newBuyerKey(email)));
+  return new Map(noted.map((email) => [email, Number(notes.get(newBuyerKey(email))?.[0])]));
 }
 
 /** Every contact that is read passes through here. It also sets `awaitsConsent` on them. */

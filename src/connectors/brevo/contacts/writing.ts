@@ -9,10 +9,10 @@ import { hasIdentifier, startImport } from "./importing.ts";
 import type { ImportJob } from "./job.ts";
 import { liftOwnBlocks } from "./own-blocks.ts";
 import { processesOf } from "./processes.ts";
-import { noteListsIfGone, rejoinLists } from "./recreating.ts";
+import { noteListsIfGone, rejoinLists, relistNewBuyers } from "./recreating.ts";
 import { needImport, route } from "./routing.ts";
 import { type Row, rowOf } from "./row.ts";
-import { guardRows } from "./suppression.ts";
+import { forgetNewBuyers, guardRows } from "./suppression.ts";
 
 /** Up to this many new contacts are written one by one sooner than wait for their turn to import. */
 const NOT_WORTH_WAITING = 250;
@@ -40,6 +40,7 @@ export async function writeContacts(
   for (const row of buyers) Object.assign(row, { known: true, unblocked: true });
   // If the sync delivered one of them before, that contact was deleted and an order has created this one.
   await rejoinLists(api, buyers);
+  const newBuyers = await relistNewBuyers(api, rows);
 
   const settled: ImportJob["settled"] = [];
   const report: Report = ({ position, unblocked }, outcome) => {
@@ -69,6 +70,7 @@ export async function writeContacts(
     await writeEach(writing, [...single, ...again, ...direct]);
     // An order sync may have created one of them since the check above.
     await lift(settled.flatMap(([position, { status }]) => (status === "ok" ? (rows[position] as Row).email : [])));
+    await forgetNewBuyers(api, newBuyers);
     // The import starts last, because an error after that would lose its job id.
     if (imports.length > 0) return { jobId: JSON.stringify(await startJob(api, imports, settled)) };
     return settled.sort(([a], [b]) => a - b).map(([, outcome]) => outcome);

@@ -8,6 +8,7 @@ import type { Api } from "../api.ts";
 import { contact } from "../contacts/contact.ts";
 import { findContacts } from "../contacts/finding.ts";
 import { createBuyer, liftOwnBlocks } from "../contacts/own-blocks.ts";
+import { noteNewBuyers } from "../contacts/suppression.ts";
 import { sinceIn } from "../paging.ts";
 import { streamOf } from "../resources.ts";
 import { ofOrders } from "../side-effects.ts";
@@ -183,11 +184,13 @@ async function admitBuyers(api: Api, orders: Order[], { unknownBuyers = "block" 
     (each) => (each.buyerSubscribed || unknownBuyers === "subscribe") && mayCreate(buyerOf(each)),
   );
   const consents = new Set(consenting.map(buyerOf).filter(Boolean));
-  await liftOwnBlocks(api, [...consents]);
+  const lifted = await liftOwnBlocks(api, [...consents]);
+  const contacts = await findContacts(api, buyers);
+  await noteNewBuyers(api, [...lifted, ...consents.keys().filter((email) => !contacts.get(email))]);
   const unguarded = consenting.filter((each) => !recorded.has(buyerOf(each)));
   const admitted = new Set(unguarded.flatMap(identifiersOf).map((pair) => pair.join(":")));
-  const emails = buyers.filter((email) => !admitted.has(`email_id:${email}`));
-  for (const [email, found] of await findContacts(api, emails)) {
+  for (const [email, found] of contacts) {
+    if (admitted.has(`email_id:${email}`)) continue;
     const create = () => createBuyer(api, email, recorded.get(email) ?? [], consents.has(email));
     if (found || (unknownBuyers !== "unlink" && mayCreate(email) && (await create())))
       admitted.add(`email_id:${email}`);

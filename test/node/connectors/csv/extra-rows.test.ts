@@ -69,3 +69,41 @@ test.each([
     message: expect.stringContaining(`row ${row} `),
   });
 });
+
+const PEOPLE = "id,Customer no,Spent\nLee,1,500\nKim,2,120\n";
+
+test.each([
+  ["only the ids add up", `${PEOPLE}Sum,3,75\n`],
+  ["the ids add up and the rest is blank", `${PEOPLE}Sum,3,\n`],
+  ["its one number is small", "id,visits\nLee,2\nKim,1\nSum,3\n"],
+  ["its label is unknown and it is the last", "id;Umsatz\nLee;10\nKim;20\nAlles zusammen;30\n\n"],
+  ["its label is unknown and another file follows", "id,n\nLee,10\nKim,20\nAll,30\nid,n\n"],
+])("a row is unclear where %s", async (_, file) => {
+  const unclear = { fault: { reason: "unclear_totals" }, message: expect.stringContaining("row 4") };
+  await expect(idsIn(file)).rejects.toMatchObject(unclear);
+  expect(await idsIn(file, { totalsRows: "keep" })).toHaveLength(3);
+  expect(await idsIn(file, { totalsRows: "skip" })).toEqual(["Lee", "Kim"]);
+});
+
+test.each([
+  `${PEOPLE},3,\n`,
+  `${PEOPLE}Ito,3,75\n`,
+  "id,n\nLee,1\nKim,2\nIto,3\n",
+  "id,n\nA-1,10\nA-2,20\nA-3,30\n",
+  "id,n\nLee,10\nKim,20\nIto,30\nRoe,5\n",
+])("every row of %j is a record", async (file) => {
+  expect(await idsIn(file)).toHaveLength(file.split("\n").length - 2);
+});
+
+test.each([5, 0])("the subtotal of a group of one record with %i is skipped like the others", async (amount) => {
+  const groups = `East,Ann,10\nEast,Bob,20\nEast Total,,30\nWest,Cy,${amount}\nWest Total,,${amount}\n`;
+  const file = `Region,id,Amount\n${groups}Grand Total,,${30 + amount}\n`;
+  expect(await idsIn(file, { totalsRows: "skip" })).toEqual(["Ann", "Bob", "Cy"]);
+});
+
+test.each(["Gesamtergebnis", "Ergebnis", "Eindtotaal", "Total Result", "Totale complessivo", "Общий итог", "総計"])(
+  "totals under the label %s are skipped",
+  async (label) => {
+    expect(await idsIn(`id;Umsatz\nAnn;10\nBob;20\n${label};30\n`)).toEqual(["Ann", "Bob"]);
+  },
+);

@@ -105,7 +105,16 @@ export function createShop({ pageSize = 1000, lookup = true, cursorAfter = true,
  */
 export function createCrm(
   now,
-  { batch = 100, lookup = true, renames = true, imports = false, wholeBatch = false, tellsCreated, lists } = {},
+  {
+    batch = 100,
+    lookup = true,
+    renames = true,
+    imports = false,
+    wholeBatch = false,
+    tellsCreated,
+    lists,
+    matchOn = ["email"],
+  } = {},
 ) {
   const crm = {
     contacts: new Map(),
@@ -178,7 +187,7 @@ export function createCrm(
   });
 
   const destination = (io, host) => ({
-    matchOn: ["email"],
+    matchOn,
     batch: { records: batch, bytes: 2 ** 20 },
     renames: renames && lookup,
     fields: async () => null,

@@ -84,6 +84,8 @@ export interface Leave {
   readonly lists: string[];
   /** If another sync keeps it on some other lists: its marks once it has left these. */
   readonly sharedMarks: bigint | undefined;
+  /** The keys that had these match values when they vanished from the source. One that returns joins the lists again. */
+  readonly displaced: string[];
 }
 
 /** `stay`: it leaves no list, and its membership changes by `next`. Without that, the next run asks again. */

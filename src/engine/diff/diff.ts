@@ -6,7 +6,7 @@ import type { AbsenceChange, Change, KeepReason, ListChange, RecordChange } from
 import { sameValues } from "./compare.ts";
 import { isOnLists } from "./exits.ts";
 import type { Claims, Facts, Holder } from "./facts.ts";
-import { claimsOn, moveOf, wasCreated } from "./identity.ts";
+import { claimsOn, moveOf, wasCreated, writersOf } from "./identity.ts";
 import { payloadOf } from "./payload.ts";
 import { NO_VALUES } from "./record.ts";
 import type { Rules } from "./rules.ts";
@@ -122,10 +122,19 @@ function diffAbsent(row: Row, facts: Facts, rules: Rules): AbsenceChange {
   return { action: "keep", row, reason: spared ?? reasons[0] ?? "already_gone", requeue, heirs };
 }
 
+function claimOn(row: Row, match: string, claims: Claims): KeepReason | undefined {
+  if (claimsOn(match, claims, row.id).length > 0 || claims.unread.has(match)) return "still_claimed";
+  return claims.elsewhere.lists.has(match) ? "other_sync" : undefined;
+}
+
+/** False if a record stays whatever the destination says of it. */
+export const mayDelete = (row: Row, match: string, claims: Claims) =>
+  row.origin !== "found" && !claimOn(row, match, claims);
+
 function reasonToKeep(row: Row, match: string, facts: Facts, rules: Rules): KeepReason | undefined {
   const existing = facts.destination.get(match);
-  if (claimsOn(match, facts, row.id).length > 0 || facts.unread.has(match)) return "still_claimed";
-  if (facts.elsewhere.lists.has(match)) return "other_sync";
+  const claim = claimOn(row, match, facts);
+  if (claim) return claim;
   if (existing?.optOuts?.length) return "opted_out";
   // After an unanswered request a missing record proves nothing, so it is deleted all the same.
   if (existing === null && !row.unconfirmed) return "already_gone";
@@ -148,8 +157,11 @@ export function diffLists(row: Row, claims: Claims, { pipeline, marks, overrides
   const others = matches.flatMap((match) => claims.elsewhere.lists.get(match) ?? []);
   const lists = joined.filter((list) => !others.includes(list));
   const isShared = lists.length < joined.length;
-  if (lists.length > 0)
-    return { action: "leave", row, matches, lists, sharedMarks: isShared ? had & ~marks.ofLists(lists) : undefined };
+  if (lists.length > 0) {
+    const sharedMarks = isShared ? had & ~marks.ofLists(lists) : undefined;
+    const displaced = matches.flatMap((match) => writersOf(match, claims.holders, row.id)).map(({ id }) => id);
+    return { action: "leave", row, matches, lists, sharedMarks, displaced };
+  }
   // Another sync whose source could not be read has answered from its ledger, which may be behind.
   return { action: "stay", row, next: !isShared ? "leave" : claims.elsewhere.asOf === Infinity ? "share" : undefined };
 }

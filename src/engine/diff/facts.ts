@@ -76,7 +76,7 @@ export async function gatherClaims(
   leaving: string[],
   others: string[] = [],
 ): Promise<Claims> {
-  const elsewhere = await otherSyncs(leaving);
+  const elsewhere = await otherSyncs.deliveries(leaving);
   const asked = [...leaving, ...others];
   const ahead = leaving.length === 0 ? undefined : await searchAhead?.(leaving);
   const holders = ledger?.holders(asked) ?? new Map(asked.map((match) => [match, []]));
@@ -103,6 +103,8 @@ export async function gatherFacts(context: DiffContext, question: Question, dept
   const asked = mayDepend
     ? [...matchesOf(candidates.filter((each) => isSendable(each) && dependsOnDestination(each))), ...alsoAbout]
     : [];
+  // A record can have been deleted while its row was away, and would be created again off its lists.
+  const returning = pipeline.lists.length === 0 ? [] : matchesOf(known.filter(({ row }) => row?.leftAt !== undefined));
   // Only a second try can be older than another record with the same match value.
   const contested =
     depth === "required" ? matchesOf(known.filter((each) => each.row?.sequence === each.sequence)) : asked;
@@ -114,7 +116,7 @@ export async function gatherFacts(context: DiffContext, question: Question, dept
   const unclaimed = depth === "required" ? leaving.filter((match) => !isClaimed(match)) : leaving;
   const destination = await lookUpDestination(
     pipeline,
-    [...unclaimed, ...former, ...matchesOf(moving), ...asked],
+    [...unclaimed, ...former, ...matchesOf(moving), ...returning, ...asked],
     depth,
   );
   // A record that someone deleted at the provider took its opt-outs with it.

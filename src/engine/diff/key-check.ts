@@ -65,7 +65,10 @@ export class KeyCheck {
     return repeated.size > 0 ? lastOfEachKey(candidates) : candidates;
   }
 
-  /** Of the rows that share a key, the one that the ledger knows keeps it, and otherwise the first. */
+  /**
+   * Of the rows that share a key, the one that the ledger knows keeps it, and under a new key the first. If they name
+   * several people and the ledger's is not among them, none does: any of them could inherit that person's record.
+   */
   async #duplicates(candidates: Candidate[], repeated: Set<string>): Promise<Set<Candidate>> {
     const readsOnce = this.#readsOnce;
     const wasRead = (candidate: Candidate) =>
@@ -88,7 +91,10 @@ export class KeyCheck {
       const row = known?.get(record.key);
       const likeness = ({ digest, match }: MappedRecord) =>
         digest === row?.digest ? 2 : row?.destinationKeys.includes(match) ? 1 : 0;
-      if (wasRead(candidate) || group.some((other) => likeness(other) > likeness(record))) losers.add(candidate);
+      const beats = (other: MappedRecord) =>
+        likeness(other) > likeness(record) ||
+        (Boolean(row?.destinationKeys.length) && likeness(record) === 0 && other.address !== record.address);
+      if (wasRead(candidate) || group.some(beats)) losers.add(candidate);
       else this.#taken.add(record.keyHash);
     }
     for (const each of candidates) {

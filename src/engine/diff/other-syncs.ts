@@ -1,5 +1,6 @@
 // Several syncs can write the same destination records. None deletes, renames or unlists what another still delivers.
 import type { Destination } from "../../connectors/contract/destination.ts";
+import { memoise } from "../../connectors/shared/memoise.ts";
 import type { Answer } from "../../errors.ts";
 import type { Services } from "../../services.ts";
 import { type Connection, connectionsToAccount } from "../../state/connections.ts";
@@ -22,46 +23,61 @@ export interface Elsewhere {
   asOf: number;
 }
 
-export type OtherSyncs = (matches: string[]) => Promise<Elsewhere>;
+export interface OtherSyncs {
+  deliveries(matches: string[]): Promise<Elsewhere>;
+  /** Tells them that these records may be deleted now. One that has yet to notice their absence must create them again. */
+  announceDeletes(matches: string[]): Promise<void>;
+}
 
 interface Stub {
-  deliveries(matches: string[]): Promise<Answer<Deliveries>>;
+  deliveries(matches: string[], matchOn: string): Promise<Answer<Deliveries>>;
+  expectDeletes(matches: string[]): Promise<Answer<void>>;
 }
 
 /** Finds the other syncs at the first question, and then asks each one's object. */
 export function otherSyncs(services: Services, self: Sync, connections: Connection[], pipeline: Pipeline): OtherSyncs {
-  let siblings: ReturnType<typeof findSiblings> | undefined;
-  return async (matches) => {
-    const elsewhere: Elsewhere = { lists: new Map(), asOf: Infinity };
-    if (matches.length === 0) return elsewhere;
-    siblings ??= findSiblings(services, self, connections, pipeline);
-    for (const { id, lists } of await siblings) {
-      const answer = await callObject(services, id, (object: Stub) => object.deliveries([...new Set(matches)]));
-      for (const match of answer.matches) elsewhere.lists.set(match, [...(elsewhere.lists.get(match) ?? []), ...lists]);
-      elsewhere.asOf = Math.min(elsewhere.asOf, answer.asOf ?? Infinity);
-    }
-    return elsewhere;
+  const siblings = memoise(() => findSiblings(services, self, connections, pipeline));
+  const { matchOn } = pipeline.revision;
+  return {
+    async deliveries(matches) {
+      const elsewhere: Elsewhere = { lists: new Map(), asOf: Infinity };
+      const asked = [...new Set(matches)];
+      for (const { id, lists } of asked.length === 0 ? [] : await siblings()) {
+        const answer = await callObject(services, id, (object: Stub) => object.deliveries(asked, matchOn));
+        for (const match of answer.matches)
+          elsewhere.lists.set(match, [...(elsewhere.lists.get(match) ?? []), ...lists]);
+        elsewhere.asOf = Math.min(elsewhere.asOf, answer.asOf ?? Infinity);
+      }
+      return elsewhere;
+    },
+    async announceDeletes(matches) {
+      for (const sibling of matches.length === 0 ? [] : await siblings())
+        if (sibling.matchOn === matchOn)
+          await callObject(services, sibling.id, (object: Stub) => object.expectDeletes(matches));
+    },
   };
 }
 
 /** The name of the stream whose records a destination writes. */
 export const recordsOf = (stream: string, { sharesRecordsWith }: Destination) => sharesRecordsWith ?? stream;
 
-/** The live syncs that write the same records of the same account, by the same match field. */
+/** The live syncs that write the same records of the same account, and match on or map the same field. */
 async function findSiblings({ db }: Services, self: Sync, connections: Connection[], pipeline: Pipeline) {
   const { revision, destination, to } = pipeline;
   const names = connectionsToAccount(connections, to.name).map(({ name }) => name);
   const all = await db.select().from(syncs);
-  const siblings: { id: string; lists: string[] }[] = [];
+  const siblings: { id: string; matchOn: string; lists: string[] }[] = [];
   for (const { id, live, draft, lastRunId } of all) {
     // A sync that a change to a connection has stopped is expected back.
     const running = live ?? (lastRunId === null ? null : draft);
-    if (id === self.id || running?.matchOn !== revision.matchOn || running.definition.once) continue;
-    const { connection, stream, options = {} } = resolvedDefinition(running).destination;
+    if (id === self.id || !running || running.definition.once) continue;
+    const definition = resolvedDefinition(running);
+    if (running.matchOn !== revision.matchOn && !Object.hasOwn(definition.mapping, revision.matchOn)) continue;
+    const { connection, stream, options = {} } = definition.destination;
     const theirs = names.includes(connection) ? (await to.streams())[stream]?.destination : undefined;
     if (!theirs || recordsOf(stream, theirs) !== recordsOf(revision.definition.destination.stream, destination))
       continue;
-    siblings.push({ id, lists: listsUnder(theirs, options) });
+    siblings.push({ id, matchOn: running.matchOn, lists: listsUnder(theirs, options) });
   }
   return siblings;
 }

@@ -55,6 +55,7 @@ export function payloadOf(
     : pipeline.lists;
   const enters =
     isNew ||
+    (present === undefined && row?.leftAt !== undefined) ||
     holder?.membership === "left" ||
     holder?.membership === "shared" ||
     holder?.membership === "joining" ||

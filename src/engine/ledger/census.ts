@@ -24,6 +24,11 @@ export class Census {
     return this.#distinct(inStates(states));
   }
 
+  /** How many destination records wait to be deleted, without those that the guard has counted already. */
+  deleting(): number {
+    return this.#distinct(`${inStates(["gone", "held"])} and guarded is null`);
+  }
+
   /** How many destination records are to leave the lists, or wait to. */
   leaving(...memberships: ("leaving" | "held")[]): number {
     return this.#distinct(inMembership(memberships));

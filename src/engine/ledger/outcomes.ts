@@ -20,9 +20,8 @@ type Removals = Exclude<PendingWrite, { kind: "upsert" }>;
 export interface Tally {
   counts: RunCounts;
   newOrdinal(): number;
-  /** Hears of each destination record that was deleted, or taken off the lists. */
-  onDelete?(): void;
-  onLeave?(): void;
+  /** Hears of each destination record that was deleted or taken off the lists, or may have been. */
+  onRemoval?(activity: "deletes" | "removed" | "leaves" | "unlisted"): void;
 }
 
 /** The destination records of a request, in the order in which they were sent. */
@@ -161,11 +160,14 @@ function recordDeletes(ledger: Ledger, write: Removals, results: Results, tally:
     else forgotten.push(row.id);
     if (after?.state === "delete_rejected") tally.counts.rejected++;
     // A repeated delete was counted the first time.
-    if (row.state === "deleted" || own.some(({ status }) => status !== "ok")) continue;
+    const isConfirmed = own.every(({ status }) => status === "ok");
+    if (row.state === "deleted" || !(isConfirmed || after?.guarded)) continue;
     for (const match of item.matches.filter((each) => !counted.has(each))) {
       counted.add(match);
+      if (!row.guarded) tally.onRemoval?.("deletes");
+      if (!isConfirmed) continue;
       tally.counts.delete++;
-      tally.onDelete?.();
+      tally.onRemoval?.("removed");
     }
   }
   ledger.pending.close(write);
@@ -185,7 +187,8 @@ function afterDelete(item: Removal, results: WriteResult[], row: Row, { sentAt }
       route: "isolated",
     });
   // The delete can still land after the record has come back.
-  if (results.some(({ status }) => status !== "ok" && status !== "rejected")) return { ...row, unconfirmed };
+  if (results.some(({ status }) => status !== "ok" && status !== "rejected"))
+    return { ...row, unconfirmed, guarded: { kind: "deletes" } };
   if (refusal) return advance(row, "rejectDelete", { reason: "delete_refused", route: "refused", ...exit(row) });
   if (item.spared) return advance(row, "keep", { reason: item.spared, ...exit(row) });
   return row.unconfirmed && advance(row, "delete", { membership: "left" });
@@ -211,7 +214,8 @@ function recordLeaves(ledger: Ledger, write: Removals, results: Results, tally: 
     for (const match of matches.filter((each) => !counted.has(each))) {
       counted.add(match);
       tally.counts.leave++;
-      tally.onLeave?.();
+      tally.onRemoval?.("leaves");
+      tally.onRemoval?.("unlisted");
     }
   }
   ledger.pending.close(write);

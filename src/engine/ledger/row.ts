@@ -91,7 +91,7 @@ export type Transition = keyof typeof transitions;
 export type Membership =
   /** It is on the lists that its marks name, and no write puts it on those again. */
   | "member"
-  /** A write that would have put it on the lists was not confirmed. */
+  /** It may be off the lists, as after a write that was not confirmed, so its next write joins them. */
   | "joining"
   /** It has left the selection or lost its address, and is to be taken off the lists. */
   | "leaving"
@@ -111,13 +111,18 @@ export const membershipTransitions = {
   share: { from: ["leaving", "held"], to: "shared" },
   recheck: { from: ["shared"], to: "leaving" },
   repeat: { from: ["left"], to: "leaving" },
+  /** Another row, or another sync, is about to unlist or delete its destination record. */
+  displace: { from: ["member"], to: "joining" },
 } satisfies Record<string, { from: Membership[]; to: Membership }>;
 export type MembershipTransition = keyof typeof membershipTransitions;
 
 /** What the guards count a queued or withheld change as. Sets of fields are marks, written in hexadecimal. */
 export interface Guarded {
-  /** `clears` also stands for a change that only might have been one of the first two. */
-  kind: "renames" | "growth" | "clears" | "repeats" | "backfill";
+  /**
+   * `clears` also stands for a change that only might have been one of the first two. `deletes` is on a row whose
+   * delete got no answer, and says that the guard has counted it.
+   */
+  kind: "renames" | "growth" | "clears" | "repeats" | "backfill" | "deletes";
   /** The fields that it would clear. */
   clearing?: string;
   /** Those of them that wait for a person. The rest of the record is sent without them. */

@@ -37,8 +37,8 @@ export interface Mapper {
   map(record: DataRecord): DataRecord | Rejection;
   /** Why values were left out of a record that `map` gave. Absent if no entry says `ifInvalid: "skip"`. */
   invalidIn?(mapped: DataRecord): string[] | undefined;
-  /** The opt-outs of a mapped record, with its match value. Undefined if it lacks either. */
-  optOutsOf(values: DataRecord): DataRecord | undefined;
+  /** The opt-outs of a mapped record, with `match` or else its own match value. Undefined if it lacks either. */
+  optOutsOf(values: DataRecord, match?: string): DataRecord | undefined;
   /** Maps only the field that identifies the record, which can name one that another field gets rejected. */
   mapMatch(record: DataRecord): DataRecord | Rejection;
 }
@@ -80,8 +80,8 @@ export async function compileMapping(mapping: Record<string, unknown>, sides: Si
   const parts = matchFields.flatMap((name) => [...partOf(shape, shape.has(name) ? [name] : name.split("."))]);
   const mapMatch = builder(new Map(parts));
   const { optOutsIn = markedIn(sides.destination?.filter(({ name }) => shape.has(name)) ?? []) } = sides;
-  const optOutsOf = (values: DataRecord) =>
-    matchOn && optOutsIn ? optOutsAlone(values, matchFields, optOutsIn) : undefined;
+  const optOutsOf = (values: DataRecord, match?: string) =>
+    matchOn && optOutsIn ? optOutsAlone(values, matchFields, optOutsIn, match) : undefined;
   const build = skipping.around(builder(shape));
   const buildValid = builder(withoutRejections(shape)) as (record: DataRecord) => DataRecord;
   function map(record: DataRecord) {

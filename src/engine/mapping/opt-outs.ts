@@ -21,11 +21,16 @@ export function markedIn(fields: Field[]): OptOutsIn | undefined {
 }
 
 /** A bad phone number must not keep an opt-out from arriving, so it can be sent with nothing but the match value. */
-export function optOutsAlone(values: DataRecord, matchFields: string[], optOutsIn: OptOutsIn): DataRecord | undefined {
+export function optOutsAlone(
+  values: DataRecord,
+  matchFields: string[],
+  optOutsIn: OptOutsIn,
+  under?: string,
+): DataRecord | undefined {
   let alone = optOutsIn(values);
   if (Object.keys(alone).length === 0) return undefined;
   for (const name of matchFields) {
-    const match = valueAt(values, name);
+    const match = under ?? valueAt(values, name);
     if (match == null || match === "") return undefined;
     alone = withValue(alone, Object.hasOwn(values, name) ? [name] : name.split("."), match);
   }

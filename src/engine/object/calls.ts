@@ -14,7 +14,7 @@ import { review } from "../plan/review.ts";
 import { Runner } from "../run/runner.ts";
 import { applyPlan, startRun } from "../run/start.ts";
 import type { Trigger } from "../run/state.ts";
-import { deliveries } from "../status/deliveries.ts";
+import { deliveries, expectDeletes } from "../status/deliveries.ts";
 import { explain, type FaultsRequest, listFaults, type Question } from "../status/explain.ts";
 import { liveStatus } from "../status/live-status.ts";
 import { type Control, control, destroy, erase } from "./control.ts";
@@ -46,7 +46,9 @@ export function syncCalls(services: Services, storage: ObjectStorage, syncId: st
       reading("call", (charged) => review(charged, store, plan, revision, request)),
     control: (request: Control) => answer(() => runner.exclusively(() => control(runner, request))),
     explain: (question: Question) => reading("call", (charged) => explain(charged, store, syncId, question)),
-    deliveries: (matches: string[]) => reading("nested", (charged) => deliveries(charged, store, syncId, matches)),
+    deliveries: (matches: string[], matchOn: string) =>
+      reading("nested", (charged) => deliveries(charged, store, syncId, matches, matchOn)),
+    expectDeletes: (matches: string[]) => answer(async () => expectDeletes(store, matches)),
     listFaults: (request: FaultsRequest) => answer(async () => listFaults(store, request)),
     /** How many of these match values stand for a record that is in the source and that the sync has written. */
     countDelivered: (matches: string[]) =>

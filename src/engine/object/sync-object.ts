@@ -60,6 +60,10 @@ export class SyncObject extends DurableObject<Env> {
     return this.#calls.deliveries(...call);
   }
 
+  expectDeletes(...call: Call<"expectDeletes">) {
+    return this.#calls.expectDeletes(...call);
+  }
+
   listFaults(...call: Call<"listFaults">) {
     return this.#calls.listFaults(...call);
   }

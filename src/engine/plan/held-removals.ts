@@ -41,9 +41,10 @@ export async function diffHeldRemovals(
 }
 
 /** Takes spared rows out of their hold, so that its apply passes them by. The receipt gives a row's reason. */
-export function unholdSpared(ledger: Ledger, kind: string, spared: Spared): void {
-  const ids = [...spared.keys()];
-  const rows = kind === "deletes" ? [...ledger.find(ids).values()].filter(({ state }) => state === "held") : [];
-  ledger.put(rows.map((row) => advance(row, "unhold", { reason: spared.get(row.id) })));
-  if (kind === "leaves") ledger.changeMembership("unhold", ids);
-}
+export const unholdSpared = {
+  deletes(ledger: Ledger, spared: Spared) {
+    const rows = [...ledger.find([...spared.keys()]).values()].filter(({ state }) => state === "held");
+    ledger.put(rows.map((row) => advance(row, "unhold", { reason: spared.get(row.id) })));
+  },
+  leaves: (ledger: Ledger, spared: Spared) => ledger.changeMembership("unhold", [...spared.keys()]),
+};

@@ -1,11 +1,12 @@
 import type { Services } from "../../services.ts";
 import type { RunCounts } from "../../state/counts.ts";
 import { byScope, type Cursor } from "../../state/cursors.ts";
-import type { GuardKind } from "../../state/schema/syncs.ts";
+import { type GuardKind, isGuardKind } from "../../state/schema/syncs.ts";
 import type { Fence } from "../../state/syncs.ts";
 import type { Pipeline } from "../definition/pipeline.ts";
 import type { DiffContext } from "../diff/context.ts";
 import type { Erased } from "../diff/erasures.ts";
+import { type Activity, tally } from "../diff/guards.ts";
 import { searchFor } from "../diff/in-source.ts";
 import { Winners } from "../diff/key-check.ts";
 import type { MappedRecord } from "../diff/record.ts";
@@ -16,7 +17,7 @@ import type { Owner } from "../object/lease.ts";
 import type { Store, SyncState } from "../object/store.ts";
 import type { PlanDigests } from "../plan/digests.ts";
 import { PoisonDetector } from "./delivery/poison.ts";
-import { type ActiveRun, readsToEnd } from "./state.ts";
+import { type ActiveRun, isApproved, readsToEnd } from "./state.ts";
 
 /**
  * What one alarm may use. Production allows 10,000 subrequests, 1,000 D1 queries, 30 s of CPU and 15 minutes. The
@@ -133,6 +134,11 @@ export class Slice implements DiffContext {
   newSequence(): number {
     if (this.next.sequence >= this.state.nextSequence) this.state.nextSequence = this.next.sequence + RESERVE;
     return this.next.sequence++;
+  }
+
+  /** What a person approved does not count against the day's allowance. */
+  onRemoval(activity: Activity): void {
+    if (!isGuardKind(activity) || !isApproved(this.run)) tally(this, activity);
   }
 
   /** Notes that a record is counted, and gives whether it had yet to be. One that several scopes select is read for each. */

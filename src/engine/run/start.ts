@@ -110,7 +110,7 @@ export async function applyPlan(runner: Runner, planId: string, by: Actor): Prom
   // The ledger must know the options of the revision that the draft replaces, even if that has not run since an upgrade.
   owner.commit((stored) => {
     stored.options ??= sync.live?.definition.destination.options;
-    if (spared) unholdSpared(new Ledger(store), plan.kind, spared);
+    if (spared) unholdSpared[plan.kind as keyof typeof unholdSpared](new Ledger(store), spared);
   });
   return runner.begin(owner, { by, revision, plan: checked }).then(
     (runId) => ({ runId }),

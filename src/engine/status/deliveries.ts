@@ -17,13 +17,16 @@ export async function deliveries(
   store: Store,
   syncId: string,
   matches: string[],
+  matchOn: string,
 ): Promise<Deliveries> {
   const snapshot = await loadSnapshot(services, syncId);
   const { live, syncedAt } = snapshot.sync;
-  const ask = (context: DiffContext) => askSource(context, snapshot.cursors, matches);
+  // Its ledger knows nothing of another match field, so the source is then searched from its start.
+  const revision = live && (live.matchOn === matchOn ? live : { ...live, matchOn, matchFields: undefined });
+  const ask = (context: DiffContext) => askSource(context, revision === live ? snapshot.cursors : [], matches);
   const fromSource =
-    live &&
-    (await withDiffContext(services, store, snapshot, live, ask).catch((error) => {
+    revision &&
+    (await withDiffContext(services, store, snapshot, revision, ask).catch((error) => {
       if (!(error instanceof OperationError)) throw error;
     }));
   if (fromSource) return { matches: matches.filter((match) => fromSource.has(match)) };
@@ -31,6 +34,17 @@ export async function deliveries(
   const claimed = new Set(rows.flatMap(({ match, destinationKeys }) => [match, ...destinationKeys]));
   // A sync that is not live may never run again, so nothing waits for what it has yet to read.
   return { matches: matches.filter((match) => claimed.has(match)), asOf: live ? (syncedAt ?? 0) : undefined };
+}
+
+/** Another sync is about to delete these records. A row that stands for one is written whole again if it is still selected. */
+export function expectDeletes(store: Store, matches: string[]): void {
+  const ledger = new Ledger(store);
+  const ids = [...ledger.holders(matches).values()].flat().map(({ id }) => id);
+  if (ids.length === 0) return;
+  store.change(() => {
+    ledger.apply("requeue", ids);
+    ledger.changeMembership("displace", ids);
+  });
 }
 
 function claimsIn(ledger: Ledger | undefined, matches: string[]): Row[] {

@@ -97,3 +97,23 @@ describe("a record", () => {
     expect(await isListedAfter({ group: "a" })).toBe(true);
   });
 });
+
+test("someone who opts out and changes their address in one edit is blocked under both", async () => {
+  const world = brevoWorld(10, () => ({ phone: "false" }));
+  await world.live({ ...toList, mapping: { ...toList.mapping, emailBlacklisted: "phone" } });
+  world.shop.put(1, { email: "new@example.test", phone: "true" });
+  await world.run();
+  const blocked = world.brevo.contacts().flatMap(({ email, emailBlacklisted }) => (emailBlacklisted ? email : []));
+  expect(blocked.sort()).toEqual(["new@example.test", address(1)]);
+});
+
+test("of two people who share a delivered key, neither inherits the record of a third", async () => {
+  const world = await liveWorld(10);
+  world.shop.put(1, { email: "one@example.test" });
+  world.shop.put(11, { id: 1, email: "other@example.test" });
+  expect((await world.run()).counts).toMatchObject({ update: 0, insert: 0, rejected: 2 });
+  expect(world.crm.contacts.has(address(1))).toBe(true);
+  world.shop.rows.delete(11);
+  await world.run({ full: true });
+  expect([address(1), "one@example.test"].map((match) => world.crm.contacts.has(match))).toEqual([false, true]);
+});

@@ -43,6 +43,27 @@ describe("beside another live sync", () => {
     expect(membersOf(world)).toContain(address(1));
   });
 
+  test("a mirror deletes nobody whom that delivers under another match field", async () => {
+    const world = await liveWorld(10, { ...onList(), ...mirror }, { crm: { lists: true, matchOn: ["email", "id"] } });
+    world.shop.put(11, { email: address(1), group: "b" });
+    const { source, destination } = onList("other", "b");
+    await world.live({ name: "others", source, destination: { ...destination, matchOn: "id" } });
+    for (const id of [1, 2]) world.shop.rows.delete(id);
+    await world.run({ full: true });
+    expect(world.crm.removed).toEqual([address(2)]);
+  });
+
+  test("someone whom a mirror deleted while they were out of that source is created again when they are back", async () => {
+    const world = await twoSyncs("other", mirror);
+    const row = world.shop.rows.get(11);
+    for (const id of [1, 11]) world.shop.rows.delete(id);
+    await world.run({ full: true });
+    expect(world.crm.removed).toEqual([address(1)]);
+    world.shop.rows.set(11, row);
+    await world.run({ sync: "others" });
+    expect(membersOf(world, "other")).toEqual([address(1)]);
+  });
+
   test("a delete waits while the source of that cannot be read", async () => {
     const world = await twoSyncs("other", mirror);
     const [{ id }] = world.d1("select id from syncs where name = 'others'");

@@ -45,8 +45,16 @@ export function watchConvergence(history, sync) {
 const rowsByAddress = ({ source }) => Map.groupBy(source.rows().filter(isDeliverable), addressOf);
 
 /** A row that is rejected leaves what its key last delivered, under whatever address that was. */
-const isFrozen = ({ source }, address) =>
-  source.rows().some((row) => !isDeliverable(row) && source.keysAt(address).has(row.id));
+const isFrozen = (sync, address) =>
+  sync.source
+    .rows()
+    .some((row) => sync.source.keysAt(address).has(row.id) && (!isDeliverable(row) || isDisputed(sync, row.id)));
+
+/** Several people have this key, and it has been someone else's, so all of their rows can be rejected. */
+function isDisputed({ source }, key) {
+  const present = new Set(source.rows().flatMap((row) => (row.id === key ? addressOf(row) : [])));
+  return present.size > 1 && source.addressesOf(key).some((address) => !present.has(address));
+}
 
 /** How the destination differs from `rows`, which all have this address. Undefined if it may be as it is. */
 function differenceAt({ world: { crm }, traffic, destinationChanges }, sync, address, rows, allowed) {
@@ -89,7 +97,7 @@ export function checkAfterFullPass(history, sync) {
   const differenceOf = (row) => differenceAt(history, sync, addressOf(row), byAddress.get(addressOf(row)), options);
   // Of the rows that share a key, any one may be the one that is delivered.
   for (const rivals of Map.groupBy(rows, ({ id }) => id).values()) {
-    if (!rivals.every(isDeliverable)) continue;
+    if (!rivals.every(isDeliverable) || isDisputed(sync, rivals[0].id)) continue;
     verdict.exercise("fullPassConverges");
     if (rivals.every(differenceOf)) check(differenceOf(rivals[0]));
   }

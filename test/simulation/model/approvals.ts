@@ -27,12 +27,12 @@ export function whyUnapproved(sync, plan, at) {
   return undefined;
 }
 
-/** Why this plan had ended by `at`, whatever was decided. `checkedAt` is the earliest that its apply can have begun. */
+/**
+ * Why this plan had ended by `at`, whatever was decided. `checkedAt` is the earliest that its apply can have begun.
+ * A refusal for drift does not end it: the source can change back, and each apply's drift is judged by itself.
+ */
 export function whyEnded(sync, { view }, at, checkedAt) {
   if (Date.parse(view.expiresAt) < checkedAt) return "it had expired";
-  const drifted = ({ id, input, error, endedAt }) =>
-    id === "syncs.apply" && input.planId === view.planId && error?.code === "drift_exceeded" && endedAt < at;
-  if (sync.calls.some(drifted)) return "it had been refused for drift";
   const replaces = (other) =>
     other.view.kind === view.kind && other.view.createdAt > view.createdAt && other.seenAt < at;
   if (view.kind !== "window" && [...sync.plans.values()].some(replaces)) return "a newer plan had replaced it";

@@ -5,14 +5,12 @@ import { ProviderError } from "../../../connectors/contract/provider-error.ts";
 import { chunks } from "../../../connectors/shared/chunks.ts";
 import { OperationError } from "../../../errors.ts";
 import type { Deletion, Leave, Write } from "../../diff/change.ts";
-import { type Activity, tally } from "../../diff/guards.ts";
 import { admissionOf } from "../../diff/payload.ts";
 import { matchesOf, type Results, recordOutcome } from "../../ledger/outcomes.ts";
 import type { AfterWrite, Intent, PendingWrite, Upsert } from "../../ledger/pending-writes.ts";
 import { codeOfOrigin, encodeMarks } from "../../ledger/storage.ts";
 import { storedKey } from "../../ledger/stored-key.ts";
 import type { Slice } from "../slice.ts";
-import { isApproved } from "../state.ts";
 import type { Sent } from "./unsent.ts";
 import { sendWrites } from "./writes.ts";
 
@@ -36,6 +34,10 @@ export function recordIntent(slice: Slice, changes: Sent[]): PendingWrite {
     slice.ledger.apply(
       "requeue",
       removals.flatMap((each) => (each.action === "delete" ? each.requeue : [])),
+    );
+    slice.ledger.changeMembership(
+      "displace",
+      removals.flatMap((each) => (each.action === "leave" ? each.displaced : [])),
     );
     return slice.ledger.pending.add(intent, slice.now);
   });
@@ -109,17 +111,11 @@ export async function send(
 }
 
 export function commitOutcome(slice: Slice, write: PendingWrite, results: Results): void {
-  const { counts, run } = slice;
+  const { counts } = slice;
   const handled = () => counts.insert + counts.update + counts.delete + counts.leave + counts.rejected;
-  // What a person approved does not count against the day's allowance.
-  const removed = (all: Activity, unapproved: Activity) => () => {
-    tally(slice, all);
-    if (!isApproved(run)) tally(slice, unapproved);
-  };
-  const hooks = { onDelete: removed("removed", "deletes"), onLeave: removed("unlisted", "leaves") };
   slice.commit(() => {
     const before = handled();
-    recordOutcome(slice.ledger, write, results, { counts, newOrdinal: () => slice.newOrdinal(), ...hooks });
+    recordOutcome(slice.ledger, write, results, slice);
     if (handled() > before) slice.madeProgress();
   });
 }

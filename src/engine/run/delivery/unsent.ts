@@ -113,7 +113,10 @@ function afterRecord(slice: Slice, change: Exclude<RecordChange, Write>): Row | 
       return advance(base, "defer", { reason: change.reason });
     case "queue":
     case "withhold":
-      return advance(base, change.action, { guarded: change.guarded });
+      return advance(base, change.action, {
+        guarded: change.guarded,
+        route: row?.digest === digest ? row.route : "batch",
+      });
     case "adopt":
       return advance(base, "deliver", {
         ...shares,

@@ -54,7 +54,7 @@ function requeueFew(slice: Slice): void {
   const { ledger, marks } = slice;
   for (const [kind, groups] of Map.groupBy(ledger.census.guarded(), ({ guarded }) => guarded.kind)) {
     const withheld = groups.filter(({ state }) => state === "withheld");
-    if (!isGuardKind(kind) || withheld.length === 0 || sum(withheld) > LEAST_HELD) continue;
+    if (!isGuardKind(kind) || kind === "deletes" || withheld.length === 0 || sum(withheld) > LEAST_HELD) continue;
     const staysHeld =
       kind === "clears"
         ? [...clearedFields(groups, marks)].some(([field, count]) => clearsTooMany(slice, field, count))

@@ -1,6 +1,7 @@
 // Deleting the records that have left the source, and taking records off the sync's lists. Both are guarded alike.
 import { chunks } from "../../../connectors/shared/chunks.ts";
 import type { Change } from "../../diff/change.ts";
+import { mayDelete } from "../../diff/diff.ts";
 import { type Claims, gatherClaims } from "../../diff/facts.ts";
 import { baselineTime, recent } from "../../diff/guards.ts";
 import { IN_SOURCE, type Row, type RowState } from "../../ledger/row.ts";
@@ -23,6 +24,8 @@ interface Removal {
   /** Whether one of them can be dealt with now. */
   isReady(row: Row): boolean;
   diff(rows: Row[], claims: Claims): Promise<Change[]>;
+  /** Comes before any of them is removed. */
+  announce?(rows: Row[], claims: Claims): Promise<void>;
   batchSize: number;
   needsPerson(): boolean;
   hold(): void;
@@ -40,10 +43,14 @@ export function deletesOf(slice: Slice): Removal {
     isReady: (row) =>
       (row.state !== "deleted" || !row.unconfirmed) && (!planned || planned.ofKey(row.id) !== undefined),
     diff: (rows, claims) => diffAbsentRows(slice, rows, claims),
+    announce: (rows, claims) =>
+      slice.otherSyncs.announceDeletes(
+        rows.flatMap((row) => row.destinationKeys.filter((match) => mayDelete(row, match, claims))),
+      ),
     batchSize: Math.min(DELETES_AT_ONCE.most, Math.max(pipeline.destination.batch.records, DELETES_AT_ONCE.least)),
     needsPerson() {
       if (!deletes || ledger.count("gone") === 0) return false;
-      const count = ledger.census.destinationRecords("gone", "held");
+      const count = ledger.census.deleting();
       // Deleting every record that the sync had needs a person, however few they are.
       const isAll = !ledger.census.keepsAny(baselineTime(slice, "deletes"));
       return isAll || needsPerson(slice, "deletes", count + recent(slice, "deletes"));
@@ -133,6 +140,7 @@ async function writeAll(slice: Slice, removal: Removal, writer: BatchWriter): Pr
     if (back.size > 0) slice.commit(() => slice.ledger.apply("reappear", [...back]));
     const absent = rows.filter(({ id }) => !back.has(id));
     const claims = await claimsOf(slice, absent);
+    await removal.announce?.(absent, claims);
     for (const some of chunks(absent, removal.batchSize)) {
       await writer.write(some, (part) => removal.diff(part, claims));
       if (writer.stopped || slice.spent("soft")) return false;

@@ -23,6 +23,9 @@ export class Winners {
   }
 }
 
+/** `beaten`: another row keeps the key. `disputed`: no row is delivered under the key, and this one is listed under it. */
+type Loss = "beaten" | "disputed";
+
 /**
  * Makes candidates of the pages of one scope, and finds the rows that have no key of their own. A key can also come
  * twice because one record was read twice, so a source that has a lookup is asked how many rows have that key.
@@ -60,8 +63,8 @@ export class KeyCheck {
     const unique = await this.#unique;
     let candidates = candidatesOf(this.#context, records);
     const repeated = repeatedKeys(records);
-    const losers = unique ? new Set<Candidate>() : await this.#duplicates(candidates, repeated);
-    if (losers.size > 0 || records.some(({ key }) => key === "")) candidates = this.#withUnkeyed(candidates, losers);
+    const losers = unique ? new Map<Candidate, Loss>() : await this.#duplicates(candidates, repeated);
+    if (losers.size > 0 || records.some(({ key }) => key === "")) candidates = this.#withLosers(candidates, losers);
     return repeated.size > 0 ? lastOfEachKey(candidates) : candidates;
   }
 
@@ -69,7 +72,7 @@ export class KeyCheck {
    * Of the rows that share a key, the one that the ledger knows keeps it, and under a new key the first. If they name
    * several people and the ledger's is not among them, none does: any of them could inherit that person's record.
    */
-  async #duplicates(candidates: Candidate[], repeated: Set<string>): Promise<Set<Candidate>> {
+  async #duplicates(candidates: Candidate[], repeated: Set<string>): Promise<Map<Candidate, Loss>> {
     const readsOnce = this.#readsOnce;
     const wasRead = (candidate: Candidate) =>
       this.#taken.has(candidate.record.keyHash) ||
@@ -83,7 +86,7 @@ export class KeyCheck {
     const groups = Map.groupBy(rows, ({ key }) => key);
     const known = this.#context.ledger?.find([...groups.keys()]);
 
-    const losers = new Set<Candidate>();
+    const losers = new Map<Candidate, Loss>();
     for (const candidate of contested) {
       const { record } = candidate;
       const group = groups.get(record.key) ?? [];
@@ -91,14 +94,16 @@ export class KeyCheck {
       const row = known?.get(record.key);
       const likeness = ({ digest, match }: MappedRecord) =>
         digest === row?.digest ? 2 : row?.destinationKeys.includes(match) ? 1 : 0;
-      const beats = (other: MappedRecord) =>
-        likeness(other) > likeness(record) ||
-        (Boolean(row?.destinationKeys.length) && likeness(record) === 0 && other.address !== record.address);
-      if (wasRead(candidate) || group.some(beats)) losers.add(candidate);
-      else this.#taken.add(record.keyHash);
+      if (wasRead(candidate) || group.some((other) => likeness(other) > likeness(record))) {
+        losers.set(candidate, "beaten");
+        continue;
+      }
+      this.#taken.add(record.keyHash);
+      const isAnothers = Boolean(row?.destinationKeys.length) && likeness(record) === 0;
+      if (isAnothers && group.some(({ address }) => address !== record.address)) losers.set(candidate, "disputed");
     }
     for (const each of candidates) {
-      if (losers.has(each)) continue;
+      if (losers.get(each) === "beaten") continue;
       this.#taken.add(each.record.keyHash);
       this.#winners?.add(each.record);
     }
@@ -137,28 +142,38 @@ export class KeyCheck {
     return rows;
   }
 
-  #withUnkeyed(candidates: Candidate[], losers: Set<Candidate>): Candidate[] {
-    const unkeyed = candidates.filter((each) => each.record.key === "" || losers.has(each));
-    const records = unkeyed.map(({ record }) => this.#asUnkeyed(record));
+  #withLosers(candidates: Candidate[], losers: Map<Candidate, Loss>): Candidate[] {
+    const rejected = candidates.filter((each) => each.record.key === "" || losers.has(each));
+    const isDisputed = (each: Candidate) => losers.get(each) === "disputed";
+    const records = rejected.map((each) => (isDisputed(each) ? this.#asDisputed(each) : this.#asUnkeyed(each)));
     const replacements = new Map(
       candidatesOf(this.#context, records).map((candidate, index): [Candidate, Candidate] => {
-        const original = unkeyed[index] as Candidate;
+        const original = rejected[index] as Candidate;
         const erased = candidate.erased || original.erased;
-        return [original, { ...candidate, erased, unkeyed: { sharedKey: original.record.key || null } }];
+        const unkeyed = isDisputed(original) ? undefined : { sharedKey: original.record.key || null };
+        return [original, { ...candidate, erased, unkeyed }];
       }),
     );
     return candidates.map((each) => replacements.get(each) ?? each);
   }
 
   /** Its id stays the same from read to read, so that the ledger lists it once. */
-  #asUnkeyed(record: MappedRecord): MappedRecord {
-    const { pipeline } = this.#context;
+  #asUnkeyed({ record }: Candidate): MappedRecord {
     const hash = this.#hashOf(record);
     const occurrence = (this.#occurrences.get(hash) ?? 0) + 1;
     this.#occurrences.set(hash, occurrence);
     const key = unkeyedId(hash, occurrence);
-    const reason = `${record.key === "" ? "missing_key" : "duplicate_key"}:${pipeline.revision.key}`;
-    return { ...record, key, keyHash: hashOf(key), values: NO_VALUES, json: "", reason, optsOut: false };
+    return { ...this.#asRejected(record), key, keyHash: hashOf(key) };
+  }
+
+  /** Its digest is not that of its values, so it is delivered once it has the key to itself. */
+  #asDisputed({ record }: Candidate): MappedRecord {
+    return { ...this.#asRejected(record), digest: this.#hashOf(record) };
+  }
+
+  #asRejected(record: MappedRecord): MappedRecord {
+    const reason = `${record.key === "" ? "missing_key" : "duplicate_key"}:${this.#context.pipeline.revision.key}`;
+    return { ...record, values: NO_VALUES, json: "", reason, optsOut: false };
   }
 }
 

@@ -86,7 +86,8 @@ export function bindStorage(disk, check, onAlarm) {
       exec(query, ...values) {
         check();
         const { rows, changes } = disk.execute(query, values);
-        return { raw: () => rows, rowsWritten: changes };
+        const asBuffer = (value) => (value instanceof Uint8Array ? value.buffer : value);
+        return { raw: () => rows.map((row) => row.map(asBuffer)), rowsWritten: changes };
       },
     },
     transactionSync: (work) => disk.transaction(work),

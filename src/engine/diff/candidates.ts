@@ -25,22 +25,19 @@ export interface Candidate {
 /** Looks records up in the ledger. Whole rows are read only for those that a short summary does not show unchanged. */
 export function candidatesOf(context: DiffContext, records: MappedRecord[]): Candidate[] {
   const { ledger, state, erased, pipeline } = context;
-  const summaries = ledger?.summaries(records.map(({ key }) => key)) ?? [];
   const { sendsKeyOnce } = pipeline.settings;
   const isSame = (record: MappedRecord, known: Summary) =>
     (known.digest === record.digest || (sendsKeyOnce && known.upToDate)) && known.sequence >= state.resendBefore;
-  const differing = records.filter((record, index) => {
-    const summary = summaries[index];
-    return summary && !(summary.upToDate && isSame(record, summary));
-  });
-  const rows = differing.length > 0 ? ledger?.find(differing.map(({ key }) => key)) : undefined;
+  const differs = (known: Summary, index: number) => !(known.upToDate && isSame(records[index] as MappedRecord, known));
+  const keys = records.map(({ key }) => key);
+  const summaries = ledger?.summaries(keys, differs) ?? [];
   const waiting: RowState[] = ["withheld", ...(pipeline.settings.onRejected === "park" ? (["rejected"] as const) : [])];
   const parked = context.isNewRevision ? [] : waiting;
 
   return records.map((record, index) => {
     const summary = summaries[index];
     const same = summary !== undefined && isSame(record, summary);
-    const row = !summary || (same && summary.upToDate) ? undefined : rows?.get(record.key);
+    const row = summary?.row;
     const unchanged = same && (summary.upToDate || (row !== undefined && parked.includes(row.state)));
     const isRetry = same && row && row.state !== "skipped" && IN_SOURCE.includes(row.state);
     return {

@@ -73,7 +73,7 @@ function diffRecord(candidate: Candidate, facts: Facts, rules: Rules, later: Can
   if (!row && !record.reason && existing && !existing.incomplete && sameValues(values, existing.values))
     return { action: "adopt", candidate, marks };
 
-  const hasJoined = !row && existing !== null && facts.wasListed?.(match);
+  const hasJoined = !row && existing !== null && facts.listed?.has(match);
   return {
     action: "write",
     candidate,

@@ -47,8 +47,8 @@ export interface Facts extends Claims {
   inSource: Set<string>;
   /** A plan's window shows that the keys were given out anew. A run notes that on each row that it queued. */
   keysReassigned?: boolean;
-  /** Whether the sync has put a match value on its lists under some key. Absent where that was not looked up. */
-  wasListed?(match: string): boolean;
+  /** The match values of new keys that the sync has put on its lists under another key. */
+  listed?: Set<string>;
   /** The match values of the events whose contact the destination lacks. */
   noContact?: Set<string>;
 }
@@ -70,7 +70,7 @@ interface Question {
   noContact?: Set<string>;
 }
 
-/** Finding the holders is a scan of the ledger, and the other syncs read their sources, so ask about many at once. */
+/** The other syncs read their sources to answer, so ask about many at once. */
 export async function gatherClaims(
   { ledger, otherSyncs, searchAhead }: DiffContext,
   leaving: string[],
@@ -123,10 +123,10 @@ export async function gatherFacts(context: DiffContext, question: Question, dept
   const suppressed = await pipeline.to.recallOptOuts(former.filter((match) => destination.get(match) === null));
   const stayed = former.length === 0 ? [] : await searchSource(context, former, [unfiltered(pipeline)]);
   const inSource = claims.unread.union(new Set(stayed?.map(({ address }) => address)));
-  const wasListed = listedMatches(context, candidates.filter((each) => each.ordinal === undefined).length);
+  const listed = listedMatches(context, candidates);
   const noContact =
     depth === "required" ? question.noContact : await withoutContact(pipeline, candidates, depth.maxRequests);
-  return { ...claims, destination, suppressed, inSource, wasListed, noContact };
+  return { ...claims, destination, suppressed, inSource, listed, noContact };
 }
 
 /** Empty if the destination cannot be asked. */

@@ -1,6 +1,9 @@
-// What the guards count. Each figure is one statement over the ledger's table.
+// What the guards count.
+import { HashSet, hashOf } from "./hash-set.ts";
+import type { Pages } from "./pages.ts";
 import { type Guarded, IN_SOURCE, type RowState } from "./row.ts";
 import { inMembership, inStates } from "./storage.ts";
+import type { StoredKey } from "./stored-key.ts";
 import type { Table } from "./table.ts";
 
 const DESTINATION_KEYS = "json_each(coalesce(destination_keys, json_array(match)))";
@@ -14,9 +17,11 @@ export interface GuardedGroup {
 
 export class Census {
   readonly #table: Table;
+  readonly #pages: Pages;
 
-  constructor(table: Table) {
+  constructor(table: Table, pages: Pages) {
     this.#table = table;
+    this.#pages = pages;
   }
 
   /** How many destination records the rows in these states stand for. */
@@ -42,31 +47,29 @@ export class Census {
     const present = listed
       ? `((${inStates(IN_SOURCE)} and membership < 2) or membership in (2, 3))`
       : inStates([...IN_SOURCE, "gone", "held"]);
-    this.#table.beforeScan();
     const query = `select count(*) from ledger where ${present} and ${WRITTEN} and coalesce(first_sent_at, 0) <= ?`;
-    return this.#table.store.value(query, time);
+    return this.#pages.countSentBy(time) + this.#table.store.value<number>(query, time);
   }
 
   /** Whether the source still has any record that the sync had written at `time`, under any match value. */
   keepsAny(time: number): boolean {
-    this.#table.journal.compact();
     const query = `select exists (select 1 from ledger where ${inStates(IN_SOURCE)} and ${WRITTEN} and coalesce(first_sent_at, 0) <= ?)`;
-    return Boolean(this.#table.store.value(query, time));
+    return this.#pages.anySentBy(time) || Boolean(this.#table.store.value(query, time));
   }
 
   /** How many destination records the sync has first written since `time`. A new key for a known one does not count. */
   growth(time: number): number {
-    this.#table.beforeScan();
-    return this.#table.store.value(
-      `select count(*) from (select 1 from ledger where ${WRITTEN} group by match having min(coalesce(first_sent_at, 0)) > ?)`,
-      time,
-    );
+    this.#table.scans++;
+    const [recent, known] = [new HashSet(), new HashSet()];
+    for (const hash of this.#matchesSent(">", time)) if (!recent.has(hash)) recent.add(hash);
+    for (const hash of recent.size > 0 ? this.#matchesSent("<=", time) : [])
+      if (recent.has(hash) && !known.has(hash)) known.add(hash);
+    return recent.size - known.size;
   }
 
   /** The queued and withheld rows, by what the guards count them as. */
   guarded(): GuardedGroup[] {
     return (["queued", "withheld"] as const).flatMap((state) => {
-      if (!this.#table.hasAnyIn([state])) return [];
       const query = `select guarded, count(*) from ledger where ${inStates([state])} group by guarded`;
       return this.#table.store
         .rows<[string, number]>(query)
@@ -74,8 +77,20 @@ export class Census {
     });
   }
 
+  /** The hashes of the match values of the rows that were first written after `time`, or else of all the others. */
+  *#matchesSent(operator: ">" | "<=", time: number): Generator<number> {
+    const isAfter = operator === ">";
+    for (const page of this.#pages.where(`${isAfter ? "newest" : "oldest"} ${operator} ?`, time))
+      for (const slot of page.slots())
+        if ((page.firstSentAt(slot) ?? 0) > time === isAfter) yield hashOf(page.match(slot));
+    const query = `select key, match from ledger where key > ? and ${WRITTEN} and coalesce(first_sent_at, 0) ${operator} ?
+      order by key limit 20000`;
+    const read = (after: StoredKey) => this.#table.store.rows<[StoredKey, string | null]>(query, after, time);
+    for (let rows = read(0); rows.length > 0; rows = read(rows.at(-1)?.[0] as StoredKey))
+      for (const [, match] of rows) yield hashOf(match ?? "");
+  }
+
   #distinct(where: string): number {
-    if (!this.#table.hasAny(where)) return 0;
     return this.#table.store.value(
       `select count(distinct at.value) from ledger, ${DESTINATION_KEYS} as at where ${where}`,
     );

@@ -1,9 +1,12 @@
+import { matchNames } from "../../records/compound-match.ts";
 import type { Store } from "../object/store.ts";
 import { Census, type GuardedGroup } from "./census.ts";
-import { Journal } from "./journal.ts";
-import { PendingWrites } from "./pending-writes.ts";
+import { isPlain, PACKED_STATES, PAGE_SLOTS, pageOf } from "./page.ts";
+import { Pages } from "./pages.ts";
+import { PendingWrites, type Upsert } from "./pending-writes.ts";
 import { Receipts } from "./receipts.ts";
 import {
+  advance,
   CLAIMING,
   type Guarded,
   LEFT_SOURCE,
@@ -17,8 +20,8 @@ import {
   UP_TO_DATE,
 } from "./row.ts";
 import { Seen } from "./seen.ts";
-import { asLists, COLUMNS, codeOf, codeOfMembership, decodeMarks, encode, inMembership, inStates } from "./storage.ts";
-import { type StoredKey, storedAfter, storedKey } from "./stored-key.ts";
+import { asLists, codeOf, codeOfMembership, inMembership, inStates } from "./storage.ts";
+import { type StoredKey, storedAfter } from "./stored-key.ts";
 import { LIST, Table } from "./table.ts";
 
 /** The little that it takes to tell that a record is unchanged. */
@@ -27,26 +30,30 @@ export interface Summary {
   /** It is delivered, from a time before rows had marks. */
   lacksMarks: boolean;
   digest: number;
+  /** 0 if none is known. Undefined for a row that cannot keep one. */
+  fingerprint: number | undefined;
   ordinal: number;
   sequence: number;
+  /** Set if it was asked for. */
+  row: Row | undefined;
 }
 
-/** A sync's memory of each record. It has no index on the match value, which would double the rows written. */
+/** A sync's memory of each record. A plain row is packed into a page, and any other has a stored row in the table. */
 export class Ledger {
   readonly pending: PendingWrites;
   readonly receipts: Receipts;
   readonly census: Census;
+  readonly #pages: Pages;
   readonly #table: Table;
   readonly #store: Store;
-  readonly #journal: Journal;
 
   constructor(store: Store) {
     this.#store = store;
-    this.#journal = new Journal(store);
-    this.pending = new PendingWrites(store, this.#journal);
+    this.#pages = new Pages(store);
+    this.#table = new Table(store);
+    this.pending = new PendingWrites(store);
     this.receipts = new Receipts(store);
-    this.#table = new Table(store, this.#journal);
-    this.census = new Census(this.#table);
+    this.census = new Census(this.#table, this.#pages);
   }
 
   /** How often the whole ledger was scanned, which a slice must bound. */
@@ -55,70 +62,79 @@ export class Ledger {
   }
 
   find(ids: string[]): Map<string, Row> {
-    const rows = this.#table.listsOf(ids).flatMap((list) => this.#table.select(`key in ${LIST}`, list));
+    const rows = this.summaries(ids, () => true).flatMap((summary) => summary?.row ?? []);
     return new Map(rows.map((row) => [row.id, row]));
   }
 
-  /** For each id in turn. This is the hot path, so SQLite answers in one value: each row and column costs a call. */
-  summaries(ids: string[]): (Summary | undefined)[] {
+  /** For each id in turn. This is the hot path, so a whole row is made only where `needsRow` says so. */
+  summaries(ids: string[], needsRow: (summary: Summary, index: number) => boolean): (Summary | undefined)[] {
     const found = new Array<Summary | undefined>(ids.length);
-    let offset = 0;
-    for (const list of this.#table.listsOfPossible(ids)) {
-      const [[text, count]] = this.#store.rows<[string | null, number]>(
-        `select group_concat(concat_ws(',', asked.key, (${inStates(UP_TO_DATE)}) + (state = 0 and marks is null), digest, ordinal, sequence)), json_array_length(?1)
-         from json_each(?1) as asked cross join ledger on ledger.key = asked.value`,
-        list,
-      ) as [[string | null, number]];
-      const numbers: number[] = JSON.parse(`[${text ?? ""}]`);
-      for (let at = 0; at < numbers.length; at += 5) {
-        found[offset + (numbers[at] as number)] = {
-          upToDate: numbers[at + 1] !== 0,
-          lacksMarks: numbers[at + 1] === 2,
-          digest: numbers[at + 2] as number,
-          ordinal: numbers[at + 3] as number,
-          sequence: numbers[at + 4] as number,
-        };
-      }
-      offset += count;
+    this.#pages.locate(ids, (index, page, slot) => {
+      const upToDate = page.isDelivered(slot);
+      const summary: Summary = {
+        upToDate,
+        lacksMarks: upToDate && !page.hasMarks(slot),
+        digest: page.digest(slot),
+        fingerprint: page.fingerprint(slot),
+        ordinal: page.ordinal(slot),
+        sequence: page.sequence(slot),
+        row: undefined,
+      };
+      if (needsRow(summary, index)) summary.row = page.row(slot);
+      found[index] = summary;
+    });
+    const rows = new Map(this.#table.find(ids.filter((_, index) => !found[index])).map((row) => [row.id, row]));
+    for (let index = 0; rows.size > 0 && index < ids.length; index++) {
+      const row = found[index] ? undefined : rows.get(ids[index] as string);
+      if (!row) continue;
+      const { state, marks, digest, ordinal, sequence } = row;
+      const summary: Summary = {
+        upToDate: UP_TO_DATE.includes(state),
+        lacksMarks: state === "delivered" && marks === undefined,
+        digest,
+        fingerprint: undefined,
+        ordinal,
+        sequence,
+        row: undefined,
+      };
+      found[index] = needsRow(summary, index) ? { ...summary, row } : summary;
     }
     return found;
   }
 
-  /** The rows in any of `states`, in the order of their ids, from just past `after`. */
+  /** The rows in any of `states`, in the order of their ids, from just past `after`. It leaves out the plain ones. */
   page(states: RowState[], after: string | undefined, limit: number): Row[] {
-    if (!this.#table.hasAnyIn(states)) return [];
     return this.#table.select(`${inStates(states)} and key > ? order by key limit ?`, storedAfter(after), limit);
   }
 
-  /** The same for the rows that were delivered without some values. No index leads to them. */
+  /** The same for the rows that were delivered without some values. */
   pageInvalid(after: string | undefined, limit: number): Row[] {
     const where = `${inStates(["delivered"])} and reason is not null`;
-    return this.#scan(`${where} and key > ? order by key limit ?`, storedAfter(after), limit);
+    return this.#table.select(`${where} and key > ? order by key limit ?`, storedAfter(after), limit);
   }
 
-  each(states: RowState[]): Generator<Row> {
-    return paged((after) => this.page(states, after, 5000));
+  *each(states: RowState[]): Generator<Row> {
+    if (states.some((state) => PACKED_STATES.includes(state)))
+      yield* this.#pages.rowsWhere("true").filter(({ state }) => states.includes(state));
+    yield* paged((after) => this.page(states, after, 5000));
   }
 
   eachLeaving(membership: "leaving" | "held"): Generator<Row> {
     return paged((after) => this.pageLeaving(membership, after, 5000));
   }
 
+  /** It leaves out the plain rows. */
   count(...states: RowState[]): number {
-    return this.#table.hasAnyIn(states) ? this.countRoughly(...states) : 0;
-  }
-
-  /** During a run this can include records that were just delivered. It does not slow that run down. */
-  countRoughly(...states: RowState[]): number {
     return this.#store.value(`select count(*) from ledger where ${inStates(states)}`);
   }
 
   /** The rows that are to leave the lists, or wait to, in the order of their ids, from just past `after`. */
   pageLeaving(membership: "leaving" | "held", after: string | undefined, limit: number): Row[] {
-    const where = inMembership([membership]);
-    return this.#table.hasAny(where)
-      ? this.#table.select(`${where} and key > ? order by key limit ?`, storedAfter(after), limit)
-      : [];
+    return this.#table.select(
+      `${inMembership([membership])} and key > ? order by key limit ?`,
+      storedAfter(after),
+      limit,
+    );
   }
 
   /** The rows that the pass in progress has met, of the first `ordinals`. */
@@ -130,79 +146,108 @@ export class Ledger {
     this.#store.write("delete from seen");
   }
 
-  /**
-   * Looks at the next `limit` rows of source records past `after`, and gives those that `seen` lacks. `last` is the
-   * id of the last row looked at, and null at the ledger's end.
-   */
-  unseen(seen: Seen, after: string | undefined, limit: number): { rows: Row[]; last: string | null } {
-    this.#journal.compact();
+  /** The rows of source records that `seen` lacks. The ledger may be changed between any two of them. */
+  *unseen(seen: Seen): Generator<Row> {
+    for (let id = 0; id <= pageOf(seen.ordinals); id++) {
+      if (seen.hasAll(id * PAGE_SLOTS, PAGE_SLOTS)) continue;
+      const page = this.#pages.read(id);
+      for (const slot of page.slots()) if (!seen.has(page.ordinal(slot))) yield page.row(slot);
+    }
     const range = `key > ? and ${inStates(CLAIMING)}`;
-    const [[last, ordinals]] = this.#store.rows<[StoredKey | null, string]>(
-      `select max(key), json_group_array(ordinal) from (select key, ordinal from ledger where ${range} order by key limit ?)`,
-      storedAfter(after),
-      limit,
-    ) as [[StoredKey | null, string]];
-    const missing = (JSON.parse(ordinals) as number[]).filter((ordinal) => !seen.has(ordinal));
-    const where = `${range} and key <= ? and ordinal in ${LIST}`;
-    return {
-      rows: missing.length === 0 ? [] : this.#table.select(where, storedAfter(after), last, JSON.stringify(missing)),
-      last: last === null ? null : String(last),
-    };
+    const next = `select max(key), json_group_array(ordinal) from (select key, ordinal from ledger where ${range} order by key limit 10000)`;
+    for (let after: StoredKey | null = storedAfter(undefined); after !== null; ) {
+      const [[last, ordinals]] = this.#store.rows(next, after) as [[StoredKey | null, string]];
+      const missing = (JSON.parse(ordinals) as number[]).filter((ordinal) => !seen.has(ordinal));
+      const where = `${range} and key <= ? and ordinal in ${LIST}`;
+      if (missing.length > 0) yield* this.#table.select(where, after, last, JSON.stringify(missing));
+      after = last;
+    }
   }
 
   /** For each of `matches`, the rows that were written under it or have it at the source, whatever their state. */
   holders(matches: string[]): Map<string, Row[]> {
     const holders = new Map(matches.map((match): [string, Row[]] => [match, []]));
-    const where = `match in ${LIST} or (destination_keys is not null and
-      exists (select 1 from json_each(destination_keys) as at where at.value in ${LIST}))`;
-    const rows = asLists([...holders.keys()]).flatMap((list) => this.#scan(where, list, list));
+    const asked = [...holders.keys()];
+    const wasMoved = `destination_keys <> '[]' and exists (select 1 from json_each(destination_keys) as at where at.value in ${LIST})`;
+    const rows = [
+      ...this.#pages.withMatches(asked),
+      ...asLists(asked).flatMap((list) => [
+        ...this.#table.select(`match in ${LIST}`, list),
+        ...this.#table.select(`key in (select key from ledger where ${wasMoved})`, list),
+      ]),
+    ];
     for (const row of new Map(rows.map((each) => [each.id, each])).values())
       for (const match of new Set([row.match ?? "", ...row.destinationKeys])) holders.get(match)?.push(row);
     return holders;
   }
 
-  /** Every row that has `match` as a match value, or as its key if it is an address. An id means nothing elsewhere. */
+  /**
+   * Every row that has `match` as a match value or a part of one, or as its key if it is an address. An id means
+   * nothing elsewhere. This is a scan.
+   */
   naming(match: string): Row[] {
+    const address = match.includes("@") ? match : null;
     const asKey = (key: string) => `typeof(${key}) = 'text' and length(${key}) = length(?2) and lower(${key}) = ?2`;
     const asFormer = "exists (select 1 from json_each(destination_keys) as at where at.value = ?1)";
     const asPart =
       "?2 is not null and (instr(match, json_quote(?2)) or instr(destination_keys, '\\\"' || ?2 || '\\\"'))";
-    return this.#scan(
-      `match = ?1 or (${asPart}) or (${asKey("key")}) or (${asKey("other_key")}) or (destination_keys is not null and ${asFormer})`,
-      match,
-      match.includes("@") ? match : null,
-    );
-  }
-
-  /** The match value and the marks of each record that was written, and has not left the sync's lists. */
-  *members(): Generator<[match: string, marks: bigint | undefined]> {
-    this.#table.beforeScan();
-    const query = `select key, match, marks from ledger where key > ? and membership = ${codeOfMembership("member")}
-      and destination_keys is null and not never_confirmed order by key limit 20000`;
-    const page = (after: StoredKey) => this.#store.rows<[StoredKey, string, string | null]>(query, after);
-    for (let rows = page(storedAfter(undefined)); rows.length > 0; rows = page(rows.at(-1)?.[0] as StoredKey))
-      for (const [, match, marks] of rows) yield [match, marks === null ? undefined : decodeMarks(marks)];
+    const mentions = "(instr(lower(text), lower(?)) or instr(text, json_quote(?)))";
+    const names = (row: Row) => matchNames(row.match ?? undefined, match) || row.id.toLowerCase() === address;
+    return [
+      ...this.#pages.rowsWhere(mentions, match, match).filter(names),
+      ...this.#table.select(
+        `match = ?1 or (${asPart}) or (${asKey("key")}) or (${asKey("other_key")}) or (destination_keys is not null and ${asFormer})`,
+        match,
+        address,
+      ),
+    ];
   }
 
   /** The rows for which a request got no answer. */
   unconfirmed(): Row[] {
-    this.#journal.compact();
     return this.#table.select("unconfirmed_since <> 0");
   }
 
-  /** The superseded rows whose winner is not delivered under their match value, or not any more. */
-  withoutWinner(): Row[] {
-    if (!this.#table.hasAnyIn(["superseded"])) return [];
-    return this.#table.select(`${inStates(["superseded"])} and not exists (select 1 from ledger as winner
-      where winner.key = ledger.other_key and winner.state = ${codeOf("delivered")} and winner.match = ledger.match)`);
+  /** The ids of the superseded rows whose winner is not delivered under their match value, or not any more. */
+  withoutWinner(): string[] {
+    const query = `select key, other_key, match from ledger where ${inStates(["superseded"])} and key > ? order by key limit 5000`;
+    const page = (after: StoredKey) => this.#store.rows<[StoredKey, StoredKey | null, string]>(query, after);
+    const ids: string[] = [];
+    for (let rows = page(storedAfter(undefined)); rows.length > 0; rows = page(rows.at(-1)?.[0] as StoredKey)) {
+      const winners = this.find(rows.map(([, winner]) => String(winner ?? "")));
+      for (const [id, key, match] of rows) {
+        const winner = winners.get(String(key ?? ""));
+        if (winner?.state !== "delivered" || winner.match !== match) ids.push(String(id));
+      }
+    }
+    return ids;
   }
 
   /** Stores rows as they are. Make them with `advance`, which checks the transition. */
-  put(rows: Row[]): void {
-    if (rows.length > 0) this.#journal.compactFor(rows.map(({ id }) => storedKey(id)));
-    const values = COLUMNS.map((_, index) => `value ->> ${index}`);
-    const query = `insert or replace into ledger (${COLUMNS}) select ${values} from jsonb_each(?)`;
-    for (const list of asLists(rows.map(encode))) this.#store.write(query, list);
+  put(given: Row[]): void {
+    const rows = new Map(given.map((row) => [row.id, row]));
+    const { plain = [], others = [] } = Object.groupBy(rows.values(), (row) => (isPlain(row) ? "plain" : "others"));
+    const left = this.#pages.replace(this.#packedOrdinals([...rows.keys()]), plain);
+    this.#table.remove(plain.map(({ id }) => id));
+    this.#table.put([...others, ...left]);
+  }
+
+  /**
+   * Makes the transition `deliver` for records that were written whole. It gives those whose rows are not plain, for
+   * the caller to `put`.
+   */
+  deliver(items: Upsert[], sentAt: number, fingerprintOf: (item: Upsert) => number): Upsert[] {
+    const inTable = new Set(this.#table.find(items.map(([key]) => String(key))).map(({ id }) => id));
+    if (inTable.size === 0) return this.#pages.deliver(items, sentAt, fingerprintOf);
+    const { plain = [], others = [] } = Object.groupBy(items, ([key]) =>
+      inTable.has(String(key)) ? "others" : "plain",
+    );
+    return [...others, ...this.#pages.deliver(plain, sentAt, fingerprintOf)];
+  }
+
+  /** Notes the fingerprints of source rows that are delivered with these digests. */
+  setFingerprints(records: { ordinal: number; digest: number; fingerprint: number }[]): void {
+    this.#pages.setFingerprints(records);
   }
 
   /** Stores new orphans, each merged with any that another key has left under the same match value. */
@@ -216,6 +261,7 @@ export class Ledger {
     const { from, to } = transitions[name];
     const query = `update ledger set state = ${codeOf(to)}, guarded = null where key in ${LIST} and +state in (${from.map(codeOf)})`;
     for (const list of this.#table.listsOf(ids)) this.#store.write(query, list);
+    this.#advancePacked(name, ids);
   }
 
   /** Marks the rows of records that have left the source. */
@@ -223,19 +269,18 @@ export class Ledger {
     const { from, to } = transitions.leave;
     const query = `update ledger set state = ${codeOf(to)}, guarded = null, left_at = ? where key in ${LIST} and +state in (${from.map(codeOf)})`;
     for (const list of this.#table.listsOf(ids)) this.#store.write(query, at, list);
+    this.#advancePacked("leave", ids, { leftAt: at });
   }
 
   /** Notes that a row whose match value has changed, and has yet to be written, may be someone who left by `at`. */
   leaveUnfollowed(at: number): void {
-    this.#table.beforeScan();
     this.#store.write("update ledger set left_at = ? where destination_keys <> '[]' and left_at is null", at);
   }
 
-  /** Makes a transition for every row whose state allows it. */
+  /** Makes a transition for every row whose state allows it. No plain row's does. */
   applyToAll(name: Transition): void {
     const { from, to } = transitions[name];
-    if (this.#table.hasAnyIn(from))
-      this.#store.write(`update ledger set state = ${codeOf(to)}, guarded = null where ${inStates(from)}`);
+    this.#store.write(`update ledger set state = ${codeOf(to)}, guarded = null where ${inStates(from)}`);
   }
 
   /** Queues, admits or withholds a group of rows, which the guards then count as `guarded`. */
@@ -248,41 +293,53 @@ export class Ledger {
   changeMembership(name: MembershipTransition, ids?: string[]): void {
     const { from, to } = membershipTransitions[name];
     const update = `update ledger set membership = ${codeOfMembership(to)} where`;
-    if (!ids && this.#table.hasAny(inMembership(from))) this.#store.write(`${update} ${inMembership(from)}`);
+    if (!ids) this.#store.write(`${update} ${inMembership(from)}`);
     for (const list of this.#table.listsOf(ids ?? []))
       this.#store.write(`${update} key in ${LIST} and +membership in (${from.map(codeOfMembership)})`, list);
+    if (from.some((each) => each === "member"))
+      this.put(this.#packed(ids ?? []).map((row) => ({ ...row, membership: to })));
   }
 
   /** No index leads to these rows, so only a full pass does this. */
   recheckSharedLists(): void {
     const { from, to } = membershipTransitions.recheck;
-    this.#table.beforeScan();
     this.#store.write(
       `update ledger set membership = ${codeOfMembership(to)} where membership in (${from.map(codeOfMembership)})`,
     );
   }
 
   forget(ids: string[]): void {
-    for (const list of this.#table.listsOf(ids)) this.#store.write(`delete from ledger where key in ${LIST}`, list);
+    this.#pages.replace(this.#packedOrdinals(ids), []);
+    this.#table.remove(ids);
   }
 
   clear(): void {
     this.#store.write("delete from ledger");
     this.#store.write("delete from pending_writes");
+    this.#pages.clear();
   }
 
-  /** Whether `compact` has anything to do. The ledger gives the same answers either way. */
-  needsCompaction(): boolean {
-    return !this.#journal.isEmpty();
+  /** Call it after many writes. The ledger gives the same answers without it, but the next reader gets them later. */
+  rest(): void {
+    this.#pages.rest();
   }
 
-  compact(): void {
-    this.#journal.compact();
+  #packedOrdinals(ids: string[]): number[] {
+    const ordinals: number[] = [];
+    this.#pages.locate(ids, (_, page, slot) => ordinals.push(page.ordinal(slot)));
+    return ordinals;
   }
 
-  #scan(where: string, ...values: SqlStorageValue[]): Row[] {
-    this.#table.beforeScan();
-    return this.#table.select(where, ...values);
+  #packed(ids: string[]): Row[] {
+    const rows: Row[] = [];
+    this.#pages.locate(ids, (_, page, slot) => rows.push(page.row(slot)));
+    return rows;
+  }
+
+  #advancePacked(name: Transition, ids: string[], changes?: Partial<Row>): void {
+    const from: RowState[] = transitions[name].from;
+    if (!PACKED_STATES.some((state) => from.includes(state))) return;
+    this.put(this.#packed(ids).flatMap((row) => (from.includes(row.state) ? advance(row, name, changes) : [])));
   }
 }
 

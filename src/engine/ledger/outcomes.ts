@@ -58,9 +58,10 @@ function recordUpserts(ledger: Ledger, write: PendingWrite & { kind: "upsert" },
     if (result.status === "ok" && !item[8]?.reason) tally.counts[countOf(item, result.created)]++;
     if (result.status === "ok") countInvalid(tally.counts, item[8]?.invalid);
   });
+  for (const item of ledger.deliver(delivered, write.sentAt, () => 0)) others.push([item, { status: "ok" }]);
   const before = ledger.find(others.map(([[key]]) => String(key)));
   const rows = others.flatMap(([item, result]) => afterUpsert(item, result, before.get(String(item[0])), write, tally));
-  ledger.pending.close(write, delivered);
+  ledger.pending.close(write);
   ledger.put(rows.filter(({ kind }) => kind === "record"));
   ledger.putOrphans(rows.filter(({ kind }) => kind === "orphan"));
   tally.counts.rejected += rows.filter(({ state }) => state === "rejected").length;

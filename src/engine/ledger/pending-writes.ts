@@ -1,7 +1,6 @@
 import { matchNames } from "../../records/compound-match.ts";
 import { foldMatch } from "../../records/values.ts";
 import type { Store } from "../object/store.ts";
-import type { Journal } from "./journal.ts";
 import type { Guarded } from "./row.ts";
 import type { StoredKey } from "./stored-key.ts";
 
@@ -56,30 +55,16 @@ export type Intent =
 /** Stored before its request is sent, and kept until the outcome is final. A crash therefore hides no write. */
 export type PendingWrite = Intent & { id: number; sentAt: number; jobId: string | null };
 
-/**
- * The first item's ordinal, sequence number, marks and origin as JSON, if the numbers count on from it and the rest is
- * the same throughout. Taking values out of JSON is most of what compaction costs, and this spares it four of seven.
- */
-function sharedBy({ kind, items }: Intent): string | null {
-  if (kind !== "upsert" || !items[0]) return null;
-  const [, , , ordinal, sequence, , marks, origin] = items[0];
-  const fits = (item: Upsert | null, index: number) =>
-    item?.[3] === ordinal + index && item[4] === sequence + index && item[6] === marks && item[7] === origin;
-  return items.every(fits) ? JSON.stringify([ordinal, sequence, marks, origin]) : null;
-}
-
 export class PendingWrites {
   readonly #store: Store;
-  readonly #journal: Journal;
 
-  constructor(store: Store, journal: Journal) {
+  constructor(store: Store) {
     this.#store = store;
-    this.#journal = journal;
   }
 
   add(intent: Intent, sentAt: number): PendingWrite {
-    const query = "insert into pending_writes (kind, sent_at, items, shared) values (?, ?, ?, ?)";
-    this.#store.write(query, intent.kind, sentAt, JSON.stringify(intent.items), sharedBy(intent));
+    const query = "insert into pending_writes (kind, sent_at, items) values (?, ?, ?)";
+    this.#store.write(query, intent.kind, sentAt, JSON.stringify(intent.items));
     return { ...intent, id: this.#store.value("select last_insert_rowid()"), sentAt, jobId: null };
   }
 
@@ -91,21 +76,13 @@ export class PendingWrites {
   open(): PendingWrite[] {
     return this.#store
       .rows<[number, Intent["kind"], string | null, number, string]>(
-        "select id, kind, job_id, sent_at, items from pending_writes where not delivered order by id",
+        "select id, kind, job_id, sent_at, items from pending_writes order by id",
       )
       .map(([id, kind, jobId, sentAt, items]) => ({ id, kind, jobId, sentAt, items: JSON.parse(items) }));
   }
 
-  /** Ends a pending write. The items in `delivered`, which are its own or corrections of them, become delivered rows. */
-  close(write: PendingWrite, delivered: Upsert[] = []): void {
-    const last = delivered.at(-1);
-    const whole = write.items.every((item, position) => item === delivered[position]);
-    if (last) {
-      const { id } = whole ? write : this.add({ kind: "upsert", items: delivered }, write.sentAt);
-      const keys = delivered.map((item) => item[0]);
-      this.#journal.add(id, keys, last[3]);
-    }
-    if (!last || !whole) this.#store.write("delete from pending_writes where id = ?", write.id);
+  close({ id }: PendingWrite): void {
+    this.#store.write("delete from pending_writes where id = ?", id);
   }
 
   /** Takes a person out of the open writes. Gives whether they were in one, which may still land. */

@@ -32,6 +32,11 @@ export class Seen {
     return ordinal >= this.ordinals || ((this.#bits[ordinal >>> 3] as number) & (1 << (ordinal & 7))) !== 0;
   }
 
+  /** `first` and `count` are multiples of 8. */
+  hasAll(first: number, count: number): boolean {
+    return this.#bits.subarray(first >>> 3, (first + count) >>> 3).every((byte) => byte === 0xff);
+  }
+
   save(): void {
     for (let part = 0; this.#changed && part * PART_BYTES < this.#bits.length; part++) {
       const bits = this.#bits.slice(part * PART_BYTES, (part + 1) * PART_BYTES);

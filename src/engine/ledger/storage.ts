@@ -37,7 +37,7 @@ export const decodeMarks = (text: string) => BigInt(`0x${text}`);
 export const inMembership = (memberships: Membership[]) =>
   `membership in (2, 3) and membership in (${memberships.map(codeOfMembership)})`;
 
-/** Most rows are in these states. The index of states leaves them out, which halves the rows written. */
+/** Nothing asks for rows by these states, so the index of states leaves them out. */
 const UNINDEXED: RowState[] = ["delivered", "skipped"];
 
 /** A condition on the row's state, spelt so that SQLite uses the index where it can. */

@@ -45,7 +45,6 @@ function nameRowStates(exec: Exec): void {
     create index ledger_states on ledger (state, key) where state not in (0, 7);
     alter table flights rename to pending_writes;
     alter table pending_writes rename column ticket to job_id;
-    alter table pending_writes add column shared text;
     alter table pending_writes add column kind text not null default 'upsert';
     create table receipts (run_id text not null, made_at integer not null, items text not null);`);
 }
@@ -120,10 +119,39 @@ function trackOwnership(exec: Exec): void {
   exec("update state set value = ?", JSON.stringify(state));
 }
 
+/** The table gets these indexes only once it has few rows for them to cover. */
+export const END_OF_PACKING = `update ledger_layout set packed_to = null;
+  create index ledger_matches on ledger (match);
+  create index ledger_moved on ledger (key) where destination_keys <> '[]';`;
+
+/**
+ * Delivered writes used to wait in a journal. `packed_to` is the key up to which the table's plain rows have moved to
+ * pages, and is null once all have.
+ */
+function addPages(exec: Exec): void {
+  exec(`insert into ledger (key, match, digest, ordinal, sequence)
+      select value ->> 0, value ->> 1, value ->> 2, value ->> 3, value ->> 4
+      from pending_writes, jsonb_each(items) where delivered order by 1
+      on conflict do update set match = excluded.match, digest = excluded.digest, sequence = excluded.sequence,
+        state = 0, never_confirmed = 0, reason = null, destination_keys = null, route = 0, left_at = null;
+    delete from pending_writes where delivered;
+    alter table pending_writes drop column delivered;
+    create table ledger_pages (
+      id integer primary key, count integer not null, oldest integer not null, newest integer not null,
+      slots blob not null, text text not null
+    );
+    create table ledger_index (id integer primary key, entries blob not null);
+    create table ledger_layout (catalog text not null, packed_to);
+    insert into ledger_layout
+      select json_object('seed', value ->> '$.seed', 'runs', json_array(), 'indexedTo', 0, 'highestKey', 0), 0 from state;`);
+  if (exec("select 1 from ledger limit 1").length === 0) exec(END_OF_PACKING);
+}
+
 export const migrations: ((exec: Exec) => void)[] = [
   createTables,
   nameRowStates,
   splitOpenWrites,
   nameRunPhase,
   trackOwnership,
+  addPages,
 ];

@@ -42,7 +42,7 @@ const withheld = ({ census }: Ledger, kind: HoldKind) =>
 /** How many destination records each kind of hold concerns. */
 export function heldCounts(ledger: Ledger): Record<HoldKind, number> {
   const records = (kind: HoldKind) => withheld(ledger, kind).reduce((sum, { count }) => sum + count, 0);
-  const any = ledger.countRoughly("withheld") > 0;
+  const any = ledger.count("withheld") > 0;
   return {
     deletes: ledger.census.destinationRecords("held"),
     renames: any ? records("renames") : 0,

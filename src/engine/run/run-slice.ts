@@ -81,7 +81,10 @@ function carryOut(setting: Applicant, run: ActiveRun, snapshot: Snapshot): Promi
     });
     const save = () => {
       slice.releaseReserve();
-      slice.commit(() => slice.seen?.save());
+      slice.commit(() => {
+        slice.seen?.save();
+        slice.ledger.rest();
+      });
     };
     try {
       open(slice, fits);
@@ -96,7 +99,10 @@ function carryOut(setting: Applicant, run: ActiveRun, snapshot: Snapshot): Promi
       const held = await requestHeldPlans(slice);
       // Ending the run saves the state, so it is not worth a written row of its own here.
       if (slice.seen) save();
-      else slice.releaseReserve();
+      else {
+        slice.releaseReserve();
+        slice.owner.commit(() => slice.ledger.rest());
+      }
       return { next: "done", held, state: slice.state };
     } catch (error) {
       if (slice.owner.holds()) save();

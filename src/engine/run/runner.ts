@@ -8,7 +8,7 @@ import { claimRun } from "../../state/runs.ts";
 import type { Revision } from "../../state/schema/syncs.ts";
 import { revisionById, type Sync, syncById } from "../../state/syncs.ts";
 import { nextRunAt } from "../definition/schedule.ts";
-import { Ledger } from "../ledger/ledger.ts";
+import { needsPacking, packSome } from "../ledger/packing.ts";
 import { LEASE_MS, LeaseLost, Owner } from "../object/lease.ts";
 import type { Store } from "../object/store.ts";
 import { type Ending, finish } from "./finish.ts";
@@ -19,8 +19,6 @@ import type { ActiveRun, Trigger } from "./state.ts";
 /** How long requests in flight get to finish before a slice that must end is left behind. */
 const DRAIN_MS = 2000;
 const RETRY_ALARM_MS = 5000;
-/** What a run left in the journal is safe there, so its caller does not wait for the compaction. */
-const COMPACT_AFTER_MS = 500;
 
 export interface Start extends Trigger {
   revision: Revision;
@@ -188,8 +186,13 @@ export class Runner {
     if (run?.wait && run.wait.until > this.services.now()) await this.store.setAlarm(run.wait.until);
     else if (run) return (await this.resume()) && this.#owner?.holds() ? this.#owner : undefined;
     else if (followUp) await this.#follow(followUp);
-    else new Ledger(this.store).compact();
+    else await this.#pack();
     return undefined;
+  }
+
+  async #pack(): Promise<void> {
+    packSome(this.store);
+    if (needsPacking(this.store)) await this.store.setAlarm(this.services.now());
   }
 
   async #follow(trigger: Trigger): Promise<void> {
@@ -242,8 +245,6 @@ export class Runner {
   async #finish(owner: Owner, ending: Ending): Promise<void> {
     await finish(this, owner, ending);
     for (const resolve of this.#waiters) resolve();
-    if (this.store.read().followUp) await this.store.setAlarm(this.services.now());
-    else if (new Ledger(this.store).needsCompaction())
-      await this.store.setAlarm(this.services.now() + COMPACT_AFTER_MS);
+    if (this.store.read().followUp || needsPacking(this.store)) await this.store.setAlarm(this.services.now());
   }
 }

@@ -164,6 +164,4 @@ export interface Pass {
   read: number;
   /** About how many rows it will read, where the source can tell. */
   total?: number;
-  /** The id of the last ledger row that the sweep has passed. */
-  sweptTo?: string;
 }

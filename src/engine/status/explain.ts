@@ -63,7 +63,7 @@ export async function explain(
   if (erased && (match ? erased(match) : namesErased(question.key, erased)))
     return [{ sync: sync.name, ...question, ...ERASED }];
   return withDiffContext(services, store, snapshot, sync.live ?? newestRevision(sync), async (context) => {
-    const rows = match ? (context.ledger?.naming(match) ?? []) : [];
+    const rows = match ? rowsNaming(context, match) : [];
     const keys = !match
       ? [question.key as string]
       : rows.length === 0
@@ -78,6 +78,14 @@ export async function explain(
     const ordered = found.toSorted((a, b) => Number(b.match === match) - Number(a.match === match));
     return ordered.slice(0, MOST_RECORDS).map((each) => ({ sync: sync.name, ...each }));
   });
+}
+
+/** An address can also be a record's key, or one of several match fields. */
+function rowsNaming({ ledger, pipeline }: DiffContext, match: string): Row[] {
+  if (!ledger) return [];
+  if (pipeline.revision.matchFields) return ledger.naming(match);
+  const byKey = match.includes("@") ? ledger.find([match]).values() : [];
+  return [...new Map([...(ledger.holders([match]).get(match) ?? []), ...byKey].map((row) => [row.id, row])).values()];
 }
 
 /** Looks for a match value that the ledger does not know, in the whole stream whatever the sync's filters. */

@@ -1,6 +1,6 @@
 import type { HoldKind } from "../../state/schema/syncs.ts";
 import { Ledger } from "../ledger/ledger.ts";
-import { REJECTED, type RowState } from "../ledger/row.ts";
+import { REJECTED } from "../ledger/row.ts";
 import type { Store } from "../object/store.ts";
 import { heldCounts } from "../plan/held.ts";
 import type { ActiveRun } from "../run/state.ts";
@@ -22,7 +22,6 @@ export interface LiveStatus {
 export function liveStatus(store: Store, now: number): LiveStatus {
   const { lease, epoch, run, pass } = store.read();
   const ledger = new Ledger(store);
-  const count = (...states: RowState[]) => (run ? ledger.countRoughly(...states) : ledger.count(...states));
   const holding = Object.entries(heldCounts(ledger)).filter(([, records]) => records > 0);
   const held = lease && lease.expiresAt > now ? lease : undefined;
   return {
@@ -34,9 +33,9 @@ export function liveStatus(store: Store, now: number): LiveStatus {
     },
     run,
     pass: pass && { read: pass.read, total: pass.total },
-    rejected: count(...REJECTED),
-    deferred: count("due", "queued", "admitted"),
-    heldDeletes: count("held"),
+    rejected: ledger.count(...REJECTED),
+    deferred: ledger.count("due", "queued", "admitted"),
+    heldDeletes: ledger.count("held"),
     held: holding.length > 0 ? Object.fromEntries(holding) : undefined,
   };
 }

@@ -33,7 +33,10 @@ test("approved deletes that needed a second try are repeated without asking a pe
   expect(removes).toBe(2);
   await world.timeline.pass(10 * 60_000);
   expect(await world.run({ full: true })).toMatchObject({ status: "succeeded", counts: { delete: 0 } });
-  expect([world.crm.contacts.size, world.stored("select * from ledger").length]).toEqual([8, 8]);
+  expect([
+    world.crm.contacts.size,
+    world.stored("select (select count(*) from ledger) + sum(count) as n from ledger_pages")[0].n,
+  ]).toEqual([8, 8]);
 });
 
 test.each([

@@ -100,7 +100,7 @@ describe("records.erase", () => {
     world.shop.put(4, { name: "person2@example.test" });
     expect((await world.run({ full: true })).counts).toMatchObject({ update: 0, insert: 0, delete: 0, skipped: 2 });
     const stored = [
-      world.stored("select * from ledger"),
+      ...["ledger", "ledger_pages"].map((table) => world.stored(`select * from ${table}`)),
       ...["erasures", "audit", "runs"].map((table) => world.d1(`select * from ${table}`)),
     ];
     expect(JSON.stringify([stored, world.logs])).not.toContain("person2");
@@ -176,7 +176,9 @@ test("no field value but key and match is stored or logged, and none of a provid
   );
   await world.plan();
   const d1 = ["syncs", "cursors", "plans", "runs"].map((table) => world.d1(`select * from ${table}`));
-  const object = ["state", "ledger", "pending_writes"].map((table) => world.stored(`select * from ${table}`));
+  const object = ["state", "ledger", "ledger_pages", "pending_writes"].map((table) =>
+    world.stored(`select * from ${table}`),
+  );
   expect(JSON.stringify([d1, object, world.logs])).not.toContain("Confidential");
   expect(JSON.stringify([d1, world.logs])).not.toMatch(/person\d+@/);
   expect(world.logs.findLast(({ event }) => event === "run")).toMatchObject({

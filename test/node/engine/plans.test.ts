@@ -6,7 +6,7 @@ import { shopOf } from "./worlds.ts";
 
 const everything = (world) => ({
   d1: ["syncs", "cursors", "plans", "runs"].map((table) => world.d1(`select * from ${table}`)),
-  ledger: world.stored("select * from ledger"),
+  ledger: ["ledger", "ledger_pages"].flatMap((table) => world.stored(`select * from ${table}`)),
   written: world.crm.written.length,
 });
 

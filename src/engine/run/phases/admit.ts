@@ -10,8 +10,7 @@ import { needsPerson } from "../guard.ts";
 import type { Slice } from "../slice.ts";
 import { appliesHold, isApproved, type PhaseOf } from "../state.ts";
 
-/** Each page costs a scan of the ledger. */
-const ROWS_AT_ONCE = 20_000;
+const ROWS_AT_ONCE = 5000;
 const WHOLE_RECORDS = ["renames", "growth"] as const;
 
 const sum = (groups: GuardedGroup[]) => groups.reduce((total, { count }) => total + count, 0);

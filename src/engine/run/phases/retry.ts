@@ -31,13 +31,11 @@ export async function retryDue(slice: Slice, phase: Retrying): Promise<boolean> 
 
 /** If the record that won a match value was rejected, moved or left, the one that it superseded is sent after all. */
 function requeueSuperseded(slice: Slice): void {
-  const rows = slice.ledger.withoutWinner();
-  if (rows.length === 0) return;
+  const ids = slice.ledger.withoutWinner();
+  if (ids.length === 0) return;
   slice.commit(() => {
-    slice.ledger.apply(
-      "requeue",
-      rows.map(({ id }) => id),
-    );
+    const rows = [...slice.ledger.find(ids).values()];
+    slice.ledger.apply("requeue", ids);
     // Those that this run superseded are about to be counted again.
     const counted = rows.filter(({ sequence }) => sequence >= slice.run.firstSequence).length;
     slice.counts.skipped = Math.max(0, slice.counts.skipped - counted);

@@ -53,7 +53,7 @@ export async function searchForAbsent(slice: Slice, phase: PhaseOf<"searching">)
   if (pipeline.source.lookup) return true;
   const deletes = deletesOf(slice);
   const anyAbsent = () =>
-    unseenRows(slice).some(({ rows }) => rows.some(isKeyed)) ||
+    unseenRows(slice).some(isKeyed) ||
     pagesOf(deletes).some((rows) => rows.some((row) => isKeyed(row) && deletes.isReady(row)));
   if (!phase.search && !anyAbsent()) return true;
   // A record that is older than `startFrom` is not a deleted one.

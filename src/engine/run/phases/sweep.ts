@@ -1,4 +1,4 @@
-import { chunks } from "../../../connectors/shared/chunks.ts";
+import { chunksOf } from "../../../connectors/shared/chunks.ts";
 import { exitingOf, managesLists } from "../../diff/exits.ts";
 import { gatherClaims } from "../../diff/facts.ts";
 import { claimsOn } from "../../diff/identity.ts";
@@ -14,14 +14,9 @@ function passIsComplete({ state: { pass }, starts }: Slice): boolean {
   return pass !== undefined && Object.keys(starts).every((scope) => pass.scopesDone.includes(scope));
 }
 
-/** The rows that a complete pass did not meet, in the ledger's order. Nothing, while the pass is not complete. */
-export function* unseenRows(slice: Slice): Generator<{ rows: Row[] }> {
-  const { seen, state, ledger } = slice;
-  if (!seen || seen.ordinals === 0 || !passIsComplete(slice)) return;
-  for (let page = ledger.unseen(seen, state.pass?.sweptTo, ROWS_AT_ONCE); page.last !== null; ) {
-    yield page;
-    page = ledger.unseen(seen, page.last, ROWS_AT_ONCE);
-  }
+/** The rows that a complete pass did not meet. Nothing, while the pass is not complete. */
+export function* unseenRows(slice: Slice): Generator<Row> {
+  if (slice.seen && passIsComplete(slice)) yield* slice.ledger.unseen(slice.seen);
 }
 
 /** Ends a complete pass. A record that it did not meet, and that a lookup does not find either, is gone. */
@@ -30,17 +25,14 @@ export async function sweep(slice: Slice, phase: PhaseOf<"sweeping">): Promise<b
   const { pass } = state;
   if (!pass || !passIsComplete(slice)) return true;
   if (!(await checkListsOfEarlier(slice, phase))) return false;
-  for (const { rows } of unseenRows(slice)) {
-    for (const some of chunks(rows, keysAtOnce(slice))) {
-      const present = await stillInSource(slice, some);
-      const absent = some.filter(({ id }) => !present.has(id));
-      const exiting = await exitingOf(slice, absent);
-      pass.sweptTo = some.at(-1)?.id;
-      markGone(slice, absent, exiting);
-      if (!slice.spent("soft")) continue;
-      slice.madeProgress();
-      return false;
-    }
+  for (const rows of chunksOf(unseenRows(slice), keysAtOnce(slice))) {
+    const present = await stillInSource(slice, rows);
+    const absent = rows.filter(({ id }) => !present.has(id));
+    markGone(slice, absent, await exitingOf(slice, absent));
+    for (const { ordinal } of rows) slice.seen?.add(ordinal);
+    if (!slice.spent("soft")) continue;
+    slice.madeProgress();
+    return false;
   }
   if (!slice.run.plan) await recheckShared(slice);
   slice.seen = undefined;

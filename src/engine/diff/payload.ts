@@ -1,9 +1,12 @@
 // What a write carries: its values without those that it must leave alone, and the lists that it joins.
 import type { Existing } from "../../connectors/contract/destination.ts";
+import type { Membership } from "../ledger/row.ts";
 import { decodeMarks } from "../ledger/storage.ts";
 import { type Candidate, NONE } from "./candidates.ts";
 import type { Holder } from "./facts.ts";
 import type { Rules } from "./rules.ts";
+
+const MAY_BE_UNLISTED: Membership[] = ["left", "repeating", "shared", "joining"];
 
 /** The fields in which a record would clear a value, if the sync has delivered those in `delivered`. */
 export function clearsOf({ record }: Candidate, delivered: bigint | undefined, { marks }: Rules): bigint {
@@ -56,9 +59,7 @@ export function payloadOf(
   const enters =
     isNew ||
     (present === undefined && row?.leftAt !== undefined) ||
-    holder?.membership === "left" ||
-    holder?.membership === "shared" ||
-    holder?.membership === "joining" ||
+    (holder !== undefined && MAY_BE_UNLISTED.includes(holder.membership)) ||
     (row && row.sequence < state.resendBefore) ||
     (holder?.unconfirmed && holder.membership !== "member");
   const listed = enters ? 0n : (before ?? marks.inherited);

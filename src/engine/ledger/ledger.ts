@@ -131,7 +131,7 @@ export class Ledger {
   /** The rows that are to leave the lists, or wait to, in the order of their ids, from just past `after`. */
   pageLeaving(membership: "leaving" | "held", after: string | undefined, limit: number): Row[] {
     return this.#table.select(
-      `${inMembership([membership])} and key > ? order by key limit ?`,
+      `${inMembership(membership === "held" ? ["held"] : ["leaving", "repeating"])} and key > ? order by key limit ?`,
       storedAfter(after),
       limit,
     );

@@ -99,18 +99,20 @@ export type Membership =
   | "held"
   /** It stays on a list for as long as another sync keeps it there. Each full pass asks again. */
   | "shared"
-  | "left";
+  | "left"
+  /** It has left, and is taken off the lists once more, since an unanswered write may have put it back. */
+  | "repeating";
 
 /** Every legal change of a membership, beside a write, which ends in `member` or `joining`. */
 export const membershipTransitions = {
   exit: { from: ["member", "joining"], to: "leaving" },
   hold: { from: ["leaving"], to: "held" },
   unhold: { from: ["held"], to: "leaving" },
-  leave: { from: ["leaving", "held"], to: "left" },
+  leave: { from: ["leaving", "held", "repeating"], to: "left" },
   stay: { from: ["leaving", "held"], to: "member" },
-  share: { from: ["leaving", "held"], to: "shared" },
+  share: { from: ["leaving", "held", "repeating"], to: "shared" },
   recheck: { from: ["shared"], to: "leaving" },
-  repeat: { from: ["left"], to: "leaving" },
+  repeat: { from: ["left"], to: "repeating" },
   /** Another row, or another sync, is about to unlist or delete its destination record. */
   displace: { from: ["member"], to: "joining" },
 } satisfies Record<string, { from: Membership[]; to: Membership }>;

@@ -20,7 +20,7 @@ const STATES: RowState[] = [
   "admitted",
   "shared",
 ];
-const MEMBERSHIPS: Membership[] = ["member", "joining", "leaving", "held", "left", "shared"];
+const MEMBERSHIPS: Membership[] = ["member", "joining", "leaving", "held", "left", "shared", "repeating"];
 const KINDS: Row["kind"][] = ["record", "orphan"];
 const ORIGINS: Row["origin"][] = ["unknown", "created", "found"];
 const ROUTES: Row["route"][] = ["batch", "direct", "isolated", "refused"];
@@ -33,9 +33,9 @@ export const originOf = (code: number) => ORIGINS[code] as Row["origin"];
 export const encodeMarks = (marks: bigint) => marks.toString(16);
 export const decodeMarks = (text: string) => BigInt(`0x${text}`);
 
-/** A condition on the membership of rows that are leaving or held, spelt so that SQLite uses their index. */
+/** A condition on the membership of rows that are to leave the lists, spelt so that SQLite uses their index. */
 export const inMembership = (memberships: Membership[]) =>
-  `membership in (2, 3) and membership in (${memberships.map(codeOfMembership)})`;
+  `membership in (2, 3, 6) and membership in (${memberships.map(codeOfMembership)})`;
 
 /** Nothing asks for rows by these states, so the index of states leaves them out. */
 const UNINDEXED: RowState[] = ["delivered", "skipped"];

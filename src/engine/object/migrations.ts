@@ -103,7 +103,7 @@ function trackOwnership(exec: Exec): void {
     alter table ledger add column guarded text;
     update ledger set route = 3 where state not in (0, 7) and state in (2, 10) and route = 0;
     update ledger set left_at = 0 where state not in (0, 7) and state in (3, 4, 5, 6, 10);
-    create index ledger_leaving on ledger (key) where membership in (2, 3);`);
+    create index ledger_leaving on ledger (key) where membership in (2, 3, 6);`);
   for (const [id, text] of exec<[number, string]>(
     "select id, items from pending_writes where not delivered and kind = 'upsert'",
   )) {

@@ -10,7 +10,7 @@ import { memory } from "./memory.ts";
 import { models } from "./models.ts";
 import { pages } from "./pages.ts";
 import { profiler } from "./profile.ts";
-import { changedRows, dryRun, firstSync, mirrorPass } from "./races.ts";
+import { changedRows, dryRun, firstSync, idlePass, mirrorPass } from "./races.ts";
 import { transports } from "./transports.ts";
 
 type Scenario = (settings: Settings) => Promise<Figure[]>;
@@ -19,6 +19,7 @@ const bySize: Record<string, Scenario> = {
   first: firstSync("first sync, instant sink", 2, {}),
   slow: firstSync("first sync, sink at 50 ms", 1.2, { delayMs: 50 }),
   touched: changedRows("every row touched, 1% changed, 50 ms", 0.4, { touched: true }),
+  idle: idlePass,
   changed: changedRows("1% changed, 50 ms", 2, {}),
   uuid: firstSync("random UUID keys", 3, { table: "uuid" }),
   wide: firstSync("60 columns", 3, { table: "wide" }),

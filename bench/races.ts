@@ -72,6 +72,17 @@ export async function mirrorPass(settings: Settings): Promise<Figure[]> {
   return [figure];
 }
 
+export async function idlePass(settings: Settings): Promise<Figure[]> {
+  await using rig = await openRig("plain", settings.rows);
+  const sync = await delivered(rig);
+  const figure = await race("a full pass that finds no change", 0.5, settings, async () => ({
+    floor: () => rig.floor(0),
+    ours: () => rig.run(sync, 0, { full: true }),
+    verify: (ours) => equal(ours.rows, 0),
+  }));
+  return [figure];
+}
+
 export async function dryRun(settings: Settings): Promise<Figure[]> {
   await using rig = await openRig("plain", DRY_RUN_ROWS);
   const figure = await race("dry run of 10,000, instant sink", 2, settings, async () => {

@@ -24,6 +24,7 @@ export function withCompositeKey(base: Source, keyFields: string[], heads: strin
   const { check, count, lookup, uniqueKeys } = base;
   return {
     ...base,
+    scanFingerprints: undefined,
     incremental: (selection) => base.incremental(inner(selection)),
     start: (selection) => base.start(inner(selection)),
     scan: async (selection, cursor, limit) => keyed(await base.scan(inner(selection), cursor, limit)),

@@ -40,6 +40,8 @@ export function withRelations(base: Source, reader: StreamReader): Source {
       fields: [...new Set([...withoutRelations(selection).fields, ...keys])],
       asWritten: selection.asWritten?.filter((name) => !keys.includes(name)),
       where: before,
+      // The source's hash says nothing of what is joined here.
+      fingerprint: joined.length === 0 ? selection.fingerprint : undefined,
       ...(pushed.length > 0 && { with: pushed }),
     };
     const passes = compileMayPass(before, planned.ownFields ?? []);
@@ -48,7 +50,7 @@ export function withRelations(base: Source, reader: StreamReader): Source {
     return { asked, partsOf, isComplete: after.length === 0 };
   }
 
-  const { lookup, uniqueKeys } = base;
+  const { lookup, uniqueKeys, scanFingerprints } = base;
   return {
     ...base,
     minIntervalMinutes: Math.max(1, ...sourcesOf(planned).map(({ source }) => source.minIntervalMinutes ?? 1)),
@@ -75,6 +77,10 @@ export function withRelations(base: Source, reader: StreamReader): Source {
       if (isWhole) return { ...page, records, filtered };
       return { ...page, records, filtered, done: false, cursor: page.cursorAfter?.(records.length - 1) as string };
     },
+
+    scanFingerprints:
+      scanFingerprints &&
+      (async (selection, cursor, limit) => scanFingerprints((await divide(selection)).asked, cursor, limit)),
 
     lookup:
       lookup &&

@@ -68,3 +68,7 @@ export function foldMatch(value: string): string {
   const text = value.trim();
   return text.includes("@") ? text.toLowerCase() : text;
 }
+
+/** Where a record has the hash that its source made of it. See `Selection.fingerprint`. */
+export const FINGERPRINT = Symbol("fingerprint");
+export const fingerprintOf = (record: DataRecord) => (record as { [FINGERPRINT]?: number })[FINGERPRINT] ?? 0;

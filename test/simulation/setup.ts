@@ -14,6 +14,7 @@ export function chooseSetup({ chance, pick, below }) {
     searchable: chance(0.5),
     uniqueKeys: pick([undefined, keys !== "bad"]),
   };
+  Object.assign(shop, { fingerprints: shop.lookup && shop.uniqueKeys && shop.pageSize < 8 });
   const crm = {
     batch: pick([1, 2, 3, 5, MOST_IN_A_BATCH]),
     lookup: chance(0.8),

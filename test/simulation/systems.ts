@@ -1,5 +1,7 @@
 // A source and a destination in memory, as connectors. Every request goes through the world's `io`.
 import { z } from "zod";
+import { digestOf } from "../../src/records/digest.ts";
+import { FINGERPRINT, fingerprintOf } from "../../src/records/values.ts";
 
 const SERVER_ERROR = { kind: "unavailable", reason: "unavailable", summary: "HTTP 500." };
 const fields = (names) => Object.entries(names).map(([name, type]) => ({ name, type }));
@@ -29,12 +31,20 @@ const connector = (id, system, stream, actions = () => ({})) => ({
  * `rows` are stored under a row number, which is also their `id` unless they are given another. `version` plays the
  * part of a modified time. A new pass overlaps the last by a few versions.
  */
-export function createShop({ pageSize = 1000, lookup = true, cursorAfter = true, uniqueKeys, searchable } = {}) {
+export function createShop({
+  pageSize = 1000,
+  lookup = true,
+  cursorAfter = true,
+  uniqueKeys,
+  searchable,
+  fingerprints,
+} = {}) {
   const rows = new Map();
   let version = 0;
   const shop = {
     rows,
     hasLookup: lookup,
+    fingerprintsRead: 0,
     onRequest: () => {},
     /** `silently` changes a row without a new version. */
     put(number, values, silently = false) {
@@ -58,15 +68,30 @@ export function createShop({ pageSize = 1000, lookup = true, cursorAfter = true,
       return rest.sort((a, b) => a.position - b.position);
     },
   };
-  const source = (io) => ({
+  const hashed = ({ fingerprint }, row) => {
+    if (!fingerprint) return row;
+    const text = JSON.stringify({ ...row, version: fingerprint.withoutCursor ? 0 : row.version });
+    return { ...row, [FINGERPRINT]: digestOf(text, fingerprint.seed) };
+  };
+  const withFingerprints = (plain) => ({
+    ...plain,
+    async scanFingerprints(selection, cursor, limit) {
+      const { records, ...page } = await plain.scan(selection, cursor, limit);
+      shop.fingerprintsRead += records.length;
+      return { ...page, keys: records.map(({ id }) => String(id)), fingerprints: records.map(fingerprintOf) };
+    },
+  });
+  const source = (io) => (fingerprints ? withFingerprints(plainSource(io)) : plainSource(io));
+  const plainSource = (io) => ({
     defaults: { key: "id" },
     searchable,
     incremental: ({ cursorField }) => Boolean(cursorField),
     start: () => "0",
     count: () => io("count", {}, () => rows.size),
     uniqueKeys: uniqueKeys === undefined ? undefined : async () => uniqueKeys,
-    scan: ({ cursorField, where }, cursor, limit) =>
+    scan: (selection, cursor, limit) =>
       io("scan", {}, (request) => {
+        const { cursorField, where } = selection;
         const sought = searchable && where.find(({ field, op }) => field === "email" && op === "in")?.value;
         const rest = shop
           .after(cursor, cursorField)
@@ -77,18 +102,18 @@ export function createShop({ pageSize = 1000, lookup = true, cursorAfter = true,
         const records = page.map(({ row }) => row);
         if (!sought) request.served = [...records];
         return {
-          records,
+          records: records.map((row) => hashed(selection, row)),
           done,
           cursor: done ? `${Math.max(last, shop.positionOf(cursor))} rest` : String(last),
           cursorAfter: cursorAfter ? (index) => String(page[index].position) : undefined,
         };
       }),
     lookup: lookup
-      ? (_, keys) =>
+      ? (selection, keys) =>
           io("find", {}, (request) => {
             const wanted = new Set(keys);
             request.served = [...rows.values()].filter(({ id }) => wanted.has(String(id)));
-            return { records: [...request.served] };
+            return { records: request.served.map((row) => hashed(selection, row)) };
           })
       : undefined,
   });

@@ -23,6 +23,11 @@ export interface Selection {
   timezone?: string;
   /** The schedule started the run, so nobody waits for the latest change. A recent poll by another sync may serve. */
   scheduled?: boolean;
+  /**
+   * Asks a source that has `scanFingerprints` to give each record a `FINGERPRINT`: a whole number that changes with
+   * `seed` and with any of `fields` but the key. With `withoutCursor` it need not change with `cursorField`.
+   */
+  fingerprint?: { seed: number; withoutCursor: boolean };
 }
 
 /**
@@ -58,6 +63,16 @@ export interface Source {
   /** The next records, oldest change first where the provider can. `limit` is a wish: a page may differ in size. */
   scan(selection: Selection, cursor: string, limit: number): Promise<SourcePage>;
   /**
+   * Resolves once the provider is at work on the page that was asked for last. A source whose request takes several
+   * exchanges needs it, or those would wait until the page before has been mapped.
+   */
+  sent?(): Promise<void>;
+  /**
+   * As `scan`, but with only the key and the fingerprint of each record. It needs `lookup` and unique keys, and gives
+   * undefined for a selection whose records have no fingerprint.
+   */
+  scanFingerprints?(selection: Selection, cursor: string, limit: number): Promise<FingerprintPage | undefined>;
+  /**
    * All current records of up to 1,000 keys, in any order. A key that is left out counts as deleted or no longer
    * selected, so throw when in doubt, or list it in `unknown` if the doubt will last: such a key is neither delivered
    * nor deleted. Without this the engine scans again.
@@ -85,4 +100,9 @@ export interface SourcePage {
   nameOf?(index: number): string;
   /** The cursor just after `records[index]`, where the connector can name it. */
   cursorAfter?(index: number): string;
+}
+
+export interface FingerprintPage extends Pick<SourcePage, "cursor" | "done"> {
+  keys: string[];
+  fingerprints: number[];
 }

@@ -1,8 +1,8 @@
-import type { PostgresType, ReservedSql, Sql } from "postgres";
+import type { ReservedSql, Sql } from "postgres";
 import { OperationError } from "../../errors.ts";
 import { createMutex } from "../../mutex.ts";
+import { sleep } from "../../renewal.ts";
 import type { Host } from "../contract/connector.ts";
-import { TEXT_TYPES, textCells } from "./cells.ts";
 import { type Config, endpointOf } from "./config.ts";
 import { type Activity, faultOf, withAuthority } from "./faults.ts";
 import { poolIsFull, withinPoolWait } from "./pool-wait.ts";
@@ -12,8 +12,8 @@ import type { Statement } from "./statement.ts";
 /** Under the 60 seconds at which Hyperdrive ends a statement. */
 export const STATEMENT_MS = 50_000;
 const TEXT = 25;
-/** bool, int2 and int4, which the driver decodes without making a string, and the types that stay text. */
-const DECODED = new Set([16, 21, 23, ...TEXT_TYPES]);
+/** int8, date, timestamp and numeric, which the driver would turn into values that lose digits or depend on a time zone. */
+const AS_TEXT = { from: [20, 1082, 1114, 1700], parse: (text: string) => text };
 
 /**
  * Set in each transaction, since a pooler keeps no session. The time zone is left alone: views, defaults and
@@ -45,8 +45,8 @@ export type Run = <Row>(statement: Statement) => Promise<Row[] & { count: number
 export interface Database {
   /** In a read-only transaction of its own. */
   read<Row>(statement: Statement, options?: ReadOptions): Promise<Row[]>;
-  /** The same, handing over each row as it arrives: an array of the server's text, booleans and small integers. */
-  stream(statement: Statement, onRow: (row: unknown[]) => void, options?: ReadOptions): Promise<void>;
+  /** Resolves once the reads that were asked for just now have reached the server, or have failed. */
+  sent(): Promise<void>;
   /** The names and type ids of a query's columns. */
   shape(statement: Statement): Promise<{ name: string; type: number }[]>;
   /** Commits if `work` returns, and rolls back if it throws. */
@@ -57,8 +57,8 @@ export interface Database {
 export function openDatabase(config: Config, host: Host): Database {
   let pool: Promise<Sql> | undefined;
   const mutex = createMutex();
-  const cells = textCells();
   let abandoned = 0;
+  let lastSent: Promise<void> | undefined;
 
   /** Closing the connection leaves the pooler's queue. The next statement opens another. */
   function abandon() {
@@ -77,7 +77,7 @@ export function openDatabase(config: Config, host: Host): Database {
         // A statement that was queued behind the one that gave up has waited just as long.
         if (abandoned > abandonedBefore) throw poolIsFull();
         host.countRequest();
-        pool ??= connect(config, host, cells.type);
+        pool ??= connect(config, host);
         sql = await (await pool).reserve();
         return await work(sql, (next) => {
           activity = next;
@@ -92,30 +92,28 @@ export function openDatabase(config: Config, host: Host): Database {
     });
   }
 
-  const readOnly = <T>(send: (sql: ReservedSql) => PromiseLike<T>, options?: ReadOptions) =>
-    session(async (sql) => {
+  function readOnly<T>(send: (sql: ReservedSql) => PromiseLike<T>, options?: ReadOptions): Promise<T> {
+    const sending = Promise.withResolvers<void>();
+    lastSent = sending.promise;
+    return session(async (sql) => {
       try {
         await withinPoolWait(begin(sql, "read only", options), abandon);
+        sending.resolve();
         return await send(sql);
       } finally {
         await sql.unsafe("rollback").catch(() => {});
       }
-    });
+    }).finally(sending.resolve);
+  }
 
   return {
     read: async <Row>(statement: Statement, options?: ReadOptions) =>
       [...(await readOnly((sql) => query(sql, statement).execute(), options))] as Row[],
-    async stream(statement, onRow, options) {
-      const asText = (sql: ReservedSql) =>
-        query(sql, statement)
-          .values()
-          .parsers((column) => (DECODED.has(column.type) ? column.parser : null));
-      const eachRow = (sql: ReservedSql, afterRow: () => void) =>
-        asText(sql).forEach((row) => {
-          afterRow();
-          onRow(row);
-        });
-      await readOnly((sql) => cells.reading((afterRow) => eachRow(sql, afterRow)), options);
+    async sent() {
+      // Each pause lets the runtime reach the socket.
+      await sleep(0);
+      await lastSent;
+      await sleep(0);
     },
     shape: async (statement) => (await readOnly((sql) => query(sql, statement).execute())).columns,
     write: (work) =>
@@ -139,7 +137,7 @@ export function openDatabase(config: Config, host: Host): Database {
   };
 }
 
-async function connect(config: Config, host: Host, text: PostgresType<string>): Promise<Sql> {
+async function connect(config: Config, host: Host): Promise<Sql> {
   const { tls, options, sslmode: _, ...endpoint } = endpointOf(config, host);
   const { default: postgres } = await import("postgres");
   return postgres({
@@ -148,7 +146,7 @@ async function connect(config: Config, host: Host, text: PostgresType<string>): 
     connection: { application_name: "countersign", ...(options && { options }) },
     ...(!tls && { socket: () => wideSocket(endpoint.host, endpoint.port) }),
     max: 1,
-    types: { text },
+    types: { text: AS_TEXT },
     // Unnamed statements with typed values take one round trip, and pass through every pooler.
     prepare: false,
     fetch_types: false,

@@ -1,6 +1,5 @@
 // Adds relations to the pages of a table, in the page's own statement.
 import { withMarksOf } from "../../records/documents.ts";
-import { UNREADABLE } from "../../records/values.ts";
 import type { Filter } from "../../records/where.ts";
 import type { Related } from "../contract/query.ts";
 import type { Relation } from "./catalog.ts";
@@ -42,7 +41,7 @@ export async function joinedPages(
   const outputs = joins.flatMap((join) => join.outputs);
 
   const read: ReadPages = async (request) => {
-    const { columns, tieNumber, settings = [] } = request;
+    const { columns, tieNumber, fingerprint, settings = [] } = request;
     const clauses = (bind: Bind, limit: number) => {
       const tested = later.length > 0 ? Math.max(limit, TESTED_ROWS) : limit;
       const cells = [
@@ -60,12 +59,15 @@ export async function joinedPages(
       ...request,
       columns: [...columns, ...outputs, goesOn],
       clauses,
+      fingerprint: fingerprint && { ...fingerprint, without: [...fingerprint.without, goesOn] },
+      marker: goesOn,
       tieNumber: tieNumber && `t.${TIE}`,
       settings: [...settings, ...JOIN_SETTINGS],
     });
     const records = page.records.map((row) => {
       const record = withMarksOf(row, nest(columns, joins, row));
-      return UNREADABLE in row ? { ...record, [UNREADABLE]: row[UNREADABLE] } : record;
+      for (const mark of Object.getOwnPropertySymbols(row)) Reflect.set(record, mark, Reflect.get(row, mark));
+      return record;
     });
     return { ...page, records, more: page.more || page.records.at(-1)?.[goesOn.name] === true };
   };

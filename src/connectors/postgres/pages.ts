@@ -1,9 +1,11 @@
 import { OperationError } from "../../errors.ts";
 import { markLongNumber } from "../../records/documents.ts";
-import { type DataRecord, UNREADABLE } from "../../records/values.ts";
+import { type DataRecord, FINGERPRINT, UNREADABLE } from "../../records/values.ts";
 import type { Relation } from "./catalog.ts";
+import { cellOf, listReader } from "./column-lists.ts";
 import { type Column, decoderOf, isUnbounded, output, reference } from "./columns.ts";
 import type { Database, ReadOptions } from "./database.ts";
+import { type Fingerprinting, fingerprintSql } from "./row-hash.ts";
 import { type Bind, statement } from "./statement.ts";
 
 /** A page ends with the row that passes this size. */
@@ -15,6 +17,7 @@ const ROW_BYTES = 16_000_000;
 const SMALL_CELL_BYTES = 10_000;
 /** About what a number, a time or a null takes. */
 const CELL_BYTES = 8;
+const UNCOUNTED = { cellBytes: 100_000, bytes: 2 * PAGE_BYTES };
 
 export interface PageRequest extends ReadOptions {
   columns: Column[];
@@ -28,6 +31,10 @@ export interface PageRequest extends ReadOptions {
    * Its JSON values keep their long numbers as numbers when they are written out again.
    */
   forSync?: { identity: Column[] };
+  /** A column that the caller needs of the page's last record, even where only fingerprints are read. */
+  marker?: Column;
+  /** Gives each record its `FINGERPRINT`. */
+  fingerprint?: Fingerprinting;
 }
 
 export interface Page {
@@ -42,76 +49,102 @@ export type ReadPages = (request: PageRequest) => Promise<Page>;
 
 /**
  * Reads pages of one relation, bounded in rows and in bytes. The server can stop at the bound, but counting there
- * doubles its work. So it counts only until the rows have proved narrow, and should they widen, the excess of that
- * one page is dropped here as it arrives.
+ * doubles its work. So it counts only until the rows have proved narrow, and again for a page in which they widen.
  */
 export function pageReader(database: Database): ReadPages {
+  const readLists = listReader(database);
   let rowBytes: number | undefined;
 
-  return async ({ columns, clauses, limit: wished, tieNumber, forSync, ...options }) => {
+  return async function read(request): Promise<Page> {
+    const { columns, clauses, limit: wished, tieNumber, forSync: _, fingerprint, ...options } = request;
     const fitting = Math.ceil(PAGE_BYTES / (rowBytes ?? 1));
     const limit = Math.min(wished, fitting * 2);
-    const counted = (rowBytes === undefined || fitting < wished) && columns.some(isUnbounded);
-    const cells = [...columns.map((column) => output(column)), ...(tieNumber ? [tieNumber] : [])];
-    const asked = statement((bind) => {
+    const mayWiden = columns.some(isUnbounded);
+    const counted = (rowBytes === undefined || fitting < wished) && mayWiden;
+    const extras = [tieNumber, fingerprint && fingerprintSql(columns, fingerprint)].filter(
+      (cell) => cell !== undefined,
+    );
+    const cells = [...columns.map((column) => output(column)), ...extras];
+    const rows = statement((bind) => {
       const list = cells.map((cell, index) => `${cell} as c${index}`).join(", ");
-      const rows = `select ${list} ${clauses(bind, limit)} limit ${limit + 1}`;
-      return counted ? withinBytes(rows, columns, cells) : rows;
+      const text = `select ${list} ${clauses(bind, limit)} limit ${limit + 1}`;
+      return counted ? withinBytes(text, columns, cells) : text;
     });
-
-    const names = columns.map(({ name }) => name);
-    const decoders = columns.map((column) => decoderOf(column, forSync !== undefined));
-    const documents = forSync ? columns.flatMap(({ kind }, index) => (kind === "json" ? [index] : [])) : [];
-    const inflations = columns.map(({ inflation = 0 }) => inflation);
-    // Copies of one object share its layout, and a column named __proto__ stays a plain field.
-    const blank: DataRecord = Object.fromEntries(names.map((name) => [name, null]));
-    const page: Page = { records: [], tieNumbers: [], bytes: 0, more: false };
-    let oversized = false;
-    const take = (row: unknown[]) => {
-      if (page.records.length === limit || page.bytes >= PAGE_BYTES) {
-        page.more = true;
-        return;
-      }
-      const record = { ...blank };
-      let bytes = names.length * CELL_BYTES;
-      for (let index = 0; index < names.length; index++) {
-        let value = row[index];
-        if (typeof value === "string") {
-          bytes += value.length;
-          const decode = decoders[index];
-          if (decode) {
-            const inflated = value.length * (inflations[index] as number);
-            bytes += inflated;
-            if (inflated <= ROW_BYTES) value = decode(value);
-          }
-        }
-        record[names[index] as string] = value;
-      }
-      for (const index of documents) {
-        const name = names[index] as string;
-        // A document that is one long number has only the record around it.
-        if (typeof record[name] === "string" && !String(row[index]).includes('"')) markLongNumber(record, name);
-      }
-      page.records.push(record);
-      if (tieNumber) page.tieNumbers.push(row[names.length] as number);
-      page.bytes += bytes;
-      if (counted && row[cells.length]) page.more = true;
-      if (bytes <= ROW_BYTES && !(counted && row[cells.length + 1])) return;
-      for (const [index, name] of names.entries()) {
-        if (row[index] === null || String(row[index]).length > SMALL_CELL_BYTES) record[name] = undefined;
-      }
-      Object.assign(record, { [UNREADABLE]: "too_large" });
-      oversized ||= !forSync?.identity.every(({ name }) => record[name] !== undefined);
-    };
-    await database.stream(asked, take, options);
-
-    if (oversized) {
-      const next = "Leave the large column out, or exclude the row with a condition.";
-      throw new OperationError("limit_exceeded", `A row is larger than ${ROW_BYTES / 1e6} MB.`, next);
+    const kinds = columns.map(cellOf);
+    if (tieNumber) kinds.push("exact");
+    if (fingerprint) kinds.push("hash");
+    if (counted) kinds.push("exact", "exact");
+    const found = await readLists(
+      { rows, cells: kinds, bounds: mayWiden && !counted ? UNCOUNTED : undefined },
+      options,
+    );
+    if (!found) {
+      rowBytes = undefined;
+      return read(request);
     }
+    const rest = found.lists.slice(columns.length);
+    const page = pageOf(request, Math.min(found.count, limit), found.lists, {
+      tieNumbers: tieNumber ? rest.shift() : undefined,
+      fingerprints: fingerprint && rest.shift(),
+      fills: rest[0],
+      tooLarge: rest[1],
+    });
+    page.more ||= found.count > page.records.length;
     if (page.records.length > 0) rowBytes = page.bytes / page.records.length || 1;
     return page;
   };
+}
+
+/** What the server says of each row beside its cells. */
+type Notes = Partial<Record<"tieNumbers" | "fingerprints" | "fills" | "tooLarge", unknown[]>>;
+
+function pageOf({ columns, forSync }: PageRequest, count: number, lists: unknown[][], notes: Notes): Page {
+  const names = columns.map(({ name }) => name);
+  const decoders = columns.map((column) => decoderOf(column, forSync !== undefined));
+  const documents = forSync ? columns.flatMap(({ kind }, index) => (kind === "json" ? [index] : [])) : [];
+  const inflations = columns.map(({ inflation = 0 }) => inflation);
+  const { fingerprints, fills, tooLarge } = notes;
+  // Copies of one object share its layout, and a column named __proto__ stays a plain field.
+  const blank: DataRecord & { [FINGERPRINT]?: unknown } = Object.fromEntries(
+    [...names, ...(fingerprints ? [FINGERPRINT] : [])].map((name) => [name, null]),
+  );
+  const page: Page = { records: [], tieNumbers: (notes.tieNumbers ?? []) as number[], bytes: 0, more: false };
+  for (let row = 0; row < count && page.bytes < PAGE_BYTES; row++) {
+    const record = { ...blank };
+    let bytes = names.length * CELL_BYTES;
+    for (let index = 0; index < names.length; index++) {
+      let value = (lists[index] as unknown[])[row];
+      if (typeof value === "string") {
+        bytes += value.length;
+        const decode = decoders[index];
+        if (decode) {
+          const inflated = value.length * (inflations[index] as number);
+          bytes += inflated;
+          if (inflated <= ROW_BYTES) value = decode(value);
+        }
+      }
+      record[names[index] as string] = value;
+    }
+    if (fingerprints) record[FINGERPRINT] = fingerprints[row];
+    for (const index of documents) {
+      const name = names[index] as string;
+      // A document that is one long number has only the record around it.
+      if (typeof record[name] === "string" && !String(lists[index]?.[row]).includes('"')) markLongNumber(record, name);
+    }
+    page.records.push(record);
+    page.bytes += bytes;
+    if (fills?.[row]) page.more = true;
+    if (bytes <= ROW_BYTES && !tooLarge?.[row]) continue;
+    for (const [index, name] of names.entries()) {
+      const cell = lists[index]?.[row];
+      if (cell === null || String(cell).length > SMALL_CELL_BYTES) record[name] = undefined;
+    }
+    Object.assign(record, { [UNREADABLE]: "too_large" });
+    if (forSync?.identity.every(({ name }) => record[name] !== undefined)) continue;
+    const next = "Leave the large column out, or exclude the row with a condition.";
+    throw new OperationError("limit_exceeded", `A row is larger than ${ROW_BYTES / 1e6} MB.`, next);
+  }
+  return page;
 }
 
 /** After its cells each row says whether it fills the page, and whether it is too large to be sent. */
@@ -121,9 +154,9 @@ function withinBytes(rows: string, columns: Column[], cells: string[]): string {
   const list = cells.map((_, index) => {
     const column = columns[index];
     if (!column || !isUnbounded(column)) return `c${index}`;
-    return `case when size <= ${ROW_BYTES} or octet_length(c${index}) <= ${SMALL_CELL_BYTES} then c${index} end`;
+    return `case when size <= ${ROW_BYTES} or octet_length(c${index}) <= ${SMALL_CELL_BYTES} then c${index} end as c${index}`;
   });
-  return `select ${list.join(", ")}, total >= ${PAGE_BYTES}, size > ${ROW_BYTES}
+  return `select ${list.join(", ")}, total >= ${PAGE_BYTES} as c${cells.length}, size > ${ROW_BYTES} as c${cells.length + 1}
     from (select *, ${size} as size, sum(${size}) over (rows unbounded preceding) as total from (${rows}) page) sized
     where total - size < ${PAGE_BYTES}`;
 }

@@ -68,14 +68,14 @@ function stageOf(selected: Selected, { floor, pass }: InPass): Stage {
 }
 
 async function readOn(readPage: ReadPages, selected: Selected, at: InPass, limit: number): Promise<SourcePage> {
-  const { relation, columns, filtered } = selected;
+  const { relation, columns, filtered, fingerprint } = selected;
   const { settled, pass } = at;
   const { order, unique, range, following } = stageOf(selected, at);
   const where = (bind: Bind) =>
     allOf([selected.conditions(bind), range(bind), settled && unreadVersions(settled, bind)]);
   // After a bulk update the statistics say that few rows follow, and the planner would sort them all for each page.
   const settings = relation.kind === "table" && !following ? ["enable_sort = off"] : [];
-  const request = { relation, columns, where, order, unique, limit, settings };
+  const request = { relation, columns, where, order, unique, limit, settings, fingerprint };
   const { records, more, positionAfter } = await readAfter(readPage, request, pass);
 
   if (following && records.length === 0) return readOn(readPage, selected, { ...at, pass: following }, limit);

@@ -5,6 +5,7 @@ import { type Column, reference } from "./columns.ts";
 import { filterOf } from "./conditions.ts";
 import { lookbacks } from "./lookback.ts";
 import { isOrderable } from "./pages.ts";
+import type { Fingerprinting } from "./row-hash.ts";
 import { allOf, type Bind } from "./statement.ts";
 
 /** A selection in the terms of its relation. */
@@ -19,6 +20,8 @@ export interface Selected {
   /** `where` and `since`. */
   conditions(bind: Bind): string;
   filtered: boolean;
+  /** Set if it was asked for, and one column identifies every row. */
+  fingerprint?: Fingerprinting;
 }
 
 /** Throws `invalid_input` if the selection cannot work, also when the table has changed since the sync was saved. */
@@ -38,10 +41,15 @@ export function select(relation: Relation, selection: Selection): Selected {
   }
   const filter = filterOf(relation, selection.where);
   const fields = [...names, ...(cursor ? [cursor.name] : []), ...selection.fields];
+  const unique = isUnique(relation, names) && !relation.hasChildren;
+  const { fingerprint } = selection;
+  const without = cursor && fingerprint?.withoutCursor ? [...keys, cursor] : keys;
   return {
     relation,
     keys,
-    unique: isUnique(relation, names) && !relation.hasChildren,
+    unique,
+    fingerprint:
+      fingerprint && unique && keys.length === 1 && keys[0]?.notNull ? { seed: fingerprint.seed, without } : undefined,
     cursor,
     columns: columnsFor(relation, fields, "source"),
     conditions: (bind) => allOf([filter.sql(bind), cursor && since && changedSince(cursor, since, timezone, bind)]),

@@ -6,9 +6,11 @@ import { conditionsIn } from "../../records/where.ts";
 import { isFault } from "../contract/provider-error.ts";
 import type { Selection, Source } from "../contract/source.ts";
 import type { Listing, Relation } from "./catalog.ts";
+import { listReader } from "./column-lists.ts";
 import { type Column, fieldOf, fits, reference } from "./columns.ts";
 import { type Position, START } from "./cursor.ts";
 import type { Database } from "./database.ts";
+import { fingerprintReader } from "./fingerprints.ts";
 import { type FindRelation, splitAtJoins } from "./join-plan.ts";
 import { joinedPages } from "./joined-pages.ts";
 import { readAfter } from "./keyset.ts";
@@ -30,6 +32,7 @@ export function createSource(
   policies: Policies,
   find: FindRelation,
 ): Source {
+  const readLists = listReader(database);
   const readOwn = pageReader(database);
   const pagesOf = async (selection: Selection) => joinedPages(readOwn, find, await relation(), selection, true);
   const selectedBy = async (selection: Selection) => select(await relation(), selection);
@@ -40,12 +43,26 @@ export function createSource(
     incremental: (selection) => selection.cursorField !== undefined,
     uniqueKeys: async (selection) => (await selectedBy(selection)).unique,
     start: () => START,
+    sent: () => database.sent(),
 
     async scan(selection, cursor, limit) {
       const { readPage } = await pagesOf(selection);
       const page = await scan(database, readPage, await selectedBy(selection), cursor, limit);
       await policies.requireRows();
       return page;
+    },
+
+    async scanFingerprints(selection, cursor, limit) {
+      const selected = await selectedBy(selection);
+      if (!selected.fingerprint) return undefined;
+      let [keys, fingerprints]: [string[], number[]] = [[], []];
+      const reader = fingerprintReader(readLists, selected.keys[0] as Column, (...page) => {
+        [keys, fingerprints] = page;
+      });
+      const { readPage } = await joinedPages(reader, find, selected.relation, selection, true);
+      const page = await scan(database, readPage, selected, cursor, limit);
+      await policies.requireRows();
+      return { keys, fingerprints, cursor: page.cursor, done: page.done };
     },
 
     async check(selection) {
@@ -68,14 +85,18 @@ export function createSource(
     },
 
     async lookup(selection, keys) {
-      const { relation, keys: order, unique, columns, conditions, filtered } = await selectedBy(selection);
+      const { relation, keys: order, unique, columns, conditions, filtered, fingerprint } = await selectedBy(selection);
       const { readPage } = await pagesOf(selection);
       const where = (bind: Bind) => `${hasKey(order, keys, bind)} and ${conditions(bind)}`;
       const limit = unique ? keys.length : keys.length + LOOKUP_REPEATS;
       const records: DataRecord[] = [];
       let position: Position = {};
       for (let bytes = 0; bytes < LOOKUP_BYTES; ) {
-        const page = await readAfter(readPage, { relation, columns, where, order, unique, limit }, position);
+        const page = await readAfter(
+          readPage,
+          { relation, columns, where, order, unique, limit, fingerprint },
+          position,
+        );
         records.push(...page.records);
         await policies.requireRows();
         if (!page.more) return { records, filtered };

@@ -29,6 +29,7 @@ export interface Pipeline {
   source: Source;
   sourceFields: Field[] | null;
   destination: Destination;
+  destinationFields: Field[] | null;
   target: Target;
   mapper: Mapper;
   meter: PageMeter;
@@ -192,6 +193,7 @@ async function assemble(
     source: model.source(mapper.sourceFields),
     sourceFields,
     destination,
+    destinationFields,
     target,
     mapper,
     optOutFields,

@@ -18,6 +18,8 @@ export interface Candidate {
   readonly erased: boolean;
   /** It is delivered as it is, and its row has yet to learn its marks. */
   readonly lacksMarks: boolean;
+  /** It is delivered as it is, and its row has yet to learn its fingerprint. */
+  readonly lacksFingerprint: boolean;
   /** Set if it has no key of its own. `record.key` is then an id made for the ledger, and this the key it shares. */
   readonly unkeyed?: { sharedKey: string | null };
 }
@@ -46,6 +48,8 @@ export function candidatesOf(context: DiffContext, records: MappedRecord[]): Can
       row,
       ordinal: summary?.ordinal,
       lacksMarks: unchanged && summary?.lacksMarks === true,
+      lacksFingerprint:
+        unchanged && record.fingerprint !== 0 && (summary?.fingerprint ?? record.fingerprint) !== record.fingerprint,
       sequence: summary && (unchanged || isRetry) ? summary.sequence : context.newSequence(),
       erased:
         !unchanged &&

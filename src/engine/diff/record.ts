@@ -1,9 +1,9 @@
 import { bytesOf } from "../../memory/size.ts";
 import { joinMatch } from "../../records/compound-match.ts";
 import { digestOf } from "../../records/digest.ts";
-import { type DataRecord, foldMatch, valueAt } from "../../records/values.ts";
+import { type DataRecord, fingerprintOf, foldMatch, valueAt } from "../../records/values.ts";
 import type { Pipeline } from "../definition/pipeline.ts";
-import { hashOf } from "../ledger/hash-set.ts";
+import { hashOf, shortHashOf } from "../ledger/hash-set.ts";
 import { storedKey } from "../ledger/stored-key.ts";
 import { Rejection } from "../mapping/compile.ts";
 import { isStorable, keyOf } from "../source/reader.ts";
@@ -18,12 +18,15 @@ export interface MappedRecord {
   readonly index: number;
   /** Empty if the mapping gives none. */
   readonly match: string;
+  readonly matchHash: number;
   readonly values: DataRecord;
   /** `values` as JSON. It is empty if nothing of the record can be sent. */
   readonly json: string;
   /** About how much it holds, in characters of JSON. A record that cannot be sent has no JSON, but keeps its values. */
   readonly size: number;
   readonly digest: number;
+  /** The source's own hash of the row, or 0. */
+  readonly fingerprint: number;
   /** Why the mapping rejects it. `json` then holds its opt-outs, if it has any, since those are sent all the same. */
   readonly reason: string | undefined;
   /** The reason for each invalid value that the mapping left out. */
@@ -63,6 +66,8 @@ export function mapRecords(
       keyHash: hashOf(storedKey(key)),
       index,
       match,
+      matchHash: shortHashOf(match),
+      fingerprint: fingerprintOf(record),
       values: values && (!jsonOnly || gaps) ? values : NO_VALUES,
       json,
       size: json.length || bytesOf(values),

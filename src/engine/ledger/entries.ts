@@ -1,18 +1,17 @@
 // The entries of the ledger's index: pairs of a 32-bit hash and an ordinal, one after another in a `Uint32Array`.
 
+export const ALL_HASHES: [number, number] = [0, 2 ** 32];
+
 export const entryCount = (entries: Uint32Array) => entries.length >>> 1;
 
-/** Sorted by hash and then by ordinal, without repeats. Hashes are spread evenly, so one pass nearly sorts them. */
-export function sortEntries(parts: Uint32Array[], keeps: (ordinal: number) => boolean): Uint32Array<ArrayBuffer> {
-  let [count, least, most] = [0, Infinity, 0];
-  for (const part of parts) {
-    count += entryCount(part);
-    for (let at = 0; at < part.length; at += 2) {
-      least = Math.min(least, part[at] as number);
-      most = Math.max(most, part[at] as number);
-    }
-  }
-  const scale = count / (most - least + 1);
+/** Sorted by hash and then by ordinal, without repeats. The hashes are spread evenly over their range, so one pass nearly sorts them. */
+export function sortEntries(
+  parts: Uint32Array[],
+  [least, end]: [from: number, to: number],
+  keeps?: (ordinal: number) => boolean,
+): Uint32Array<ArrayBuffer> {
+  const count = parts.reduce((sum, part) => sum + entryCount(part), 0);
+  const scale = count / (end - least);
   const starts = new Uint32Array(count + 1);
   for (const part of parts)
     for (let at = 0; at < part.length; at += 2)
@@ -26,19 +25,21 @@ export function sortEntries(parts: Uint32Array[], keeps: (ordinal: number) => bo
       entries[place + 1] = part[at + 1] as number;
     }
 
-  let end = 0;
+  let length = 0;
   for (let from = 0; from < entries.length; from += 2) {
-    const [hash, ordinal] = [entries[from] as number, entries[from + 1] as number];
-    let place = end;
+    const hash = entries[from] as number;
+    const ordinal = entries[from + 1] as number;
+    let place = length;
     while (place > 0 && ((entries[place - 2] as number) - hash || (entries[place - 1] as number) - ordinal) > 0)
       place -= 2;
-    if ((entries[place - 2] === hash && entries[place - 1] === ordinal) || !keeps(ordinal)) continue;
-    for (let at = end - 1; at >= place; at--) entries[at + 2] = entries[at] as number;
+    if ((place > 0 && entries[place - 2] === hash && entries[place - 1] === ordinal) || keeps?.(ordinal) === false)
+      continue;
+    for (let at = length - 1; at >= place; at--) entries[at + 2] = entries[at] as number;
     entries[place] = hash;
     entries[place + 1] = ordinal;
-    end += 2;
+    length += 2;
   }
-  return entries.slice(0, end);
+  return entries.subarray(0, length);
 }
 
 /** The place of the first of the sorted entries whose hash is at least `hash`. `share` guesses how far along that is. */
@@ -78,11 +79,11 @@ export class EntryList {
       [this.#heads, this.#links, this.#chained] = [new Int32Array(capacity), new Int32Array(capacity), 0];
     const [entries, heads, links] = [this.#entries, this.#heads, this.#links];
     for (; this.#chained < this.size; this.#chained++) {
-      const head = (entries[2 * this.#chained] as number) & (capacity - 1);
+      const head = ((entries[2 * this.#chained] as number) >>> 1) & (capacity - 1);
       links[this.#chained] = heads[head] as number;
       heads[head] = this.#chained + 1;
     }
-    for (let link = heads[hash & (capacity - 1)] as number; link > 0; link = links[link - 1] as number)
+    for (let link = heads[(hash >>> 1) & (capacity - 1)] as number; link > 0; link = links[link - 1] as number)
       if (entries[2 * link - 2] === hash) found.push(entries[2 * link - 1] as number);
   }
 }

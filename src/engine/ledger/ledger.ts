@@ -236,13 +236,11 @@ export class Ledger {
    * Makes the transition `deliver` for records that were written whole. It gives those whose rows are not plain, for
    * the caller to `put`.
    */
-  deliver(items: Upsert[], sentAt: number, fingerprintOf: (item: Upsert) => number): Upsert[] {
-    const inTable = new Set(this.#table.find(items.map(([key]) => String(key))).map(({ id }) => id));
-    if (inTable.size === 0) return this.#pages.deliver(items, sentAt, fingerprintOf);
-    const { plain = [], others = [] } = Object.groupBy(items, ([key]) =>
-      inTable.has(String(key)) ? "others" : "plain",
-    );
-    return [...others, ...this.#pages.deliver(plain, sentAt, fingerprintOf)];
+  deliver(items: Upsert[], sentAt: number): Upsert[] {
+    const inTable = new Set(this.#table.find(items.map(({ key }) => key)).map(({ id }) => id));
+    if (inTable.size === 0) return this.#pages.deliver(items, sentAt);
+    const { plain = [], others = [] } = Object.groupBy(items, ({ key }) => (inTable.has(key) ? "others" : "plain"));
+    return [...others, ...this.#pages.deliver(plain, sentAt)];
   }
 
   /** Notes the fingerprints of source rows that are delivered with these digests. */

@@ -26,7 +26,7 @@ export interface Tally {
 
 /** The destination records of a request, in the order in which they were sent. */
 export function matchesOf(write: PendingWrite): string[] {
-  if (write.kind === "upsert") return write.items.map((item) => item?.[1] ?? "");
+  if (write.kind === "upsert") return write.items.map((item) => item?.match ?? "");
   return [...new Set(write.items.flatMap((item) => item?.matches ?? []))];
 }
 
@@ -51,43 +51,37 @@ function recordUpserts(ledger: Ledger, write: PendingWrite & { kind: "upsert" },
     let result = results(position);
     // A record that was saved in part is at the destination, and is rejected all the same.
     if (result.status === "rejected" && result.inPart)
-      [sent, result] = [withReason(given, result.reason), { status: "ok" }];
+      [sent, result] = [{ ...given, afterWrite: { ...given.afterWrite, reason: result.reason } }, { status: "ok" }];
     const item = result.status === "ok" && result.created !== undefined ? withOrigin(sent, result.created) : sent;
-    if (result.status === "ok" && !item[8]) delivered.push(item);
+    if (result.status === "ok" && !item.afterWrite) delivered.push(item);
     else others.push([item, result]);
-    if (result.status === "ok" && !item[8]?.reason) tally.counts[countOf(item, result.created)]++;
-    if (result.status === "ok") countInvalid(tally.counts, item[8]?.invalid);
+    if (result.status === "ok" && !item.afterWrite?.reason) tally.counts[countOf(item, result.created)]++;
+    if (result.status === "ok") countInvalid(tally.counts, item.afterWrite?.invalid);
   });
-  for (const item of ledger.deliver(delivered, write.sentAt, () => 0)) others.push([item, { status: "ok" }]);
-  const before = ledger.find(others.map(([[key]]) => String(key)));
-  const rows = others.flatMap(([item, result]) => afterUpsert(item, result, before.get(String(item[0])), write, tally));
+  for (const item of ledger.deliver(delivered, write.sentAt)) others.push([item, { status: "ok" }]);
+  const before = ledger.find(others.map(([{ key }]) => key));
+  const rows = others.flatMap(([item, result]) => afterUpsert(item, result, before.get(item.key), write, tally));
   ledger.pending.close(write);
   ledger.put(rows.filter(({ kind }) => kind === "record"));
   ledger.putOrphans(rows.filter(({ kind }) => kind === "orphan"));
   tally.counts.rejected += rows.filter(({ state }) => state === "rejected").length;
   ledger.apply(
     "requeue",
-    others.flatMap(([item, { status }]) => (status === "ok" ? (item[8]?.requeue ?? []) : [])),
+    others.flatMap(([item, { status }]) => (status === "ok" ? (item.afterWrite?.requeue ?? []) : [])),
   );
-}
-
-function withReason(item: Upsert, reason: string): Upsert {
-  const changed: Upsert = [...item];
-  changed[8] = { ...item[8], reason };
-  return changed;
 }
 
 /** A record that was sent without its held fields is not through. */
 function countOf(item: Upsert, created: boolean | undefined): keyof RunCounts {
-  if (item[8]?.guarded?.withheld) return "deferred";
-  return created === undefined ? item[5] : created ? "insert" : "update";
+  if (item.afterWrite?.guarded?.withheld) return "deferred";
+  return created === undefined ? item.op : created ? "insert" : "update";
 }
 
 /** The destination's answer says better than any earlier guess whether the sync created the record. */
 function withOrigin(item: Upsert, created: boolean): Upsert {
-  const isFirst = item[7] !== null && !item[8]?.inherited;
-  const origin = created ? codeOfOrigin("created") : isFirst ? codeOfOrigin("found") : item[7];
-  return origin === item[7] ? item : (item.with(7, origin) as Upsert);
+  const isFirst = item.origin !== null && !item.afterWrite?.inherited;
+  const origin = created ? codeOfOrigin("created") : isFirst ? codeOfOrigin("found") : item.origin;
+  return origin === item.origin ? item : { ...item, origin };
 }
 
 function afterUpsert(
@@ -97,9 +91,9 @@ function afterUpsert(
   write: PendingWrite,
   tally: Tally,
 ): Row[] {
-  const [key, match, digest, ordinal, sequence, , marksText, origin, afterWrite = {}] = item;
+  const { key, match, digest, ordinal, sequence, marks: marksText, origin, afterWrite = {} } = item;
   const { reason, invalid, orphans = [], inherited, guarded, joins, rejoins } = afterWrite;
-  const row = { ...(before ?? newRow(String(key), ordinal)), match, digest, sequence };
+  const row = { ...(before ?? newRow(key, ordinal)), match, digest, sequence };
   const marks = marksText === null ? undefined : decodeMarks(marksText);
   const provenance =
     origin === null ? {} : { origin: originOf(origin), firstSentAt: inherited ? inherited.firstSentAt : write.sentAt };

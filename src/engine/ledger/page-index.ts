@@ -1,12 +1,11 @@
-import { digestOf } from "../../records/digest.ts";
 import type { Store } from "../object/store.ts";
-import { EntryList, sortEntries } from "./entries.ts";
+import { ALL_HASHES, EntryList, sortEntries } from "./entries.ts";
+import { shortHashOf } from "./hash-set.ts";
 import { PAGE_SLOTS, type Page, pageOf } from "./page.ts";
 import { addRun, type SortedRun, searchRuns } from "./runs.ts";
-import { storedKey } from "./stored-key.ts";
+import { type StoredKey, storedKey } from "./stored-key.ts";
 
 interface Catalog {
-  seed: number;
   runs: SortedRun[];
   /** The runs have every record with a lower ordinal. The others are the tail, which is indexed in memory. */
   indexedTo: number;
@@ -18,15 +17,12 @@ interface Catalog {
 const TAIL_ENTRIES = { running: 2 ** 18, resting: 2 ** 13 };
 
 /** The first bit keeps keys and match values in different chunks, since a run mostly asks for keys alone. */
-const hashOfKey = (key: string, seed: number) => digestOf(key, seed) >>> 1;
-const hashOfMatch = (match: string, seed: number) => (digestOf(match, seed) | 0x80000000) >>> 0;
-const numberOf = (key: string) => {
-  const stored = storedKey(key);
-  return typeof stored === "number" ? stored : 0;
-};
+const hashOfKey = (key: StoredKey) => shortHashOf(key) << 1;
+const hashOfMatch = (matchHash: number) => (matchHash << 1) + 2 ** 31;
+const numberOf = (key: StoredKey) => (typeof key === "number" ? key : 0);
 
 export interface IndexReader {
-  ofKey(key: string): number[];
+  ofKey(key: StoredKey): number[];
   ofMatch(match: string): number[];
 }
 
@@ -60,21 +56,21 @@ export class PageIndex {
     };
     return {
       // A first load in the order of its keys asks only for numbers past the highest.
-      ofKey: (key) => (numberOf(key) > highestKey ? NOTHING : find(hashOfKey(key, catalog.seed))),
-      ofMatch: (match) => find(hashOfMatch(match, catalog.seed)),
+      ofKey: (key) => (numberOf(key) > highestKey ? NOTHING : find(hashOfKey(key))),
+      ofMatch: (match) => find(hashOfMatch(shortHashOf(match))),
     };
   }
 
   /** Runs `write`, which calls `add` for each slot that it gives a key or another match value. */
-  update(write: (add: (ordinal: number, key: string, match: string) => void) => void): void {
+  update(write: (add: (ordinal: number, key: StoredKey, matchHash: number) => void) => void): void {
     const catalog = this.#catalog();
-    const { seed, indexedTo } = catalog;
+    const { indexedTo } = catalog;
     const tail = this.#tailOf(catalog);
     const earlier = new EntryList();
-    write((ordinal, key, match) => {
+    write((ordinal, key, matchHash) => {
       const list = ordinal < indexedTo ? earlier : tail.list;
-      list.add(hashOfKey(key, seed), ordinal);
-      list.add(hashOfMatch(match, seed), ordinal);
+      list.add(hashOfKey(key), ordinal);
+      list.add(hashOfMatch(matchHash), ordinal);
       tail.highestKey = Math.max(tail.highestKey, numberOf(key));
       tail.to = Math.max(tail.to, ordinal + 1);
     });
@@ -102,7 +98,7 @@ export class PageIndex {
   #storeRun(catalog: Catalog, lists: EntryList[]): void {
     const entries = sortEntries(
       lists.map((list) => list.entries),
-      () => true,
+      ALL_HASHES,
     );
     const isLive = () => {
       const pages = new Set<number>(JSON.parse(this.#store.value("select json_group_array(id) from ledger_pages")));
@@ -112,15 +108,15 @@ export class PageIndex {
   }
 
   /** It is read from the pages once, and again if a transaction that stored it was undone. */
-  #tailOf({ seed, indexedTo, highestKey }: Catalog) {
+  #tailOf({ indexedTo, highestKey }: Catalog) {
     if (this.#tail?.from === indexedTo) return this.#tail;
     const tail = { from: indexedTo, to: indexedTo, highestKey, list: new EntryList() };
     for (const page of this.#pagesFrom(pageOf(indexedTo))) {
       for (let slot = Math.max(0, indexedTo - page.ordinal(0)); slot < PAGE_SLOTS; slot++) {
         if (page.isEmpty(slot)) continue;
-        const key = page.key(slot);
-        tail.list.add(hashOfKey(key, seed), page.ordinal(slot));
-        tail.list.add(hashOfMatch(page.match(slot), seed), page.ordinal(slot));
+        const key = storedKey(page.key(slot));
+        tail.list.add(hashOfKey(key), page.ordinal(slot));
+        tail.list.add(hashOfMatch(shortHashOf(page.match(slot))), page.ordinal(slot));
         tail.highestKey = Math.max(tail.highestKey, numberOf(key));
         tail.to = page.ordinal(slot) + 1;
       }

@@ -86,7 +86,7 @@ export class Page {
     return this.#text.slice(start, start + matchLength(this.#shape(slot)));
   }
 
-  /** A hash of the source row as the source computed it, or 0. See `Source.fingerprints`. */
+  /** A hash of the source row as the source computed it, or 0. See `Selection.fingerprint`. */
   fingerprint(slot: number): number {
     return this.#double(slot, FINGERPRINT);
   }

@@ -1,8 +1,10 @@
 import type { Store } from "../object/store.ts";
+import { shortHashOf } from "./hash-set.ts";
 import { fitsSlot, PAGE_SLOTS, Page, pageOf, slotOf } from "./page.ts";
 import { PageIndex } from "./page-index.ts";
 import type { Upsert } from "./pending-writes.ts";
 import type { Row } from "./row.ts";
+import { storedKey } from "./stored-key.ts";
 
 type StoredPage = [id: number, slots: ArrayBuffer, text: string];
 const SELECT = "select id, slots, text from ledger_pages";
@@ -37,7 +39,7 @@ export class Pages {
     for (let at = 0; at < keys.length; at++) {
       let isFound = false;
       for (let step = 0; step < NEARBY && !isFound; step++) isFound = isAt(this.#expected + step, at);
-      if (!isFound) for (const ordinal of index.ofKey(keys[at] as string)) if (isAt(ordinal, at)) break;
+      if (!isFound) for (const ordinal of index.ofKey(storedKey(keys[at] as string))) if (isAt(ordinal, at)) break;
     }
   }
 
@@ -88,7 +90,8 @@ export class Pages {
         (page, slot, { row }) => {
           if (!row) return page.clear(slot);
           if (!page.isEmpty(slot) && !page.holds(slot, row.id)) return void left.push(row);
-          if (page.isEmpty(slot) || page.match(slot) !== row.match) add(row.ordinal, row.id, row.match as string);
+          if (page.isEmpty(slot) || page.match(slot) !== row.match)
+            add(row.ordinal, storedKey(row.id), shortHashOf(row.match as string));
           page.put(row);
         },
       ),
@@ -97,21 +100,21 @@ export class Pages {
   }
 
   /** Makes the transition `deliver` for records that the table does not have. Gives those that no slot can take. */
-  deliver(items: Upsert[], sentAt: number, fingerprintOf: (item: Upsert) => number): Upsert[] {
+  deliver(items: Upsert[], sentAt: number): Upsert[] {
     const left: Upsert[] = [];
     if (items.length === 0) return left;
     this.#index.update((add) =>
       this.#edit(
         items,
-        (item) => item[3],
+        ({ ordinal }) => ordinal,
         (page, slot, item) => {
-          const [key, match, digest, ordinal, sequence, , marks, origin] = item;
-          const id = String(key);
+          const { key, match } = item;
           const isNew = page.isEmpty(slot);
-          if (!(isNew || page.holds(slot, id)) || !fitsSlot(id, match, marks ?? "")) return void left.push(item);
-          if (isNew || page.match(slot) !== match) add(ordinal, id, match);
-          page.deliver(slot, id, match, marks ?? "", origin, sentAt);
-          page.setVersion(slot, digest, sequence, fingerprintOf(item));
+          const marks = item.marks ?? "";
+          if (!(isNew || page.holds(slot, key)) || !fitsSlot(key, match, marks)) return void left.push(item);
+          if (isNew || page.match(slot) !== match) add(item.ordinal, storedKey(key), item.matchHash);
+          page.deliver(slot, key, match, marks, item.origin, sentAt);
+          page.setVersion(slot, item.digest, item.sequence, item.fingerprint);
         },
       ),
     );

@@ -31,8 +31,10 @@ const endOf = (run: SortedRun) => rowOf(run, 2 ** run.bits);
 function readChunk(store: Store, run: SortedRun, chunk: number): Uint32Array {
   const query = "select entries from ledger_index where id >= ? and id < ?";
   const parts = store.rows<[ArrayBuffer]>(query, rowOf(run, chunk), rowOf(run, chunk + 1));
-  const arrays = parts.map(([entries]) => new Uint32Array(entries));
-  return arrays.length === 1 ? (arrays[0] as Uint32Array) : sortEntries(arrays, () => true);
+  const [only] = parts;
+  return only && parts.length === 1
+    ? new Uint32Array(only[0])
+    : Uint32Array.from(parts.flatMap(([part]) => [...new Uint32Array(part)]));
 }
 
 function uncache(name: string): void {
@@ -96,11 +98,12 @@ export function addRun(
   const size = inputs.reduce((sum, input) => sum + input.size, 0);
   const bits = Math.max(0, Math.ceil(Math.log2(size / CHUNK_ENTRIES)));
   const run = { name: crypto.randomUUID(), firstRow: Math.max(0, ...runs.map(endOf)), bits, size: 0 };
-  const keeps = merged.length > 1 ? isLive() : () => true;
+  const keeps = merged.length > 1 ? isLive() : undefined;
   const readers = inputs.map(rangeReader);
   for (let chunk = 0; chunk < 2 ** bits; chunk++) {
-    const parts = readers.flatMap((read) => read(chunk * spanOf(bits), (chunk + 1) * spanOf(bits)));
-    const sorted = merged.length === 0 ? (parts[0] as Uint32Array) : sortEntries(parts, keeps);
+    const range: [number, number] = [chunk * spanOf(bits), (chunk + 1) * spanOf(bits)];
+    const parts = readers.flatMap((read) => read(...range));
+    const sorted = merged.length === 0 ? (parts[0] as Uint32Array) : sortEntries(parts, range, keeps);
     run.size += entryCount(sorted);
     for (let part = 0; part * ROW_ENTRIES < entryCount(sorted); part++) {
       const { buffer } = sorted.slice(2 * part * ROW_ENTRIES, 2 * (part + 1) * ROW_ENTRIES);

@@ -125,7 +125,7 @@ export const END_OF_PACKING = `update ledger_layout set packed_to = null;
   create index ledger_moved on ledger (key) where destination_keys <> '[]';`;
 
 /**
- * Delivered writes used to wait in a journal. `packed_to` is the key up to which the table's plain rows have moved to
+ * Delivered writes used to wait in a journal, and a write's records were tuples. `packed_to` is the key up to which the table's plain rows have moved to
  * pages, and is null once all have.
  */
 function addPages(exec: Exec): void {
@@ -142,8 +142,18 @@ function addPages(exec: Exec): void {
     );
     create table ledger_index (id integer primary key, entries blob not null);
     create table ledger_layout (catalog text not null, packed_to);
-    insert into ledger_layout
-      select json_object('seed', value ->> '$.seed', 'runs', json_array(), 'indexedTo', 0, 'highestKey', 0), 0 from state;`);
+    insert into ledger_layout values ('{"runs":[],"indexedTo":0,"highestKey":0}', 0);
+    alter table pending_writes add column numbers blob;`);
+  for (const [id, text] of exec<[number, string]>("select id, items from pending_writes where kind = 'upsert'")) {
+    const items: (unknown[] | null)[] = JSON.parse(text);
+    const columns = [
+      items.map((item) => item?.[0] ?? null),
+      items.map((item) => item?.[1] ?? ""),
+      items.map((item, position) => [position, item?.[5], item?.[6], item?.[7], item?.[8]]),
+    ];
+    const numbers = new Float64Array(items.flatMap((item) => [item?.[2], item?.[3], item?.[4], 0] as number[]));
+    exec("update pending_writes set items = ?, numbers = ? where id = ?", JSON.stringify(columns), numbers.buffer, id);
+  }
   if (exec("select 1 from ledger limit 1").length === 0) exec(END_OF_PACKING);
 }
 

@@ -10,9 +10,10 @@ import { type Activity, tally } from "../diff/guards.ts";
 import { searchFor } from "../diff/in-source.ts";
 import { Winners } from "../diff/key-check.ts";
 import type { MappedRecord } from "../diff/record.ts";
-import { HashSet } from "../ledger/hash-set.ts";
+import { HashSet, hashOf } from "../ledger/hash-set.ts";
 import { Ledger } from "../ledger/ledger.ts";
 import type { Seen } from "../ledger/seen.ts";
+import { storedKey } from "../ledger/stored-key.ts";
 import type { Owner } from "../object/lease.ts";
 import type { Store, SyncState } from "../object/store.ts";
 import type { PlanDigests } from "../plan/digests.ts";
@@ -146,6 +147,10 @@ export class Slice implements DiffContext {
     if (this.#counted.has(keyHash)) return false;
     if (this.pipeline.selections.size > 1) this.#counted.add(keyHash);
     return true;
+  }
+
+  hasCounted(key: string): boolean {
+    return this.#counted.size > 0 && this.#counted.has(hashOf(storedKey(key)));
   }
 
   /** Gives back what was reserved and not used. */

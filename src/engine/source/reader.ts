@@ -4,7 +4,7 @@ import { type DataRecord, valueAt } from "../../records/values.ts";
 import { byKey, compileWhere, conditionsIn } from "../../records/where.ts";
 import type { Pipeline } from "../definition/pipeline.ts";
 
-const PAGE_RECORDS = 2000;
+const PAGE_RECORDS = 4000;
 export const LOOKUP_KEYS = 1000;
 /** How far one call searches a source that has no lookup. A run can go on in its next slice, and has no such bound. */
 const SEARCH_REQUESTS = 1000;
@@ -63,7 +63,10 @@ export async function* readPages(
         continue;
       }
       left = Math.max(0, left - page.records.length);
-      if (!page.done && !isLast) [from, next] = [page.cursor, request(page.cursor)];
+      if (!page.done && !isLast) {
+        [from, next] = [page.cursor, request(page.cursor)];
+        await source.sent?.();
+      }
       let start = 0;
       while (page.cursorAfter && end < page.records.length) {
         yield partOf(page, start, end);

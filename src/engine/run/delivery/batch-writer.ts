@@ -1,7 +1,7 @@
 import type { Outcome } from "../../../connectors/contract/destination.ts";
 import { isFault, type ProviderError } from "../../../connectors/contract/provider-error.ts";
 import { bisect } from "../../../connectors/shared/bisect.ts";
-import { createMutex } from "../../../mutex.ts";
+import { createMutex, createSemaphore } from "../../../mutex.ts";
 import { formerMatches, isSendable } from "../../diff/candidates.ts";
 import { type Change, opOf } from "../../diff/change.ts";
 import type { Subject } from "../../diff/diff.ts";
@@ -14,6 +14,8 @@ import { commitOutcome, mayHaveArrived, recordIntent, recordsFailed, rejectionSt
 import { isSent, recordUnsent, type Sent } from "./unsent.ts";
 
 const RETRY_MS = 250;
+/** A Worker can wait for six answers at a time. */
+export const MAX_REQUESTS = 6;
 
 /** `job`: accepted, with outcomes to come. `unclean`: some record is not through, so the cursor stays behind it. */
 export type BatchStatus = "clean" | "job" | "unclean";
@@ -51,6 +53,7 @@ const takesOwnRequest = (subject: Subject) =>
 export class BatchWriter {
   readonly #slice: Slice;
   readonly #mutex = createMutex();
+  readonly #inTurn = createSemaphore(MAX_REQUESTS);
   /** Records that failed alone. Their last try waits until it is known whether others go through. */
   readonly #undecided: { change: Sent; attempt: Attempt; error: ProviderError }[] = [];
   #failure: unknown;
@@ -129,9 +132,12 @@ export class BatchWriter {
     const attempt = { ...earlier, failedAlone: changes.length === 1 ? earlier.failedAlone + 1 : 0 };
     const write = recordIntent(slice, changes);
     const request = slice.poison.numberRequest();
-    let reply: Awaited<ReturnType<typeof send>>;
+    let reply: Awaited<ReturnType<typeof send>> | undefined;
+    const wasStopped = this.stopped;
+    // The run can have ended while this request waited for its turn.
+    const mayLeave = () => this.stopped === wasStopped && slice.owner.holds();
     try {
-      reply = await send(slice, write, changes);
+      reply = await this.#inTurn(async () => (mayLeave() ? send(slice, write, changes) : undefined));
     } catch (error) {
       if (!isFault(error, "refused")) {
         const isInDoubt = slice.pipeline.destination.keyless && isFault(error, "unavailable");
@@ -147,6 +153,10 @@ export class BatchWriter {
         return this.#bisect(changes, async (half) => (slice.spent("hard") ? "unclean" : this.#send(half, earlier)));
       }
       reply = matchesOf(write).map(() => ({ status: "rejected", reason: error.fault.reason }));
+    }
+    if (!reply) {
+      slice.commit(() => slice.ledger.pending.close(write));
+      return "unclean";
     }
     if (!Array.isArray(reply) || reply.some(({ status }) => status === "ok")) slice.poison.recordSuccess(request);
     if (Array.isArray(reply)) return this.#answered(changes, write, reply, attempt);

@@ -1,6 +1,6 @@
 import type { Pipeline } from "../../definition/pipeline.ts";
 import { type Candidate, formerMatches, isSendable, maySupersede } from "../../diff/candidates.ts";
-import { HashSet, hashOf } from "../../ledger/hash-set.ts";
+import { HashSet, shortHashOf } from "../../ledger/hash-set.ts";
 import type { Checkpoint } from "../state.ts";
 import type { BatchStatus } from "./batch-writer.ts";
 
@@ -64,10 +64,9 @@ export class Batch {
   }
 
   #lock(candidate: Candidate, former: string[], others: Batch[]): boolean {
-    const { match } = candidate.record;
-    const own = hashOf(match);
+    const { match, matchHash: own } = candidate.record;
     for (const other of others) if (other.locks.has(own)) return false;
-    if (former.length > 0 && former.some((each) => [this, ...others].some(({ locks }) => locks.has(hashOf(each)))))
+    if (former.length > 0 && former.some((each) => [this, ...others].some(({ locks }) => locks.has(shortHashOf(each)))))
       return false;
     if (this.locks.has(own)) {
       const rival = this.candidates.findLast((each) => each.record.match === match && isSendable(each));
@@ -75,7 +74,7 @@ export class Batch {
       this.sharesMatch = true;
     }
     this.locks.add(own);
-    for (const each of former) this.locks.add(hashOf(each));
+    for (const each of former) this.locks.add(shortHashOf(each));
     return true;
   }
 }

@@ -1,24 +1,29 @@
 import type { SourcePage } from "../../../connectors/contract/source.ts";
 import type { KeyCheck } from "../../diff/key-check.ts";
 import { mapRecords } from "../../diff/record.ts";
+import { hashOf } from "../../ledger/hash-set.ts";
+import { storedKey } from "../../ledger/stored-key.ts";
 import type { Slice } from "../slice.ts";
 import type { Checkpoint } from "../state.ts";
 import { Batch } from "./batch.ts";
-import { type BatchStatus, BatchWriter } from "./batch-writer.ts";
+import { type BatchStatus, BatchWriter, MAX_REQUESTS } from "./batch-writer.ts";
 import { diffBatch } from "./changes.ts";
 import { CursorFollower, merge } from "./checkpoints.ts";
-import { learnMarks } from "./unsent.ts";
+import { learnFingerprints, learnMarks } from "./unsent.ts";
 
-const MAX_IN_FLIGHT = 6;
+/** So many more batches are made ready, to leave as soon as an answer comes. */
+const READY_AHEAD = 6;
 /** In characters of JSON. The values behind them take a few times as much, and objects can share an isolate. */
 const MAX_BYTES_IN_FLIGHT = 6 * 2 ** 20;
 /**
- * A request leaves only once no code is ready to run. Without a pause after each large one, six are prepared, leave
- * together and return together, and the work never overlaps a slow destination's waiting time.
+ * A request's body leaves only while no code runs. So where a destination is slow to take large batches, the run pauses
+ * after each answer, until the request that took its place has left.
  */
-const PACE = { records: 100, replyMs: 25, pauseMs: 2 };
+const PACE = { records: 100, replyMs: 25, pauseMs: 3 };
 
-type Page = Pick<SourcePage, "records"> & Partial<SourcePage>;
+/** `passed` counts the rows before `records` that their fingerprints showed to be unchanged. */
+export type Page = Pick<SourcePage, "records"> & Partial<SourcePage> & { passed?: Tally };
+type Tally = Pick<Checkpoint, "read" | "unchanged">;
 
 /**
  * Gathers changed records into batches and keeps several in flight, never two for one source key or one destination
@@ -44,6 +49,10 @@ export class Batcher {
   /** The key hashes of the records that were sent, and lie past the last checkpoint that was sent. */
   #pastCheckpoint: number[];
   #blocked = false;
+  /** The rows that were read since the last checkpoint, in earlier pages. */
+  #uncounted: Tally = { read: 0, unchanged: 0 };
+  /** The share of the last page's records that a read of their fingerprints would have passed over. */
+  knownShare = 0;
 
   /** Without a scope it moves no cursor. */
   constructor(slice: Slice, keys: KeyCheck, scope?: string) {
@@ -77,6 +86,16 @@ export class Batcher {
     return (await this.#close()) && !cut;
   }
 
+  /** Whether the ledger may be behind for a key. Undefined if it is for none. */
+  inFlight(): ((key: string) => boolean) | undefined {
+    const batches = [this.#open, ...this.#busy].filter(({ keys }) => keys.size > 0);
+    if (batches.length === 0) return undefined;
+    return (key) => {
+      const hash = hashOf(storedKey(key));
+      return batches.some(({ keys }) => keys.has(hash));
+    };
+  }
+
   /** Whether it takes no more. What it did not send is read again by the next slice. */
   get #stopped(): boolean {
     return this.#blocked || this.#writer.stopped || this.#follower.broken;
@@ -100,9 +119,13 @@ export class Batcher {
       slice,
       candidates.filter(({ lacksMarks }) => lacksMarks),
     );
+    const unknown = candidates.filter(({ lacksFingerprint }) => lacksFingerprint);
+    learnFingerprints(slice, unknown);
 
     // The earlier reading of a record that came twice needs nothing.
-    let [passed, unchanged] = [0, records.length - candidates.length];
+    let passed = -this.#uncounted.read - (page.passed?.read ?? 0);
+    let unchanged = this.#uncounted.unchanged + (page.passed?.unchanged ?? 0) + records.length - candidates.length;
+    let known = -unknown.length;
     const mark = (upTo: number, cursor: string | undefined, done = false) => {
       if (this.#scope === undefined || cursor === undefined) return;
       const checkpoint = { scope: this.#scope, cursor, done, read: upTo - passed, unchanged };
@@ -115,16 +138,19 @@ export class Batcher {
       slice.used.bytes += json.length;
       if (candidate.ordinal !== undefined) slice.seen?.add(candidate.ordinal);
       if (candidate.unchanged) {
+        if (candidate.record.fingerprint !== 0 && !candidate.row) known++;
         if (candidate.sequence < slice.run.firstSequence && slice.countsOnce(candidate.record)) unchanged++;
         continue;
       }
       // Only a scan reports the rows that share a key. A retry meets them again beside the row that it asked for.
       if (candidate.unkeyed && this.#scope === undefined) continue;
       if (this.#open.add(candidate, this.#busy)) continue;
-      if (index > passed) mark(index, page.cursorAfter?.(index - 1));
+      if (index > Math.max(0, passed)) mark(index, page.cursorAfter?.(index - 1));
       if (!((await this.#flush()) && (await this.#until(() => this.#open.add(candidate, this.#busy))))) return;
     }
     mark(records.length, page.cursor, page.done);
+    this.#uncounted = { read: records.length - passed, unchanged };
+    this.knownShare = known / (records.length || 1);
     if (this.#open.sendable >= destination.batch.records) await this.#flush();
   }
 
@@ -150,7 +176,7 @@ export class Batcher {
     while (!this.#stopped) {
       if (ready()) return true;
       if (this.#inFlight.size === 0) this.#blocked = true;
-      else await Promise.race(this.#inFlight);
+      else await Promise.race(this.#inFlight).then(() => this.#pace());
     }
     return false;
   }
@@ -158,8 +184,10 @@ export class Batcher {
   async #flush(): Promise<boolean> {
     const slice = this.#slice;
     const batch = this.#open;
+    // A batch that rests on a lookup must not wait, and one of events would count as possibly sent after a crash.
+    const { lookup, keyless } = slice.pipeline.destination;
     const hasRoom = () =>
-      this.#inFlight.size + this.#jobs < MAX_IN_FLIGHT &&
+      this.#inFlight.size + this.#jobs < MAX_REQUESTS + (lookup || keyless ? 0 : READY_AHEAD) &&
       (this.#inFlight.size === 0 || this.#bytesInFlight + batch.bytes <= MAX_BYTES_IN_FLIGHT);
     if (batch.candidates.length > 0 && slice.spent("hard")) this.#blocked = true;
     if (batch.candidates.length > 0 ? !(await this.#until(hasRoom)) : this.#stopped) return false;
@@ -170,17 +198,24 @@ export class Batcher {
       this.#pastCheckpoint.push(record.keyHash);
     this.#busy.push(batch);
     this.#bytesInFlight += batch.bytes;
-    const { now, sleep } = slice.services;
+    const { now } = slice.services;
     const sentAt = now();
     const written = this.#writer.write(batch.candidates, (some) => diffBatch(slice, some, batch.sharesMatch));
     const request = written.then((status) => {
-      if (batch.sendable > 0) this.#fastestMs = Math.min(this.#fastestMs ?? Infinity, now() - sentAt);
+      if (batch.sendable >= PACE.records) this.#fastestMs = Math.min(this.#fastestMs ?? Infinity, now() - sentAt);
       this.#inFlight.delete(request);
       this.#finished(batch, status);
     });
     this.#inFlight.add(request);
-    if (batch.sendable >= PACE.records && (this.#fastestMs ?? 0) >= PACE.replyMs) await sleep(PACE.pauseMs);
     return true;
+  }
+
+  async #pace(): Promise<void> {
+    if ((this.#fastestMs ?? 0) < PACE.replyMs) return;
+    for (let waiting = Infinity; this.#inFlight.size < waiting && this.#inFlight.size > MAX_REQUESTS - 1; ) {
+      waiting = this.#inFlight.size;
+      await this.#slice.services.sleep(PACE.pauseMs);
+    }
   }
 
   #finished(batch: Batch, status: BatchStatus): void {

@@ -34,7 +34,7 @@ export async function pollJobs(slice: Slice): Promise<boolean> {
     const lost = failed.filter(({ again }) => !again);
     const rejected =
       outcomes.some(({ status }) => status === "rejected") ||
-      (write.kind === "upsert" && write.items.some((item) => item?.[8]?.reason));
+      (write.kind === "upsert" && write.items.some((item) => item?.afterWrite?.reason));
     const stops = rejected && settings.onRejected === "hold";
     if (phase.name === "scanning" && (failed.length > 0 || stops)) phase.ahead = undefined;
     slice.counts.failed += lost.length;

@@ -9,7 +9,6 @@ import { admissionOf } from "../../diff/payload.ts";
 import { matchesOf, type Results, recordOutcome } from "../../ledger/outcomes.ts";
 import type { AfterWrite, Intent, PendingWrite, Upsert } from "../../ledger/pending-writes.ts";
 import { codeOfOrigin, encodeMarks } from "../../ledger/storage.ts";
-import { storedKey } from "../../ledger/stored-key.ts";
 import type { Slice } from "../slice.ts";
 import type { Sent } from "./unsent.ts";
 import { sendWrites } from "./writes.ts";
@@ -51,19 +50,20 @@ function upsertsOf(slice: Slice, writes: Write[]): Upsert[] {
     if (row) slice.countsOnce(record);
     if (write.marks !== marks) [marks, text] = [write.marks, encodeMarks(write.marks)];
     const origin = write.origin ? codeOfOrigin(write.origin) : null;
-    const item: Upsert = [
-      storedKey(record.key),
-      record.match,
-      record.digest,
-      row?.ordinal ?? slice.newOrdinal(),
+    const hasMore = row || record.reason || record.invalid || write.requeue.length > 0;
+    return {
+      key: record.key,
+      match: record.match,
+      matchHash: record.matchHash,
+      digest: record.digest,
+      fingerprint: record.fingerprint,
+      ordinal: row?.ordinal ?? slice.newOrdinal(),
       sequence,
-      write.op,
-      text,
+      op: write.op,
+      marks: text,
       origin,
-    ];
-    const afterWrite = (row || record.reason || record.invalid || write.requeue.length > 0) && afterWriteOf(write);
-    if (afterWrite) item[8] = afterWrite;
-    return item;
+      afterWrite: hasMore ? afterWriteOf(write) : undefined,
+    };
   });
 }
 

@@ -185,3 +185,14 @@ export function learnMarks(slice: Slice, candidates: Candidate[]): void {
   });
   slice.commit(() => ledger.put(learned));
 }
+
+/** Lets the next pass tell that these records are unchanged without reading them. */
+export function learnFingerprints(slice: Slice, candidates: Candidate[]): void {
+  if (candidates.length === 0) return;
+  const records = candidates.map(({ record: { digest, fingerprint }, ordinal = 0 }) => ({
+    ordinal,
+    digest,
+    fingerprint,
+  }));
+  slice.commit(() => slice.ledger.setFingerprints(records));
+}

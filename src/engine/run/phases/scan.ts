@@ -1,7 +1,9 @@
 import type { Selection } from "../../../connectors/contract/source.ts";
 import { KeyCheck } from "../../diff/key-check.ts";
+import { withFingerprints } from "../../source/fingerprints.ts";
 import { readPages } from "../../source/reader.ts";
-import { Batcher } from "../delivery/batcher.ts";
+import { Batcher, type Page } from "../delivery/batcher.ts";
+import { changedPages } from "../delivery/changed-pages.ts";
 import { probe } from "../delivery/probe.ts";
 
 import type { Slice } from "../slice.ts";
@@ -60,8 +62,12 @@ async function scanScope(slice: Slice, phase: PhaseOf<"scanning">, scope: string
   if (phase.scopesDone.includes(scope) || (plan && !window)) return true;
   const cursor = window?.cursor ?? (slice.cursors.get(scope)?.value as string);
   const keys = new KeyCheck(slice, selection, cursor === slice.starts[scope] ? undefined : slice.seen, slice.winners);
-  const pages = readPages(slice.pipeline, selection, cursor, window?.left);
-  const through = await new Batcher(slice, keys, scope).deliver(pages, (page) => page);
+  const batcher = new Batcher(slice, keys, scope);
+  const asked = withFingerprints(slice.pipeline, selection, slice.state.seed);
+  const pages = window
+    ? readPages(slice.pipeline, asked, cursor, window.left)
+    : changedPages(slice, batcher, asked, cursor);
+  const through = await batcher.deliver<Page>(pages, (page) => page);
   // A window that stops short of the source's end has no last checkpoint to say so.
   if (through && window) phase.scopesDone.push(scope);
   return through;

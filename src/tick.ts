@@ -2,6 +2,7 @@ import { cleanUpOAuth } from "./access/oauth-store.ts";
 import { startDueSyncs } from "./engine/object/due.ts";
 import { announceSilentRuns } from "./engine/object/silent.ts";
 import { withdrawPlanNotices } from "./engine/status/announce.ts";
+import { expireUndoSets } from "./engine/undo/expiry.ts";
 import { errorFacts } from "./log.ts";
 import { sendNotices } from "./notifications.ts";
 import { cleanUpProposals } from "./proposals/cleanup.ts";
@@ -13,7 +14,7 @@ type Part = (services: Services, now: number) => Promise<void>;
 
 /** The two lists run side by side, so a stuck object holds up no notice, and a slow webhook no sync. */
 const sequences: Part[][] = [
-  [startDueSyncs, cleanUpSyncs, cleanUpOAuth],
+  [startDueSyncs, cleanUpSyncs, cleanUpOAuth, expireUndoSets],
   [cleanUpNotices, withdrawPlanNotices, cleanUpProposals, (services) => sendNotices(services), announceSilentRuns],
 ];
 

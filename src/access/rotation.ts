@@ -11,6 +11,7 @@ export const sealedColumns = [
   { table: "settings", column: "sealed", context: "'setting:' || name" },
   { table: "proposals", column: "sealed_words", context: "id || ':words'" },
   { table: "proposals", column: "sealed_input", context: "id" },
+  { table: "undo_sets", column: "sealed_key", context: "id" },
 ];
 
 type SealedColumn = (typeof sealedColumns)[number];

@@ -47,6 +47,8 @@ export const definition = z.strictObject({
   driftTolerance: z.number().min(0).max(1).optional(),
   planHours: z.number().positive().max(24).optional(),
   onRejected: z.enum(["park", "hold"]).optional(),
+  undoDays: z.int().min(1).max(30).optional().describe("Keep old values, so that a run can be undone"),
+  auditHours: z.number().min(1).optional(),
   keepOnLists: z.boolean().optional(),
   guards: z
     .strictObject({

@@ -9,6 +9,7 @@ import oauthAndNotices from "../../migrations/0007_oauth_and_notices.sql";
 import runSlots from "../../migrations/0008_run_slots.sql";
 import hiddenColumns from "../../migrations/0009_hidden_columns.sql";
 import historyAndBaselines from "../../migrations/0010_history_and_baselines.sql";
+import undoAndReadBack from "../../migrations/0011_undo_and_read_back.sql";
 
 /** In order, under the names that `wrangler d1 migrations` gives them, so that either can apply them. */
 const migrations = {
@@ -23,6 +24,7 @@ const migrations = {
   "0008_run_slots.sql": runSlots,
   "0009_hidden_columns.sql": hiddenColumns,
   "0010_history_and_baselines.sql": historyAndBaselines,
+  "0011_undo_and_read_back.sql": undoAndReadBack,
 };
 
 const migrated = new WeakSet<D1Database>();

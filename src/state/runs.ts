@@ -35,6 +35,9 @@ export async function claimRun(services: Services, fence: Fence, claim: RunClaim
     sql`json_patch(${revision}, json_object('definition', json_object('guards', json_object(${allowed("guard")}, ${allowed("share")}))))`;
   const guardIn = (revision: typeof syncs.live | typeof syncs.draft) =>
     sql`${revision} ->> ('$.definition.guards.' || ${allowed("guard")})`;
+  // An undo pauses its sync in the name of its approver, or the next run would write the same again.
+  const isUndo = plan?.kind === "undo";
+  const pausedBy = sql`(select decision -> '$.by' from plans where id = ${plan?.id ?? ""})`;
   const activeRun = sql`(select active_run_id from syncs where syncs.id = ${fence.syncId} and epoch < ${fence.epoch})`;
   const results = await db.batch([
     // The claim of an earlier run can have landed after that run was cancelled.
@@ -44,12 +47,18 @@ export async function claimRun(services: Services, fence: Fence, claim: RunClaim
       .where(and(eq(runs.id, activeRun), ne(runs.id, id), eq(runs.status, "running"))),
     db
       .update(syncs)
-      .set({ epoch: fence.epoch, activeRunId: id, lastRunId: id, ...(!plan && { nextRunAt }) })
+      .set({
+        epoch: fence.epoch,
+        activeRunId: id,
+        lastRunId: id,
+        ...(!plan && { nextRunAt }),
+        ...(isUndo && { pausedBy }),
+      })
       .where(
         and(
           eq(syncs.id, fence.syncId),
           lt(syncs.epoch, fence.epoch),
-          isNull(syncs.pausedBy),
+          isUndo ? undefined : isNull(syncs.pausedBy),
           sql`(live ->> '$.id' = ${revision.id} or (draft ->> '$.id' = ${revision.id} and ${plan?.kind ?? null} is 'draft'))`,
           sql`not exists (select 1 from runs where runs.id = ${id} and status <> 'running')`,
           plan && planAllows(fence.syncId, id, plan),
@@ -63,7 +72,7 @@ export async function claimRun(services: Services, fence: Fence, claim: RunClaim
       .insert(runs)
       .select(
         sql`select ${id}, ${fence.syncId}, ${plan?.id ?? null}, 'running', ${JSON.stringify(claim.counts)},
-          ${JSON.stringify(claim.startedBy)}, ${claim.startedAt}, null, null, null where ${owner}`,
+          ${JSON.stringify(claim.startedBy)}, ${claim.startedAt}, null, null, null, null, null, null where ${owner}`,
       )
       .onConflictDoNothing(),
     db
@@ -104,14 +113,14 @@ function planAllows(syncId: string, runId: string, plan: NonNullable<RunClaim["p
     where version <> planned.value ->> 1))))`;
 }
 
-export type RunEnd = Pick<Run, "id" | "status" | "counts" | "error" | "heldPlanId">;
+export type RunEnd = Pick<Run, "id" | "status" | "counts" | "error" | "heldPlanId" | "readBack">;
 
 /** Ends a run that is still open, and sets what the sync learned from it. Gives the rows written. */
 export async function closeRun(
   { db, now }: Services,
   fence: Fence,
   { id, ...end }: RunEnd,
-  learned: Partial<Pick<Sync, "health" | "stuckRuns" | "syncedAt" | "rejected" | "holds" | "announced">>,
+  learned: Partial<Pick<Sync, "health" | "stuckRuns" | "syncedAt" | "rejected" | "holds" | "announced" | "lostFields">>,
 ): Promise<number> {
   const open = sql`exists (select 1 from runs where runs.id = ${id} and status = 'running')`;
   const results = await db.batch([

@@ -5,9 +5,14 @@ import { settings } from "./schema/settings.ts";
 
 const contextOf = (name: string) => `setting:${name}`;
 
-export async function readSetting({ db, sealer }: Services, name: string): Promise<string | undefined> {
-  const row = await db.select().from(settings).where(eq(settings.name, name)).get();
-  return row && sealer.open(row.sealed, contextOf(name));
+export const settingOf = ({ db }: Services, name: string) => db.select().from(settings).where(eq(settings.name, name));
+
+export async function openSetting({ sealer }: Services, row: typeof settings.$inferSelect | undefined) {
+  return row && sealer.open(row.sealed, contextOf(row.name));
+}
+
+export async function readSetting(services: Services, name: string): Promise<string | undefined> {
+  return openSetting(services, await settingOf(services, name).get());
 }
 
 /** With `keep`, a value that is already there stays. The statement is wrapped, since awaiting a bare one would run it. */

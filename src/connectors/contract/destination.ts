@@ -183,6 +183,8 @@ export interface Existing {
   values: DataRecord;
   /** The channels that the person has opted out of, in the connector's own words. */
   optOuts?: string[];
+  /** The ids of all the lists that it is on, for a destination that has lists. */
+  lists?: string[];
   /** Epoch milliseconds. It tells whether the record was there before the sync first wrote it. */
   createdAt?: number;
   /** A write would change it even where the values agree, as when it has yet to join a list. */

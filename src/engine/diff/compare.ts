@@ -1,4 +1,5 @@
-import { type DataRecord, valueAt } from "../../records/values.ts";
+import { isDeepStrictEqual } from "node:util";
+import { type DataRecord, type Field, valueAt } from "../../records/values.ts";
 
 /** Destinations give numbers back as text, and leave out what is empty. */
 export function sameValue(mapped: unknown, present: unknown): boolean {
@@ -9,6 +10,37 @@ export function sameValue(mapped: unknown, present: unknown): boolean {
   if (numeric) return mapped !== "" && present !== "" && Number(mapped) === Number(present);
   return JSON.stringify(mapped) === JSON.stringify(present);
 }
+
+/** Whether the destination holds a value as it was sent, but for what a provider does to it: case, rounding and spelling. */
+export function isEquivalent(sent: unknown, present: unknown, field: Field | undefined): boolean {
+  const isBlank = (value: unknown) => value == null || value === "" || (Array.isArray(value) && value.length === 0);
+  if (isBlank(sent) || isBlank(present)) return isBlank(sent) && isBlank(present);
+  const [one, other] = [plainText(sent), plainText(present)];
+  if (one === other || sameValue(sent, present)) return true;
+  if (
+    typeof sent === "object" &&
+    typeof present === "object" &&
+    isDeepStrictEqual(plainValues({ sent }), plainValues({ sent: present }))
+  )
+    return true;
+  if (Array.isArray(sent) && Array.isArray(present) && field?.options)
+    return `${sent.toSorted()}` === `${present.toSorted()}`;
+  if (field?.options || field?.type === "email" || field?.type === "boolean")
+    return one.toLowerCase() === other.toLowerCase();
+  if (field?.type === "phone") return one.replace(/\D/g, "") === other.replace(/\D/g, "");
+  if (field?.type === "date") return one.slice(0, 10) === other.slice(0, 10);
+  if (field?.type === "datetime") return Math.abs(Date.parse(one) - Date.parse(other)) < 1000;
+  const decimals = (text: string) => text.split(".")[1]?.length ?? 0;
+  const isRounded = field?.type === "number" && decimals(other) < decimals(one);
+  return (
+    isRounded && Math.abs(Number(one) - Number(other)) <= 0.5 / 10 ** Math.max(decimals(other), LEAST_DECIMALS) + 1e-12
+  );
+}
+
+/** A provider that rounds keeps at least cents, so a rounder number is someone's edit. */
+const LEAST_DECIMALS = 2;
+
+const plainText = (value: unknown) => (typeof value === "string" ? value.trim() : JSON.stringify(value));
 
 export function sameValues(mapped: DataRecord, present: DataRecord): boolean {
   return Object.entries(mapped).every(([name, value]) => sameValue(value, present[name]));

@@ -7,7 +7,9 @@ import { type Connection, connectionsToAccount } from "../../state/connections.t
 import { type Cursor, cursorsOf } from "../../state/cursors.ts";
 import { connections } from "../../state/schema/connections.ts";
 import { type Revision, syncs } from "../../state/schema/syncs.ts";
+import { openSetting, settingOf } from "../../state/settings.ts";
 import type { Sync } from "../../state/syncs.ts";
+import { DEFAULT_UNDO_DAYS } from "../../state/undo-sets.ts";
 import { recreates } from "../definition/missing-fields.ts";
 import { type Blueprint, type Pipeline, withPipeline } from "../definition/pipeline.ts";
 import { Ledger } from "../ledger/ledger.ts";
@@ -24,18 +26,22 @@ export interface Snapshot {
   connections: Connection[];
   cursors: Cursor[];
   erased: Erased | undefined;
+  /** An admin's default. */
+  undoDays: number | undefined;
 }
 
 export async function loadSnapshot(services: Services, syncId: string): Promise<Snapshot> {
   const { db } = services;
-  const [[sync], found, cursors, hashes] = await db.batch([
+  const [[sync], found, cursors, hashes, [undoSetting]] = await db.batch([
     db.select().from(syncs).where(eq(syncs.id, syncId)),
     db.select().from(connections),
     cursorsOf(services, syncId),
     erasureHashes(services),
+    settingOf(services, DEFAULT_UNDO_DAYS),
   ]);
   if (!sync) throw new OperationError("not_found", "The sync has been deleted.");
-  return { sync, connections: found, cursors, erased: await erasedBy(services, hashes, sync, found) };
+  const undoDays = Number(await openSetting(services, undoSetting)) || undefined;
+  return { sync, connections: found, cursors, erased: await erasedBy(services, hashes, sync, found), undoDays };
 }
 
 /** All that is needed to diff a revision's records. A run's slice is one, and so is what `withDiffContext` gives. */
@@ -50,6 +56,8 @@ export interface DiffContext {
   otherSyncs: OtherSyncs;
   /** When the live revision last reached the end of its source. Null during its first load. */
   syncedAt: number | null;
+  /** For how many days every run keeps old values, by the definition or else by an admin's default. */
+  undoDays: number | undefined;
   /** Set where the source has not just been read to its end, so that the ledger may not know who is in it. */
   searchAhead?: SearchAhead;
   /** The revision has not run yet. Its first run tries every rejected record and every held delete again. */
@@ -69,7 +77,7 @@ function ledgerFits(state: SyncState, { ledgerId, destination, revision }: Pipel
 /** The parts of a context that a run and a plan have in common. It brings `state`, which is a copy, in line with the revision. */
 export async function prepareContext(
   services: Services,
-  { sync, connections: found }: Snapshot,
+  { sync, connections: found, undoDays }: Snapshot,
   pipeline: Pipeline,
   state: SyncState,
 ) {
@@ -87,6 +95,7 @@ export async function prepareContext(
     overrides: await loadOverrides(services, connectionsToAccount(found, to.name), records, revision.matchOn),
     otherSyncs: otherSyncs(services, sync, found, pipeline),
     syncedAt: sync.syncedAt,
+    undoDays: revision.definition.undoDays ?? undoDays,
   };
 }
 

@@ -103,8 +103,10 @@ export async function gatherFacts(context: DiffContext, question: Question, dept
   const asked = mayDepend
     ? [...matchesOf(candidates.filter((each) => isSendable(each) && dependsOnDestination(each))), ...alsoAbout]
     : [];
-  // A record can have been deleted while its row was away, and would be created again off its lists.
-  const returning = pipeline.lists.length === 0 ? [] : matchesOf(known.filter(({ row }) => row?.leftAt !== undefined));
+  // A record that an audit repairs can have been deleted, and so can one whose row was away. It must join its lists again.
+  const mayBeGone = ({ row }: Candidate) =>
+    row?.guarded?.kind === "repairs" || (pipeline.lists.length > 0 && row?.leftAt !== undefined);
+  const returning = matchesOf(known.filter(mayBeGone));
   // Only a second try can be older than another record with the same match value.
   const contested =
     depth === "required" ? matchesOf(known.filter((each) => each.row?.sequence === each.sequence)) : asked;

@@ -91,7 +91,7 @@ export function guardedAs(
   const isMoving = !row.destinationKeys.includes(record.match);
   // A record that moves can take over another's destination record. The phase `admitting` finds out what that holds.
   const delivered = isMoving ? rules.marks.mapped : row.marks;
-  const clears = mode === "insert_only" ? 0n : clearsOf(candidate, delivered, rules);
+  const clears = mode === "insert_only" ? 0n : clearsOf(candidate, delivered, rules) & ~rules.marks.constantNull;
   const clearing = clears === 0n ? undefined : encodeMarks(clears);
   if (isMoving && !hasPassed && followsPeople(mode) && !record.optsOut) return { kind: "renames", clearing };
   return clearing ? { kind: "clears", clearing } : undefined;

@@ -14,6 +14,8 @@ export class Marks {
   /** The fields whose entry says `ifNull: "clear"`, and those that a null never clears. */
   readonly alwaysCleared: bigint;
   readonly neverCleared: bigint;
+  /** The fields that are mapped to a constant null. Their clears were approved with the mapping, so no guard counts them. */
+  readonly constantNull: bigint;
   /** The fields that are written only to a new record, and those that are written only where there is no value. */
   readonly onCreate: bigint;
   readonly ifEmpty: bigint;
@@ -37,7 +39,7 @@ export class Marks {
     const { matchOn, matchFields = [matchOn] } = revision;
     const entries = Object.entries(revision.definition.mapping).filter(([path]) => !matchFields.includes(path));
     this.#fields = entries.map(([path]) => ({ path, bit: this.#bitOf(FIELD + path), read: readerOf(path) }));
-    const having = (key: "ifNull" | "write", rule: string) =>
+    const having = (key: "ifNull" | "write" | "value", rule: string | null) =>
       this.#setOf(
         FIELD,
         entries.filter(([, entry]) => isObject(entry) && entry[key] === rule).map(([path]) => path),
@@ -47,6 +49,7 @@ export class Marks {
       entries.map(([path]) => path),
     );
     this.alwaysCleared = having("ifNull", "clear");
+    this.constantNull = having("value", null);
     this.onCreate = having("write", "on_create");
     this.ifEmpty = having("write", "if_empty");
     this.neverCleared = having("ifNull", "skip") | this.onCreate | this.ifEmpty;

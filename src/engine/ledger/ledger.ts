@@ -1,7 +1,7 @@
 import { matchNames } from "../../records/compound-match.ts";
 import type { Store } from "../object/store.ts";
 import { Census, type GuardedGroup } from "./census.ts";
-import { isPlain, PACKED_STATES, PAGE_SLOTS, pageOf } from "./page.ts";
+import { isPlain, PACKED_STATES, PAGE_SLOTS, pageOf, slotOf } from "./page.ts";
 import { Pages } from "./pages.ts";
 import { PendingWrites, type Upsert } from "./pending-writes.ts";
 import { Receipts } from "./receipts.ts";
@@ -64,6 +64,14 @@ export class Ledger {
   find(ids: string[]): Map<string, Row> {
     const rows = this.summaries(ids, () => true).flatMap((summary) => summary?.row ?? []);
     return new Map(rows.map((row) => [row.id, row]));
+  }
+
+  /** The plain rows that have these ordinals. */
+  atOrdinals(ordinals: number[]): Row[] {
+    return ordinals.flatMap((ordinal) => {
+      const page = this.#pages.read(pageOf(ordinal));
+      return page.isEmpty(slotOf(ordinal)) ? [] : page.row(slotOf(ordinal));
+    });
   }
 
   /** For each id in turn. This is the hot path, so a whole row is made only where `needsRow` says so. */

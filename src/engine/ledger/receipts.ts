@@ -26,6 +26,10 @@ export class Receipts {
 
   add(runId: string, shortfalls: Shortfall[], now: number): void {
     this.#store.write("delete from receipts where run_id = ?", runId);
+    this.append(runId, shortfalls, now);
+  }
+
+  append(runId: string, shortfalls: Shortfall[], now: number): void {
     for (const list of asLists(shortfalls))
       this.#store.write("insert into receipts values (?, ?, ?)", runId, now, list);
   }

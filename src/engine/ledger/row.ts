@@ -70,6 +70,7 @@ export const transitions = {
   postpone: { from: ["admitted"], to: "due" },
   reconsider: { from: ["queued", "withheld", "admitted"], to: "due" },
   // The record is to be sent again, though it has not changed.
+  repair: { from: ["delivered"], to: "admitted" },
   requeue: { from: UP_TO_DATE, to: "due" },
   resend: { from: IN_SOURCE, to: "due" },
   retry: { from: ["rejected"], to: "due" },
@@ -122,9 +123,9 @@ export type MembershipTransition = keyof typeof membershipTransitions;
 export interface Guarded {
   /**
    * `clears` also stands for a change that only might have been one of the first two. `deletes` is on a row whose
-   * delete got no answer, and says that the guard has counted it.
+   * delete got no answer, and says that the guard has counted it. `repairs` is on a row that an approved audit admitted.
    */
-  kind: "renames" | "growth" | "clears" | "repeats" | "backfill" | "deletes";
+  kind: "renames" | "growth" | "clears" | "repeats" | "backfill" | "deletes" | "repairs";
   /** The fields that it would clear. */
   clearing?: string;
   /** Those of them that wait for a person. The rest of the record is sent without them. */

@@ -46,6 +46,8 @@ const sentences: Record<string, string> = {
   no_contact:
     "The destination has no contact with this address, and an event would create one who can be mailed. " +
     "Sync the contact. Each run tries the event again for a day; after that, retry it.",
+  edited_after_approval:
+    "Someone changed it at the destination after the plan was made, so it was left as it is. To overwrite that, retry it.",
   erased: "This person was erased, so no sync delivers them.",
   superseded: "Another source record has the same match value, and changed later. Merge the two at the source.",
   refused: "The destination refused this record. Check its values against the destination's rules.",
@@ -87,6 +89,12 @@ const notWritten = new Map(
     other_sync_unknown: "It left the source, and stays until another sync of the same records can be read again.",
     changed_by_proposal: "It left the source, but an approved proposal changed it, so it stays.",
     deleted_by_proposal: "An approved proposal deleted it, and a sync does not undo that.",
+    edited_since: "It has been edited since the run, so it is left as it is.",
+    deleted_since: "It has been deleted or given another address since the run, so it is left as it is.",
+    opted_out_since: "The person has opted out, and an undo never lifts that.",
+    delivered_elsewhere: "Another sync delivers it too, so it stays.",
+    changed_by_later_proposal: "An approved proposal has changed it, so it stays.",
+    cannot_delete: "The run created it, and this destination has no way to delete it.",
     change_held: "Its change is held, and waits for a person.",
     already_gone: "It left the source, and the destination does not have it any more.",
     source_changed:

@@ -1,13 +1,17 @@
 import { and, eq, isNull, lt, notExists, or, type SQL, sql } from "drizzle-orm";
 import { OperationError } from "../../errors.ts";
+import { mentionsOf } from "../../records/mentions.ts";
 import type { Actor } from "../../security/caller.ts";
 import { resetCursors } from "../../state/cursors.ts";
+import { identifiesEverywhere } from "../../state/identifiers.ts";
 import { cursors, plans, runs, syncs } from "../../state/schema/syncs.ts";
 import { stillOwner, syncById, unchangedSince } from "../../state/syncs.ts";
+import { undoSetsOf } from "../../state/undo-sets.ts";
 import { nextRunAt } from "../definition/schedule.ts";
 import { Ledger } from "../ledger/ledger.ts";
 import { advance, IN_SOURCE } from "../ledger/row.ts";
 import type { Runner } from "../run/runner.ts";
+import { type Kept, KeptValues } from "../undo/kept-values.ts";
 
 export const controlActions = [
   "pause",
@@ -142,11 +146,17 @@ async function restart(runner: Runner, by: Actor, resend: boolean): Promise<void
 export async function erase(runner: Runner, match: string): Promise<boolean> {
   // The next slice knows of the erasure; this one would put the person back.
   await runner.interrupt();
+  const sets = await undoSetsOf(runner.services, runner.syncId);
+  const mentions = mentionsOf(match);
+  // An id names a person only where it is the match value.
+  const names = (kept: Kept) =>
+    [kept.match, kept.formerMatch].includes(match) || (identifiesEverywhere(match) && mentions(kept));
   const ledger = new Ledger(runner.store);
   return runner.store.change(() => {
     const rows = ledger.naming(match);
     ledger.forget(rows.map(({ id }) => id));
     ledger.receipts.erase(match);
+    for (const set of sets) new KeptValues(runner.store, set).erase(names);
     const inFlight = ledger.pending.erase(match);
     return inFlight || rows.some(({ destinationKeys, state }) => destinationKeys.length > 0 && state !== "deleted");
   });

@@ -157,6 +157,12 @@ function addPages(exec: Exec): void {
   if (exec("select 1 from ledger limit 1").length === 0) exec(END_OF_PACKING);
 }
 
+function addKeptValues(exec: Exec): void {
+  exec(`create table kept_values (
+    id integer primary key, pack integer not null, set_id text not null, expires_at integer not null, sealed blob not null
+  )`);
+}
+
 export const migrations: ((exec: Exec) => void)[] = [
   createTables,
   nameRowStates,
@@ -164,4 +170,5 @@ export const migrations: ((exec: Exec) => void)[] = [
   nameRunPhase,
   trackOwnership,
   addPages,
+  addKeptValues,
 ];

@@ -1,4 +1,5 @@
 import { randomBytes } from "node:crypto";
+import type { AuditPosition } from "../../state/schema/syncs.ts";
 import type { ActiveRun, Pass, Trigger } from "../run/state.ts";
 import { migrations } from "./migrations.ts";
 
@@ -53,6 +54,12 @@ export interface SyncState {
   passes?: number;
   /** False if the last run held no change, which spares the next one a look at the plans. */
   hasHeld?: boolean;
+  /** The approver of this revision asked for the old values of its first load to be kept. */
+  firstLoadUndo?: { revisionId: string; days: number };
+  /** Set while records that were read back differ from what was sent. */
+  readBack?: { fields: string[]; ordinals: number[] };
+  /** When the schedule last audited a part of the source, and where it goes on if that was not the last. */
+  audit?: { revisionId: string; at: number; next?: AuditPosition };
   /** How many records stood rejected when the sync became degraded. */
   degradedWith?: number;
 }

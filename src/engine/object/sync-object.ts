@@ -76,6 +76,10 @@ export class SyncObject extends DurableObject<Env> {
     return this.#calls.erase(...call);
   }
 
+  expireKept(...call: Call<"expireKept">) {
+    return this.#calls.expireKept(...call);
+  }
+
   destroy() {
     return this.#calls.destroy();
   }

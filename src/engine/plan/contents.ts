@@ -1,7 +1,7 @@
 // What a plan's row holds of its records: a digest of each, and the sealed keys of those that it would write.
-import { createCipheriv, createDecipheriv, createHmac, randomBytes } from "node:crypto";
-import { deflateRawSync, inflateRawSync } from "node:zlib";
+import { createHmac } from "node:crypto";
 import { OperationError } from "../../errors.ts";
+import { openBytes, sealBytes } from "../../security/sealed-bytes.ts";
 import type { Services } from "../../services.ts";
 import { entriesOf, type Plan } from "../../state/plans.ts";
 import type { SyncState } from "../object/store.ts";
@@ -10,7 +10,6 @@ import { PLAN_AGAIN } from "./status.ts";
 
 /** A row of D1 can be 2,000,000 bytes, and the plan's other columns need some. */
 const MAX_CHARACTERS = 1_800_000;
-const [NONCE_BYTES, TAG_BYTES] = [12, 16];
 
 /** The ledger ids of a plan's writes. They let a receipt name a record that the apply never met. */
 export interface PlannedIds {
@@ -20,7 +19,13 @@ export interface PlannedIds {
   /** The delete of an orphan also names the record whose write leaves it behind. */
   deletes: [id: string, after?: string][];
   leaves: [id: string, after?: string][];
+  /** For an audit: those of `retries` that the destination lacks. */
+  missing?: string[];
+  /** For an undo: tags of the records that it leaves as they are. */
+  spared?: string[];
 }
+
+export const NO_IDS: PlannedIds = { writes: [], retries: [], deletes: [], leaves: [] };
 
 type Keys = Pick<SyncState, "planKey" | "seed">;
 
@@ -29,21 +34,13 @@ const sealingKey = (keys: Keys) => hmac(keys, "planned ids").digest();
 
 /** The text of the column `entries`. The ids are left out in the rare case that they do not fit. */
 export function packContents(keys: Keys, digests: string, ids: PlannedIds): string {
-  const nonce = randomBytes(NONCE_BYTES);
-  const cipher = createCipheriv("aes-256-gcm", sealingKey(keys), nonce);
-  const sealed = Buffer.concat([cipher.update(deflateRawSync(JSON.stringify(ids), { level: 1 })), cipher.final()]);
-  const whole = `${digests}.${Buffer.concat([nonce, cipher.getAuthTag(), sealed]).toString("base64")}`;
+  const whole = `${digests}.${sealBytes(sealingKey(keys), JSON.stringify(ids)).toString("base64")}`;
   return whole.length <= MAX_CHARACTERS ? whole : digests;
 }
 
 export async function loadPlannedIds(services: Services, keys: Keys, planId: string): Promise<PlannedIds | undefined> {
   const [, text] = (await entriesOf(services, planId)).split(".");
-  if (!text) return undefined;
-  const bytes = Buffer.from(text, "base64");
-  const decipher = createDecipheriv("aes-256-gcm", sealingKey(keys), bytes.subarray(0, NONCE_BYTES));
-  decipher.setAuthTag(bytes.subarray(NONCE_BYTES, NONCE_BYTES + TAG_BYTES));
-  const packed = Buffer.concat([decipher.update(bytes.subarray(NONCE_BYTES + TAG_BYTES)), decipher.final()]);
-  return JSON.parse(inflateRawSync(packed).toString());
+  return text ? JSON.parse(openBytes(sealingKey(keys), Buffer.from(text, "base64"))) : undefined;
 }
 
 /** Binds a decision to everything that an apply acts on. `content` is the plan's entries, or the set of held rows. */

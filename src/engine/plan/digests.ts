@@ -24,7 +24,7 @@ const DIGEST_BYTES = 16;
 /** The kind, a 4-byte tag of the key, and the digest. */
 const ENTRY_BYTES = 5 + DIGEST_BYTES;
 
-type Signed = Pick<MappedRecord, "key" | "match" | "json" | "reason">;
+export type Signed = Pick<MappedRecord, "key" | "match" | "json" | "reason">;
 
 export function plannedOf(change: Change): Planned {
   if (change.action === "supersede") return "supersede";
@@ -69,12 +69,12 @@ export class PlanDigests {
     }
   }
 
-  /** `changes` in the form that the constructor takes. */
-  pack(changes: Change[]): string {
-    const entries = changes.map((change) => {
-      const signed = signedOf(change);
+  /** `changes`, and what `baselines` say that the destination holds, in the form that the constructor takes. */
+  pack(changes: Change[], baselines: Signed[] = []): string {
+    const entries = [...changes, ...baselines].map((each) => {
+      const signed = "action" in each ? signedOf(each) : each;
       const tag = this.#tagOf(signed.key);
-      const kind = KINDS.indexOf(plannedOf(change));
+      const kind = KINDS.indexOf("action" in each ? plannedOf(each) : "unchanged");
       return (
         String.fromCharCode(kind, tag >>> 24, (tag >>> 16) & 255, (tag >>> 8) & 255, tag & 255) + this.#digestOf(signed)
       );

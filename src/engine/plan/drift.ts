@@ -3,7 +3,7 @@
 import { OperationError } from "../../errors.ts";
 import type { Services } from "../../services.ts";
 import type { Plan } from "../../state/plans.ts";
-import type { Revision } from "../../state/schema/syncs.ts";
+import { isHoldKind, type Revision } from "../../state/schema/syncs.ts";
 import { revisionById } from "../../state/syncs.ts";
 import { number } from "../../wording.ts";
 import type { Candidate } from "../diff/candidates.ts";
@@ -76,11 +76,13 @@ export async function measureDrift(
 
 /** Throws `drift_exceeded` unless the plan can still be applied. Writes nothing. */
 export async function checkDrift(services: Services, store: Store, plan: Plan): Promise<Drift> {
-  if (plan.kind !== "draft" && plan.kind !== "window") return checkHeld(services, store, plan);
+  if (isHoldKind(plan.kind)) return checkHeld(services, store, plan);
   const [snapshot, digests] = await Promise.all([
     loadSnapshot(services, plan.syncId),
     loadDigests(services, store.read(), plan),
   ]);
+  // These two decide about each record again as they write it.
+  if (plan.kind === "undo" || plan.kind === "audit") return { windows: {}, drifted: 0, exceeded: false };
   const revision = revisionById(snapshot.sync, plan.revisionId);
   if (!revision) throw new OperationError("sync_changed", "The sync changed after the plan was made.", PLAN_AGAIN);
   return withDiffContext(services, store, snapshot, { ...revision, asOf: plan.facts.asOf }, async (context) => {

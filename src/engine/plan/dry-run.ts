@@ -2,8 +2,9 @@ import { OperationError } from "../../errors.ts";
 import type { Actor } from "../../security/caller.ts";
 import type { Services } from "../../services.ts";
 import { insertPlan, type NewPlan, newPlan } from "../../state/plans.ts";
-import type { HoldKind } from "../../state/schema/syncs.ts";
+import type { AuditPosition, HoldKind } from "../../state/schema/syncs.ts";
 import { newestRevision, requireUnretired } from "../../state/syncs.ts";
+import { planAudit } from "../audit/plan.ts";
 import { findOverlaps } from "../definition/overlaps.ts";
 import { wasOld } from "../diff/appending.ts";
 import { type Change, opOf, type RecordChange } from "../diff/change.ts";
@@ -13,6 +14,8 @@ import type { Store } from "../object/store.ts";
 import { sourceSize } from "../source/reader.ts";
 import { holdNames } from "../status/announce.ts";
 import type { ChangeView } from "../status/views.ts";
+import { planUndo } from "../undo/plan.ts";
+import { baselinesOf, MOST_WITH_BASELINES } from "./baselines.ts";
 import { changeView } from "./change-view.ts";
 import { packContents, planDigest } from "./contents.ts";
 import { PlanDigests } from "./digests.ts";
@@ -24,6 +27,8 @@ import { readWindow } from "./window.ts";
 
 const SAMPLE = 3;
 
+type Planned = { plan: NewPlan; sample: ChangeView[] };
+
 export interface DryRunRequest {
   by: Actor;
   reason?: string;
@@ -31,15 +36,21 @@ export interface DryRunRequest {
   scope?: string;
   /** Plans the held changes of this kind instead. */
   held?: HoldKind;
+  /** Plans the undo of this run instead. */
+  undo?: string;
+  /** Audits the destination instead, from the start or from where an earlier audit ended. */
+  audit?: { from?: AuditPosition };
 }
 
 /** Plans the next window. Its one write is the plan's row. */
 export async function dryRun(services: Services, store: Store, syncId: string, request: DryRunRequest) {
   const snapshot = await loadSnapshot(services, syncId);
-  if (!snapshot.sync.draft && !request.held) requireUnretired(snapshot.sync);
-  const { plan, sample } = request.held
-    ? { plan: await planAgain(services, store, snapshot, request.held, request.by), sample: [] }
-    : await withDiffContext(services, store, snapshot, newestRevision(snapshot.sync), (context) =>
+  const { sync } = snapshot;
+  const isAboutLive = request.held ?? request.undo ?? request.audit;
+  if (request.audit || (!sync.draft && !isAboutLive)) requireUnretired(sync);
+  const { plan, sample } = isAboutLive
+    ? await planForLive(services, store, snapshot, request)
+    : await withDiffContext(services, store, snapshot, newestRevision(sync), (context) =>
         planWindow(services, context, snapshot, request),
       );
   if (!(await insertPlan(services, { ...plan, reason: request.reason || null })))
@@ -47,19 +58,20 @@ export async function dryRun(services: Services, store: Store, syncId: string, r
   return { planId: plan.id, sample };
 }
 
-function planAgain(services: Services, store: Store, snapshot: Snapshot, kind: HoldKind, by: Actor): Promise<NewPlan> {
+function planForLive(services: Services, store: Store, snapshot: Snapshot, request: DryRunRequest): Promise<Planned> {
   const { id: syncId, live } = snapshot.sync;
+  const { held, undo, audit, limit, by } = request;
   const ledger = new Ledger(store);
-  if (!live || heldCounts(ledger)[kind] === 0)
-    throw new OperationError("conflict", `This sync holds no ${holdNames[kind]}.`, "Plan its next window instead.");
-  return withDiffContext(services, store, snapshot, live, async (context) =>
-    planHeld(services, context, ledger, kind, {
-      syncId,
-      revisionId: live.id,
-      planHours: context.pipeline.settings.planHours,
-      by,
-    }),
-  );
+  if (held && (!live || heldCounts(ledger)[held] === 0))
+    throw new OperationError("conflict", `This sync holds no ${holdNames[held]}.`, "Plan its next window instead.");
+  if (!live) throw new OperationError("conflict", "This sync is not live.", "Plan its draft, and have that approved.");
+  return withDiffContext(services, store, snapshot, live, async (context) => {
+    const origin = { syncId, revisionId: live.id, planHours: context.pipeline.settings.planHours, by };
+    if (held) return { plan: planHeld(services, context, ledger, held, origin), sample: [] };
+    return undo
+      ? planUndo(services, store, context, origin, undo)
+      : planAudit(services, context, origin, live.starts, { from: audit?.from, limit });
+  });
 }
 
 async function planWindow(
@@ -67,11 +79,13 @@ async function planWindow(
   context: DiffContext,
   { sync, cursors, connections }: Snapshot,
   request: DryRunRequest,
-): Promise<{ plan: NewPlan; sample: ChangeView[] }> {
+): Promise<Planned> {
   const { pipeline, state } = context;
   const revision = newestRevision(sync);
   const isDraft = revision === sync.draft;
-  const window = await readWindow(context, revision, isDraft ? [] : cursors, request, services.now);
+  const isCut = pipeline.settings.once && (request.limit ?? 0) > MOST_WITH_BASELINES;
+  const bounds = isCut ? { ...request, limit: MOST_WITH_BASELINES } : request;
+  const window = await readWindow(context, revision, isDraft ? [] : cursors, bounds, services.now);
   const prediction = await predict(context, window);
   const changes = [...prediction.records, ...prediction.absences, ...prediction.leaves];
 
@@ -103,7 +117,8 @@ async function planWindow(
   };
   const origin = { syncId: sync.id, revisionId: revision.id, planHours: pipeline.settings.planHours, by };
   const plan = newPlan(services, isDraft ? "draft" : "window", origin, window.windows, facts);
-  const entries = packContents(state, new PlanDigests(state).pack(changes), plannedIdsOf(prediction));
+  const digests = new PlanDigests(state).pack(changes, baselinesOf(pipeline, prediction.records, prediction.before));
+  const entries = packContents(state, digests, plannedIdsOf(prediction));
   return {
     plan: { ...plan, entries, digest: planDigest(state, plan, entries) },
     sample: sampleOf(changes).map((change) => changeView(pipeline, change, prediction.before)),

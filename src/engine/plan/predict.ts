@@ -197,7 +197,7 @@ function countEach(reasons: string[]): Record<string, number> | undefined {
   return groups.length > 0 ? Object.fromEntries(groups.map(([reason, same]) => [reason, same.length])) : undefined;
 }
 
-function effectOn(value: unknown, present: unknown, isKnown: boolean): keyof FieldCounts | undefined {
+export function effectOn(value: unknown, present: unknown, isKnown: boolean): keyof FieldCounts | undefined {
   if (!isKnown) return value === null ? "cleared" : "changed";
   if (present == null) return value === null ? undefined : "set";
   return value === null ? "cleared" : sameValue(value, present) ? undefined : "changed";

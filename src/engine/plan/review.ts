@@ -2,7 +2,7 @@
 import type { Services } from "../../services.ts";
 import { noCounts } from "../../state/counts.ts";
 import type { Plan } from "../../state/plans.ts";
-import type { HoldKind, Revision } from "../../state/schema/syncs.ts";
+import { type HoldKind, isHoldKind, type Revision } from "../../state/schema/syncs.ts";
 import { candidatesOf } from "../diff/candidates.ts";
 import type { Op } from "../diff/change.ts";
 import { type DiffContext, loadSnapshot, type Snapshot, withDiffContext } from "../diff/context.ts";
@@ -15,8 +15,10 @@ import type { Store } from "../object/store.ts";
 import { lookUp } from "../source/reader.ts";
 import { type Mask, maskRecord } from "../status/masking.ts";
 import type { ChangeView, ReviewView } from "../status/views.ts";
+import { canUndo } from "../undo/capture.ts";
+import { reviewUndo } from "../undo/plan.ts";
 import { changeView } from "./change-view.ts";
-import { loadDigests } from "./contents.ts";
+import { loadDigests, loadPlannedIds, type PlannedIds } from "./contents.ts";
 import { leaveKey, type PlanDigests, type Planned, signedDelete, signedLeave } from "./digests.ts";
 import { measureDrift } from "./drift.ts";
 import { coversHeld, heldRows, opOfHold } from "./held.ts";
@@ -26,7 +28,7 @@ import { countChanges } from "./predict.ts";
 
 export type Review = Pick<
   ReviewView,
-  "changes" | "matching" | "drifted" | "outdated" | "counts" | "listsOnly" | "leavesLists"
+  "changes" | "matching" | "drifted" | "outdated" | "counts" | "listsOnly" | "leavesLists" | "undo"
 > & {
   digest?: string;
 };
@@ -48,16 +50,19 @@ export async function review(
   const snapshot = await loadSnapshot(services, plan.syncId);
   return withDiffContext(services, store, snapshot, { ...revision, asOf: plan.facts.asOf }, async (context) => {
     const { pipeline } = context;
+    if (plan.kind === "undo") return reviewUndo(services, store, context, plan, request);
     const listing = new Listing<Item>(request);
     const add = (item: Item) => listing.add(opOfItem(item), item, () => textOf(item.subject, request.mask));
-    const found =
-      plan.kind !== "draft" && plan.kind !== "window"
-        ? await listHeld(context, snapshot, plan, add)
+    const found = isHoldKind(plan.kind)
+      ? await listHeld(context, snapshot, plan, add)
+      : plan.kind === "audit"
+        ? listRepairs(context, plan, await loadPlannedIds(services, context.state, plan.id), add)
         : await listWindow(context, plan, await loadDigests(services, context.state, plan), add);
     return {
       ...found,
       changes: await viewsOf(context, plan, await withValues(context, listing.page())),
       matching: listing.matching,
+      undo: { possible: canUndo(pipeline), days: context.undoDays },
       listsOnly: pipeline.destination.lists?.only,
       leavesLists: managesLists(pipeline) && pipeline.lists.length > 0 && isFiltered(pipeline),
     };
@@ -100,6 +105,13 @@ async function listHeld(context: DiffContext, snapshot: Snapshot, plan: Plan, ad
   return { counts, outdated, digest, drifted: outdated ? plan.facts.counts[op] : 0 };
 }
 
+function listRepairs({ ledger }: DiffContext, plan: Plan, ids: PlannedIds | undefined, add: (item: Item) => void) {
+  const missing = new Set(ids?.missing);
+  for (const row of ledger?.find(ids?.retries ?? []).values() ?? [])
+    add({ subject: row, planned: missing.has(row.id) ? "insert" : "update" });
+  return { counts: plan.facts.counts, drifted: 0, outdated: false };
+}
+
 function isHeldWrite(item: Item): item is Item & { subject: Row } {
   return "state" in item.subject && (item.planned === "insert" || item.planned === "update");
 }
@@ -116,7 +128,11 @@ async function withValues(context: DiffContext, items: Item[]): Promise<Item[]> 
     if (!isHeldWrite(item)) return item;
     const candidate = candidates.get(item.subject.id);
     return candidate
-      ? { ...item, subject: { ...candidate, unchanged: false }, drifted: !candidate.unchanged || undefined }
+      ? {
+          ...item,
+          subject: { ...candidate, row: item.subject, unchanged: false },
+          drifted: !candidate.unchanged || undefined,
+        }
       : { ...item, drifted: true };
   });
 }
@@ -156,7 +172,7 @@ async function listWindow(context: DiffContext, plan: Plan, digests: PlanDigests
 async function viewsOf(context: DiffContext, plan: Plan, items: Item[]): Promise<ChangeView[]> {
   const { pipeline } = context;
   const asked = items
-    .filter(({ planned }) => planned !== "insert" || plan.facts.unverified > 0)
+    .filter(({ planned }) => planned !== "insert" || plan.facts.unverified > 0 || plan.kind === "audit")
     .map(({ subject }) => subject);
   const question = {
     candidates: asked.filter((each) => "record" in each),

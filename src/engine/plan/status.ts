@@ -1,5 +1,5 @@
 import { OperationError } from "../../errors.ts";
-import type { PlanState } from "../../state/plans.ts";
+import type { Plan, PlanState } from "../../state/plans.ts";
 import type { PlanDecision } from "../../state/schema/syncs.ts";
 import type { PlanView } from "../status/views.ts";
 
@@ -43,9 +43,15 @@ export function refusalOf(state: PlanState, now: number): OperationError | undef
     : undefined;
 }
 
+/** An undo or an audit that has found nothing to change. */
+export function isClean({ kind, facts: { counts } }: Plan): boolean {
+  return (kind === "undo" || kind === "audit") && counts.insert + counts.update + counts.delete + counts.leave === 0;
+}
+
 export function statusOf(state: PlanState, now: number): PlanView["status"] {
   const { plan } = state;
   if (plan.runId) return "applied";
+  if (isClean(plan)) return "clean";
   const code = refusalOf(state, now)?.code;
   if (code) return code === "plan_rejected" ? "rejected" : code === "plan_expired" ? "expired" : "stale";
   if (plan.refusal) return "stale";

@@ -43,7 +43,7 @@ export interface Window {
 /** Reads scope after scope, each from its cursor or else from its starting point, until a bound is met. */
 export async function readWindow(
   context: DiffContext,
-  { starts }: Revision,
+  { starts }: Pick<Revision, "starts">,
   cursors: Cursor[],
   request: { scope?: string; limit?: number },
   now: () => number,

@@ -37,12 +37,20 @@ export async function finish(
   const known = run ?? (await runById(services, sync.activeRunId ?? ""));
   if (!known) return owner.release();
   const counts = { ...known.counts, deferred: Math.max(known.counts.deferred, run?.plan?.drifted ?? 0) };
-  const rest = run && status === "succeeded" ? restOfOnce(sync, last, new Ledger(store)) : undefined;
+  const rest =
+    run && status === "succeeded" && run.plan?.kind !== "undo" ? restOfOnce(sync, last, new Ledger(store)) : undefined;
   const learned = run ? await healthAfter(services, sync, last, new Ledger(store), status, held) : {};
   // Having reached the end of its source is what retires such a sync.
   const health = rest || (sync.live?.definition.once && held.length > 0) ? { ...learned, syncedAt: null } : learned;
   if (run) await writeReceipt(services, store, syncId, owner, run, status);
-  const end = { id: known.id, status, counts, error: error ?? null, heldPlanId: held[0]?.planId ?? null };
+  const end = {
+    id: known.id,
+    status,
+    counts,
+    error: error ?? null,
+    heldPlanId: held[0]?.planId ?? null,
+    readBack: run?.readBack ?? null,
+  };
   store.rowsWritten += await closeRun(services, { syncId, epoch: owner.epoch }, end, health);
   owner.release((state) => {
     if (ending.state) saveInto(state, ending.state);
@@ -79,7 +87,9 @@ async function writeReceipt(
   status: Ending["status"],
 ) {
   const { plan, counts, firstSequence } = run;
-  if (!plan || counts.insert + counts.update + counts.delete + counts.leave === plan.writes) return;
+  // An undo writes its receipt as it goes.
+  if (!plan || plan.kind === "undo" || counts.insert + counts.update + counts.delete + counts.leave === plan.writes)
+    return;
   const ids = await loadPlannedIds(services, store.read(), plan.id);
   if (!ids) return;
   const { erased } = await loadSnapshot(services, syncId);

@@ -32,11 +32,19 @@ export async function healthAfter(
   }
   state.degradedWith = degradedWith(state.degradedWith, run, rejected);
   const holds = held.map(({ kind }) => kind);
-  const health = state.degradedWith !== undefined ? "degraded" : holds.length > 0 ? "waiting" : "healthy";
+  const lostFields = state.readBack?.fields ?? null;
+  const health = state.degradedWith !== undefined || lostFields ? "degraded" : holds.length > 0 ? "waiting" : "healthy";
   // The webhook hears of each new hold, even while another waits.
   const isNew = ({ kind, followsRejection }: OpenHold) => followsRejection || !sync.holds.includes(kind);
   const isNews = sync.announced === health && (sync.holds.length > 0 || health === "degraded") && held.some(isNew);
-  const well = { rejected, holds, stuckRuns: 0, health, ...(isNews && { announced: "healthy" as const }) } as const;
+  const well = {
+    rejected,
+    holds,
+    lostFields,
+    stuckRuns: 0,
+    health,
+    ...(isNews && { announced: "healthy" as const }),
+  } as const;
   if (!run.plan) return { ...well, syncedAt: run.startedAt };
   // An apply leaves out whatever changed after its plan was made.
   if (!run.plan.reachesEnd) return well;

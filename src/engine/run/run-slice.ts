@@ -7,10 +7,12 @@ import { loadSnapshot, prepareContext, type Snapshot } from "../diff/context.ts"
 import { recordAbandoned } from "../ledger/outcomes.ts";
 import type { SyncState } from "../object/store.ts";
 import { loadAppliedDigests } from "../plan/contents.ts";
+import { withAllFields } from "../undo/capture.ts";
 import { type Applicant, whenAdmitted } from "./admission.ts";
 import { pollJobs } from "./delivery/jobs.ts";
 import { type OpenHold, requestHeldPlans } from "./held-plan.ts";
 import { admit } from "./phases/admit.ts";
+import { auditOnSchedule, readBack } from "./phases/check.ts";
 import { findFiltered } from "./phases/filter.ts";
 import { deleteAbsent, guardDeletes, guardLists, leaveLists } from "./phases/remove.ts";
 import { retryDue } from "./phases/retry.ts";
@@ -18,6 +20,7 @@ import { scan } from "./phases/scan.ts";
 import { searchForAbsent } from "./phases/search.ts";
 import { start } from "./phases/start.ts";
 import { sweep } from "./phases/sweep.ts";
+import { undo } from "./phases/undo.ts";
 import { Slice } from "./slice.ts";
 import { type ActiveRun, advancePhase, appliesHold, type PhaseName, type PhaseOf } from "./state.ts";
 
@@ -41,6 +44,9 @@ const handlers: Handlers = {
   guarding_lists: guardLists,
   leaving: leaveLists,
   repairing: retryDue,
+  reading_back: readBack,
+  auditing: auditOnSchedule,
+  undoing: undo,
 };
 
 /** Carries a run as far as one alarm allows. Whatever ends it, the next slice goes on from what was committed. */
@@ -74,7 +80,7 @@ function carryOut(setting: Applicant, run: ActiveRun, snapshot: Snapshot): Promi
       ...setting,
       ...prepared,
       state,
-      pipeline,
+      pipeline: run.plan?.kind === "undo" ? withAllFields(pipeline) : pipeline,
       erased,
       cursors,
       starts: revision.starts,
@@ -94,7 +100,7 @@ function carryOut(setting: Applicant, run: ActiveRun, snapshot: Snapshot): Promi
         save();
         return { next: slice.ledger.pending.open().length > 0 ? "jobs" : "more" };
       }
-      if (slice.isFirstLoad) slice.state.loadedAt = slice.now;
+      if (slice.isFirstLoad && run.plan?.kind !== "undo") slice.state.loadedAt = slice.now;
       if (run.plan?.kind === "growth") slice.state.grownAt = slice.now;
       const held = await requestHeldPlans(slice);
       // Ending the run saves the state, so it is not worth a written row of its own here.

@@ -34,7 +34,8 @@ export const SLICE = {
 /** Ordinals and sequence numbers are reserved this many at a time, so that handing one out seldom changes the state. */
 const RESERVE = 20_000;
 
-export interface SliceSetting extends Pick<DiffContext, "marks" | "overrides" | "otherSyncs" | "syncedAt"> {
+export interface SliceSetting
+  extends Pick<DiffContext, "marks" | "overrides" | "otherSyncs" | "syncedAt" | "undoDays"> {
   state: SyncState;
   services: Services;
   store: Store;
@@ -70,6 +71,7 @@ export class Slice implements DiffContext {
   readonly otherSyncs: DiffContext["otherSyncs"];
   readonly searchAhead: DiffContext["searchAhead"];
   readonly syncedAt: number | null;
+  readonly undoDays: number | undefined;
   /** A slice begins by making the ledger's rejected rows due if its revision is new. */
   readonly isNewRevision = false;
   /** The slice's own copy. It is changed in place, and every commit saves it. */
@@ -102,6 +104,7 @@ export class Slice implements DiffContext {
     this.overrides = setting.overrides;
     this.otherSyncs = setting.otherSyncs;
     this.syncedAt = setting.syncedAt;
+    this.undoDays = setting.undoDays;
     this.state = setting.state;
     this.searchAhead = searchFor(this, this.cursors, readsToEnd(this.run));
     this.next = { ordinal: this.state.nextOrdinal, sequence: this.state.nextSequence };

@@ -3,14 +3,14 @@ import { withReservation } from "../../memory/reservation.ts";
 import { notify } from "../../notifications.ts";
 import type { Actor } from "../../security/caller.ts";
 import { gatedPlans, type PlanState, refusePlan, requirePlan } from "../../state/plans.ts";
-import type { Revision } from "../../state/schema/syncs.ts";
+import { isHoldKind, type Revision } from "../../state/schema/syncs.ts";
 import { isRetired, requireUnretired, revisionById, type Sync, syncById } from "../../state/syncs.ts";
 import { recreates } from "../definition/missing-fields.ts";
 import { Ledger } from "../ledger/ledger.ts";
 import { checkDrift, type Drift } from "../plan/drift.ts";
 import { unholdSpared } from "../plan/held-removals.ts";
 import { provision } from "../plan/provision.ts";
-import { PLAN_AGAIN, refusalOf, statusOf } from "../plan/status.ts";
+import { isClean, PLAN_AGAIN, refusalOf, statusOf } from "../plan/status.ts";
 import type { Runner } from "./runner.ts";
 import type { AppliedPlan, Trigger } from "./state.ts";
 
@@ -68,7 +68,10 @@ export async function startRun(runner: Runner, trigger: Trigger, dueAt?: number)
 
 async function approvedPlan({ services, store }: Runner, sync: Sync): Promise<string | undefined> {
   if (!sync.draft && store.read().hasHeld === false) return undefined;
-  return (await gatedPlans(services, sync)).find((state) => statusOf(state, services.now()) === "approved")?.plan.id;
+  // An undo or an audit is applied only by name, since whoever starts a run does not mean that.
+  const isDue = (state: PlanState) =>
+    (state.plan.kind === "draft" || isHoldKind(state.plan.kind)) && statusOf(state, services.now()) === "approved";
+  return (await gatedPlans(services, sync)).find(isDue)?.plan.id;
 }
 
 function asRefusal(error: unknown): OperationError {
@@ -87,11 +90,12 @@ export async function applyPlan(runner: Runner, planId: string, by: Actor): Prom
   if (plan.runId) return { runId: plan.runId };
   const refusal = refusalOf(state, services.now());
   if (refusal) throw refusal;
+  if (isClean(plan)) throw new OperationError("conflict", "This plan has nothing to change.", "Nothing is to be done.");
   if (plan.kind !== "window" && !plan.decision) {
     if (plan.refusal) throw new OperationError(plan.refusal.code, plan.refusal.message, plan.refusal.next);
     return {};
   }
-  requireUnpaused(sync);
+  if (plan.kind !== "undo") requireUnpaused(sync);
   if (plan.kind === "window") requireUnretired(sync);
 
   const owner = runner.takeLease(sync, by);
@@ -110,6 +114,8 @@ export async function applyPlan(runner: Runner, planId: string, by: Actor): Prom
   // The ledger must know the options of the revision that the draft replaces, even if that has not run since an upgrade.
   owner.commit((stored) => {
     stored.options ??= sync.live?.definition.destination.options;
+    if (plan.kind === "draft")
+      stored.firstLoadUndo = checked.undoDays ? { revisionId: revision.id, days: checked.undoDays } : undefined;
     if (spared) unholdSpared[plan.kind as keyof typeof unholdSpared](new Ledger(store), spared);
   });
   return runner.begin(owner, { by, revision, plan: checked }).then(
@@ -153,5 +159,8 @@ async function check(
     reachesEnd: plan.windows.length > 0 && !more && !scope,
     sourceSize,
     asOf,
+    undoDays: plan.decision?.undoDays,
+    undoes: plan.facts.undoes,
+    auditedBelow: plan.facts.audit?.sequence,
   };
 }

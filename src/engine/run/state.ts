@@ -1,7 +1,7 @@
 // A run in progress, as its sync's object stores it.
 import type { Actor } from "../../security/caller.ts";
 import type { RunCounts } from "../../state/counts.ts";
-import type { PlanKind } from "../../state/schema/syncs.ts";
+import type { PlanKind, ReadBack } from "../../state/schema/syncs.ts";
 
 /** Where a scope's cursor may go once every record before it is in the ledger. */
 export interface Checkpoint {
@@ -49,6 +49,12 @@ export type Phase =
   | { name: "leaving" }
   /** Delivers the records that became due because another with the same match value left. */
   | { name: "repairing"; search?: SearchPosition }
+  /** Reads a sample of a draft's first records back from the destination. */
+  | { name: "reading_back" }
+  /** Compares a part of the source with the destination, if the definition asks for that and it is due. */
+  | { name: "auditing" }
+  /** Puts back the kept values, from the newest pack down. `counted` is the pack whose untouched records are counted. */
+  | { name: "undoing"; before?: number; counted?: number }
   | { name: "finished" };
 
 export type PhaseName = Phase["name"];
@@ -68,11 +74,23 @@ const HELD_WRITES = ["starting", "admitting", "sending", "finished"] as const;
 
 /** Every legal change of phase: the phases of an ordinary run, and of the apply of each kind of plan, in order. */
 export const phasesOf: Record<"run" | PlanKind, readonly PhaseName[]> = {
-  run: ["starting", "scanning", "filtering", "retrying", ...AFTER_SCAN, "repairing", "finished"],
-  draft: ["starting", "scanning", ...AFTER_SCAN, "finished"],
+  run: [
+    "starting",
+    "scanning",
+    "filtering",
+    "retrying",
+    ...AFTER_SCAN,
+    "repairing",
+    "reading_back",
+    "auditing",
+    "finished",
+  ],
+  draft: ["starting", "scanning", ...AFTER_SCAN, "reading_back", "finished"],
   window: ["starting", "scanning", ...AFTER_SCAN, "finished"],
   deletes: ["starting", "searching", "deleting", "finished"],
   leaves: ["starting", "leaving", "finished"],
+  undo: ["starting", "undoing", "finished"],
+  audit: ["starting", "admitting", "sending", "reading_back", "finished"],
   renames: HELD_WRITES,
   clears: HELD_WRITES,
   growth: HELD_WRITES,
@@ -91,7 +109,7 @@ export function advancePhase(run: ActiveRun): void {
 export const isPast = ({ phase }: ActiveRun, name: PhaseName) =>
   phasesOf.run.indexOf(phase.name) > phasesOf.run.indexOf(name);
 
-/** Whether the run applies a plan of held changes, which reads no window. */
+/** Whether the run applies a plan that reads no window: held changes, an undo or an audit. */
 export const appliesHold = ({ plan }: ActiveRun) =>
   plan !== undefined && plan.kind !== "draft" && plan.kind !== "window";
 
@@ -122,6 +140,12 @@ export interface AppliedPlan {
   sourceSize?: number;
   /** The instant that the plan counted its relative times from. */
   asOf?: number;
+  /** For how many days its approver asked to keep old values. */
+  undoDays?: number;
+  /** For an undo: the run that it undoes. */
+  undoes?: string;
+  /** For an audit: a row with this sequence number or a higher one has been delivered anew since. */
+  auditedBelow?: number;
 }
 
 /** What the retry policy counts. The counts are of slices in a row that made no progress. */
@@ -148,6 +172,7 @@ export interface ActiveRun extends Trigger {
   isFullPass?: boolean;
   read: number;
   total?: number;
+  readBack?: ReadBack;
   attempts: Attempts;
   /** When it last moved a cursor or finished with a record. */
   progressAt?: number;

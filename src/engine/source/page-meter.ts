@@ -55,6 +55,11 @@ export class PageMeter {
     await this.#reservation?.reserve(reader, bytesOfMany(records) * (readsAhead ? 2 : 1) + mapping);
   }
 
+  /** The records that were read so far are no longer held. */
+  forget(): void {
+    Object.assign(this.#read, { records: 0, bytes: 0 });
+  }
+
   close(reader: object): void {
     this.#reservation?.shrink(reader);
   }

@@ -22,7 +22,7 @@ export const holdNames: Record<HoldKind, string> = {
 const news: Record<Health, (sync: Sync) => string> = {
   healthy: () => "has recovered.",
   degraded: (sync) =>
-    `is degraded: ${plural(sync.rejected, "record is", "records are")} rejected.${sync.holds.length > 0 ? ` It also ${news.waiting(sync)}` : ""}`,
+    `is degraded: ${sync.lostFields ? "records that were read back differ from what was sent" : `${plural(sync.rejected, "record is", "records are")} rejected`}.${sync.holds.length > 0 ? ` It also ${news.waiting(sync)}` : ""}`,
   waiting: ({ holds }) =>
     `holds ${holds.map((kind) => holdNames[kind]).join(" and ") || "changes"} that wait for a person.`,
   failing: () => "has failed.",

@@ -2,6 +2,7 @@ import type { PlanState } from "../../state/plans.ts";
 import type { PlanDecision } from "../../state/schema/syncs.ts";
 import { isRetired, newestRevision, type Sync } from "../../state/syncs.ts";
 import { isoIf } from "../../time.ts";
+import { listed } from "../../wording.ts";
 import { statusOf } from "../plan/status.ts";
 import type { ActiveRun } from "../run/state.ts";
 import { planUrl } from "./present.ts";
@@ -43,6 +44,7 @@ export function summarise(
     nextRunAt: willRun && !sync.pausedBy ? isoIf(sync.nextRunAt) : undefined,
     syncedAt: isoIf(sync.syncedAt),
     rejected: sync.rejected || undefined,
+    lostFields: sync.lostFields ?? undefined,
     planId: open?.plan.id,
     approvalUrl: open?.status === "pending" ? planUrl(origin, open.plan.id) : undefined,
     runId: sync.activeRunId ?? undefined,
@@ -104,6 +106,8 @@ function nextStep(sync: Sync, status: SyncStatus, plan: string | undefined, reje
   if (status === "waiting" || (status === "degraded" && sync.holds.length > 0))
     return `Changes are held. Plan them again with syncs.dryRun and held: "${sync.holds[0] ?? "deletes"}".`;
   if (status === "catching_up") return "Part of the source is not delivered yet. Call syncs.run.";
+  if (status === "degraded" && sync.lostFields)
+    return `Records that were read back ${sync.lostFields.length > 0 ? `differ from what was sent in ${listed(sync.lostFields)}` : "are missing"}. Find why the destination changes them, then repair them with syncs.dryRun and audit.`;
   if (status === "degraded") return "Many records are rejected. syncs.explain lists them, each with its reason.";
   if (status !== "healthy") return "Fix the cause in lastRun.error (see syncs.get), then call syncs.run.";
   return sync.nextRunAt === null ? "Nothing. It has no schedule, so syncs.run delivers new changes." : "Nothing.";

@@ -1,5 +1,5 @@
 // The words for each kind of change that a sync can hold for a person. The pages and the command line share them.
-import { type HoldKind, isGuardKind } from "../../state/schema/syncs.ts";
+import { type HoldKind, isGuardKind, isHoldKind } from "../../state/schema/syncs.ts";
 import { listed, number, percent, plural } from "../../wording.ts";
 import type { PlanView } from "./views.ts";
 
@@ -70,8 +70,7 @@ export const holds: Record<HoldKind, HoldWords> = {
 
 const MOST_FIELDS_NAMED = 3;
 
-export const holdKindOf = ({ kind }: Pick<PlanView, "kind">) =>
-  kind === "draft" || kind === "window" ? undefined : kind;
+export const holdKindOf = ({ kind }: Pick<PlanView, "kind">) => (isHoldKind(kind) ? kind : undefined);
 
 type HeldPlan = Pick<PlanView, "counts" | "fields" | "hold">;
 

@@ -5,7 +5,7 @@ import { noCounts } from "../../state/counts.ts";
 import type { Cursor } from "../../state/cursors.ts";
 import type { PlanState } from "../../state/plans.ts";
 import type { Run } from "../../state/runs.ts";
-import type { Revert } from "../../state/schema/syncs.ts";
+import { isHoldKind, type Revert } from "../../state/schema/syncs.ts";
 import { revisionById } from "../../state/syncs.ts";
 import { iso, isoIf } from "../../time.ts";
 import { decisionOn, PLAN_AGAIN, refusalOf, statusOf } from "../plan/status.ts";
@@ -32,6 +32,7 @@ const planSteps: Record<PlanView["status"], string> = {
   rejected: "A person rejected it. Change the sync, or discard the draft with syncs.control.",
   stale: PLAN_AGAIN,
   expired: PLAN_AGAIN,
+  clean: "Nothing is to be changed.",
 };
 
 /** Adds the way to clear what only later revisions wrote, if a revert leaves any of that. */
@@ -42,12 +43,20 @@ export function withOffer(next: string, revert: Revert | undefined): string {
 
 export function presentPlan(state: PlanState, origin: string, now: number): PlanView {
   const { plan, sync } = state;
-  const { records: _, resolution: __, overlaps: ___, ...facts } = plan.facts;
+  const { records: _, resolution: __, overlaps: ___, audit, ...facts } = plan.facts;
   const status = statusOf(state, now);
   const decision = decisionOn(state);
   const refusal = status === "stale" ? (refusalOf(state, now)?.toJSON() ?? plan.refusal ?? undefined) : undefined;
   const revert = plan.kind === "draft" ? revisionById(sync, plan.revisionId)?.revert : undefined;
-  const step = status === "rejected" && plan.kind !== "draft" ? STILL_HELD : planSteps[status];
+  const rejected = isHoldKind(plan.kind)
+    ? STILL_HELD
+    : plan.kind === "draft"
+      ? planSteps.rejected
+      : "A person rejected it.";
+  const rest = audit?.next
+    ? " The source goes on: the next audit continues from here, unless this plan is still open."
+    : "";
+  const step = (status === "rejected" ? rejected : planSteps[status]) + rest;
   return {
     planId: plan.id,
     sync: sync.name,
@@ -64,7 +73,13 @@ export function presentPlan(state: PlanState, origin: string, now: number): Plan
     createdAt: iso(plan.createdAt),
     expiresAt: iso(plan.expiresAt),
     decision: decision
-      ? { by: presentActor(decision.by), at: iso(decision.at), note: decision.note, allow: decision.allow && true }
+      ? {
+          by: presentActor(decision.by),
+          at: iso(decision.at),
+          note: decision.note,
+          allow: decision.allow && true,
+          undoDays: decision.undoDays,
+        }
       : undefined,
     runId: plan.runId ?? undefined,
     approvalUrl: status === "pending" ? planUrl(origin, plan.id) : undefined,
@@ -91,13 +106,15 @@ export function presentRun(run: Run, sync: string, origin: string, active?: Acti
       waitingUntil: live.wait?.queuedAt === undefined ? isoIf(live.wait?.until) : undefined,
     },
     error: run.error ?? undefined,
+    undoUntil: isoIf(run.undoUntil),
+    readBack: run.readBack ?? undefined,
     heldPlanId: run.heldPlanId ?? undefined,
     approvalUrl: run.heldPlanId ? planUrl(origin, run.heldPlanId) : undefined,
     next: nextAfter(run),
   };
 }
 
-function nextAfter({ status, counts, planId }: Run): string | undefined {
+function nextAfter({ status, counts, planId, readBack }: Run): string | undefined {
   if (status === "running") return "It goes on by itself. Wait for it with state.get, runId and waitSeconds.";
   if (status === "awaiting_approval")
     return "Some of its changes wait for a person at approvalUrl. Then call syncs.apply with heldPlanId.";
@@ -105,6 +122,8 @@ function nextAfter({ status, counts, planId }: Run): string | undefined {
     const spent = planId ? " Its plan is spent: applying it again only returns this run." : "";
     return `${status === "failed" ? "Fix the cause in error, then call" : "Call"} syncs.run to deliver the rest.${spent}`;
   }
+  if (readBack && readBack.asSent < readBack.checked)
+    return "Some records did not arrive as they were sent: see readBack. syncs.dryRun with audit lists them all.";
   if (counts.rejected > 0) return "syncs.explain lists the rejected records.";
   return counts.deferred > 0 ? "The next run delivers the deferred records." : undefined;
 }

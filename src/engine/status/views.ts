@@ -7,7 +7,7 @@ import { errorView } from "../../errors.ts";
 import { actorView } from "../../security/caller.ts";
 import { planCounts, runCounts, runStatus } from "../../state/counts.ts";
 import { definition } from "../../state/definition.ts";
-import { holdKinds } from "../../state/schema/syncs.ts";
+import { holdKinds, planKinds } from "../../state/schema/syncs.ts";
 
 const count = z.number();
 const values = z.record(z.string(), z.unknown());
@@ -47,6 +47,10 @@ export const runView = z.object({
   error: errorView.optional(),
   /** For an apply that did less than its plan said: how many writes it left out, and the first of them. */
   notDone: shortfallsView.omit({ matching: true }).optional(),
+  /** Until when it can be undone. */
+  undoUntil: z.string().optional(),
+  /** How many of a sample of its records the destination holds as they were sent, and where the others differ. */
+  readBack: z.object({ checked: count, asSent: count, fields: z.array(z.string()).optional() }).optional(),
   /** The plan for the changes that it held, or the first of several. */
   heldPlanId: z.string().optional(),
   approvalUrl: z.string().optional(),
@@ -85,10 +89,15 @@ export const revertView = z.object({
 export const planView = z.object({
   planId: z.string(),
   sync: z.string(),
-  /** `draft`: approval turns the sync on. `window`: the next records of a live sync. Any other: held changes. */
-  kind: z.enum(["draft", "window", ...holdKinds]),
-  /** `ready` needs nobody. `stale`: the sync, its cursor or its data changed, or a newer plan replaced it. */
-  status: z.enum(["pending", "approved", "ready", "rejected", "applied", "stale", "expired"]),
+  /** `draft`: approval turns the sync on. `window`: the next records of a live sync. Else an undo, an audit or held changes. */
+  kind: z.enum(planKinds),
+  /**
+   * `ready` needs nobody. `stale`: the sync, its cursor or its data changed, or a newer plan replaced it. `clean`: an
+   * undo or an audit that has nothing to change.
+   */
+  status: z.enum(["pending", "approved", "ready", "rejected", "applied", "stale", "expired", "clean"]),
+  /** The run that it undoes. */
+  undoes: z.string().optional(),
   revert: revertView.optional(),
   /** What the apply creates at the destination before it writes a record. */
   creates: z.array(creation).optional(),
@@ -139,7 +148,13 @@ export const planView = z.object({
   createdAt: z.string(),
   expiresAt: z.string(),
   decision: z
-    .object({ by: actorView, at: z.string(), note: z.string().optional(), allow: z.boolean().optional() })
+    .object({
+      by: actorView,
+      at: z.string(),
+      note: z.string().optional(),
+      allow: z.boolean().optional(),
+      undoDays: count.optional(),
+    })
     .optional(),
   runId: z.string().optional(),
   approvalUrl: z.string().optional(),
@@ -200,6 +215,8 @@ export const reviewView = z.object({
   listsOnly: z.boolean().optional(),
   /** A record that stops passing the filter is taken off the sync's lists. */
   leavesLists: z.boolean().optional(),
+  /** Whether the destination lets a run be undone, and for how many days old values are kept without a tick. */
+  undo: z.object({ possible: z.boolean(), days: count.optional() }).optional(),
   /** The other live syncs that write the same fields, or send the same events. */
   overlaps: z.array(notice).optional(),
   /** Once it is applied: one page of the writes that it counted and the apply did not make. */
@@ -241,6 +258,8 @@ export const syncSummary = z.object({
   syncedAt: z.string().optional(),
   /** How many records stood rejected when the last run ended. */
   rejected: count.optional(),
+  /** Set while records that were read back differ from what was sent. It is empty if whole records are missing. */
+  lostFields: z.array(z.string()).optional(),
   /** The plan that waits for a person or for an apply. */
   planId: z.string().optional(),
   approvalUrl: z.string().optional(),
@@ -268,8 +287,8 @@ export const syncView = syncSummary.extend({
   draftId: z.string().optional(),
   /** The plan through which a person rejected the draft. */
   draftRejection: z.object({ planId: z.string(), by: actorView, note: z.string().optional() }).optional(),
-  /** For the draft and for each kind of held change, the plan that waits for a person or for an apply. */
-  openPlans: z.partialRecord(z.enum(["draft", ...holdKinds]), z.string()).optional(),
+  /** For each kind of plan that needs a person, the one that waits for a person or for an apply. */
+  openPlans: z.partialRecord(z.enum(planKinds), z.string()).optional(),
   /** While it is catching up: how many rows of the source it has read, and about how many there are. */
   caughtUp: z.object({ read: count, total: count.optional() }).optional(),
   pausedBy: actorView.optional(),

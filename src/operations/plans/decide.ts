@@ -9,6 +9,7 @@ import { actorOf } from "../../security/caller.ts";
 import { auditEntry } from "../../state/audit.ts";
 import { decidePlan, requirePlan } from "../../state/plans.ts";
 import type { GuardKind } from "../../state/schema/syncs.ts";
+import { UNDO_DAYS } from "../../state/undo-sets.ts";
 import { defineOperation } from "../operation.ts";
 import { stateId } from "../syncs/inputs.ts";
 
@@ -26,10 +27,12 @@ export const plansDecide = defineOperation({
     decision: z.enum(["approve", "reject", "revoke"]),
     /** With the approval of held changes: raise their guard, so that the same needs nobody from now on. */
     allow: z.boolean().optional(),
+    /** With an approval: keep the values that its apply overwrites or deletes for this many days. */
+    undoDays: z.int().min(1).max(UNDO_DAYS.most).optional(),
     note: z.string().max(1000).optional(),
   }),
   output: planView,
-  async handler({ planId, digest, decision, note, allow }, { services, caller, origin }) {
+  async handler({ planId, digest, decision, note, allow, undoDays }, { services, caller, origin }) {
     const now = services.now();
     const before = await requirePlan(services, caller, planId);
     const { plan, sync } = before;
@@ -48,7 +51,15 @@ export const plansDecide = defineOperation({
     const made =
       decision === "revoke"
         ? null
-        : { approved, by: actorOf(caller), at: now, note: note || undefined, allow: allowance, spared };
+        : {
+            approved,
+            by: actorOf(caller),
+            at: now,
+            note: note || undefined,
+            allow: allowance,
+            spared,
+            undoDays: approved ? undoDays : undefined,
+          };
     const changed = isOpen && (await decidePlan(services, plan, made, startsAt));
     if (changed && plan.decision)
       await auditEntry(services, caller, "plans.revoke", sync.name, `Took back the approval of ${planId}.`);

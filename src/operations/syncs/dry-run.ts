@@ -7,13 +7,15 @@ import { draftRejection } from "../../engine/status/health.ts";
 import { maskOf, maskRecord } from "../../engine/status/masking.ts";
 import { presentPlan } from "../../engine/status/present.ts";
 import { changeView, planView } from "../../engine/status/views.ts";
+import { invalidInput } from "../../errors.ts";
 import { actorOf, may } from "../../security/caller.ts";
-import { gatedPlans, requirePlan } from "../../state/plans.ts";
-import { holdKinds } from "../../state/schema/syncs.ts";
+import { gatedPlans, type PlanState, requirePlan } from "../../state/plans.ts";
+import { type AuditPosition, holdKinds } from "../../state/schema/syncs.ts";
 import { requireSync, revisionById } from "../../state/syncs.ts";
+import { DAY_MS } from "../../time.ts";
 import { defineOperation } from "../operation.ts";
 import { shortenedChange } from "./bounded.ts";
-import { syncName } from "./inputs.ts";
+import { stateId, syncName } from "./inputs.ts";
 
 const SAMPLE_CHARACTERS = 2500;
 
@@ -30,14 +32,19 @@ export const syncsDryRun = defineOperation({
     limit: z.int().min(1).max(50_000).optional().describe("Default 10000"),
     reason: z.string().max(1000).optional().describe("For the approver"),
     held: z.enum(holdKinds).optional().describe("Plan these held changes instead"),
+    undo: stateId.optional().describe("Plan the undo of this run"),
+    audit: z.boolean().optional().describe("Plan the repair of edits made at the destination"),
     deletes: z.boolean().optional().describe("Same as held: deletes"),
   }),
   output: planView.extend({ warnings: z.array(z.string()).optional(), sample: z.array(changeView) }),
-  async handler({ sync: name, deletes, ...given }, { services, caller, origin }) {
-    const request = { ...given, held: given.held ?? (deletes ? ("deletes" as const) : undefined) };
+  async handler({ sync: name, deletes, audit, ...given }, { services, caller, origin }) {
+    const held = given.held ?? (deletes ? ("deletes" as const) : undefined);
+    const instead = [held, given.undo, audit].filter(Boolean).length;
+    if (instead > 1) throw invalidInput("undo", "a plan is for one of held, undo and audit.", "Give one of them.");
     const sync = await requireSync(services, caller, name);
-    const earlier = sync.draft || request.held ? await gatedPlans(services, sync) : [];
-    const rejection = !request.held && draftRejection(sync, earlier);
+    const earlier = sync.draft || instead > 0 ? await gatedPlans(services, sync) : [];
+    const request = { ...given, held, audit: audit ? { from: auditFrom(earlier, services.now()) } : undefined };
+    const rejection = instead === 0 && draftRejection(sync, earlier);
     // Whoever may decide may also change their mind.
     if (rejection && !may(caller, "decide")) throw rejectionError(rejection.decision);
     const { planId, sample } = await callSyncObject(services, sync.id, (object) =>
@@ -58,3 +65,11 @@ export const syncsDryRun = defineOperation({
     };
   },
 });
+
+/** An audit goes on where the last one of the past day ended. If that was never decided, it looks at the same part again. */
+function auditFrom(gated: PlanState[], now: number): AuditPosition | undefined {
+  const last = gated.find(({ plan, sync }) => plan.kind === "audit" && plan.revisionId === sync.live?.id);
+  if (!last || now - last.plan.createdAt > DAY_MS) return undefined;
+  const { from, next } = last.plan.facts.audit ?? {};
+  return ["applied", "rejected", "clean"].includes(statusOf(last, now)) ? next : from;
+}

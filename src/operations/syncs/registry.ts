@@ -2,6 +2,7 @@ import type { Operation } from "../operation.ts";
 import { plansDecide } from "../plans/decide.ts";
 import { plansReview } from "../plans/review.ts";
 import { recordsErase } from "../records-erase.ts";
+import { undoGetDefault, undoSetDefault } from "../settings-undo.ts";
 import { stateGet } from "../state/get.ts";
 import { stateList } from "../state/list.ts";
 import { syncsApply } from "./apply.ts";
@@ -32,6 +33,8 @@ export const syncOperations: Operation[] = [
   plansReview,
   plansDecide,
   recordsErase,
+  undoGetDefault,
+  undoSetDefault,
   stateGet,
   stateList,
 ];

@@ -89,6 +89,8 @@ export const syncs = sqliteTable("syncs", {
   rejected: integer("rejected").notNull().default(0),
   /** The kinds of change that waited for a person when the last run ended. */
   holds: text("holds", { mode: "json" }).$type<HoldKind[]>().notNull().default([]),
+  /** Set while records that were read back differ from what was sent: the fields, or none if whole records are missing. */
+  lostFields: text("lost_fields", { mode: "json" }).$type<string[]>(),
 });
 
 /** Every revision that went live, as it was approved. */
@@ -189,6 +191,22 @@ export interface PlanFacts {
   /** For a draft: what its apply creates first, and what its names stand for. */
   creates?: Creation[];
   resolution?: Resolution;
+  /** For an undo: the run that it undoes. */
+  undoes?: string;
+  /** For an audit: where it began, where the next goes on, and the first sequence number that is newer than it. */
+  audit?: { from?: AuditPosition; next?: AuditPosition; sequence: number };
+}
+
+export interface AuditPosition {
+  scope: string;
+  cursor: string;
+}
+
+/** How many of the records that were read back arrived as they were sent, and in which fields the others differ. */
+export interface ReadBack {
+  checked: number;
+  asSent: number;
+  fields?: string[];
 }
 
 /** Another live sync that writes the same fields, or sends the same events. */
@@ -201,8 +219,14 @@ export interface Overlap {
   names: string[];
 }
 
-/** `draft`: its apply makes the draft live. `window`: the next records of a live sync. Any other: held changes. */
-export type PlanKind = "draft" | "window" | HoldKind;
+/**
+ * `draft`: its apply makes the draft live. `window`: the next records of a live sync. `undo`: puts back what a run
+ * changed. `audit`: repairs what was edited or deleted at the destination. Any other: held changes.
+ */
+export const planKinds = ["draft", "window", "undo", "audit", ...holdKinds] as const;
+export type PlanKind = (typeof planKinds)[number];
+
+export const isHoldKind = (kind: string): kind is HoldKind => holdKinds.some((each) => each === kind);
 
 export interface PlanDecision {
   approved: boolean;
@@ -213,6 +237,8 @@ export interface PlanDecision {
   spared?: string;
   /** For held changes: the setting of the guard, and the share to which the apply raises it. */
   allow?: { guard: string; share: number };
+  /** For how many days its apply keeps old values. For a draft, that covers its whole first load. */
+  undoDays?: number;
 }
 
 export const plans = sqliteTable(
@@ -256,11 +282,31 @@ export const runs = sqliteTable(
     error: text("error", { mode: "json" }).$type<PublicError>(),
     /** The plan for the changes that it held, or the first of several. */
     heldPlanId: text("held_plan_id"),
+    /** The undo set that has its old values, and when that expires. */
+    undoSet: text("undo_set"),
+    undoUntil: integer("undo_until"),
+    readBack: text("read_back", { mode: "json" }).$type<ReadBack>(),
   },
   (table) => [
     index("runs_sync").on(table.syncId, table.startedAt),
     uniqueIndex("runs_plan").on(table.planId).where(sql`plan_id is not null`),
   ],
+);
+
+/** The key of the old values that one run has kept, or all the runs of one first load. */
+export const undoSets = sqliteTable(
+  "undo_sets",
+  {
+    id: text("id").primaryKey(),
+    syncId: text("sync_id")
+      .notNull()
+      .references(() => syncs.id, { onDelete: "cascade" }),
+    /** What the sync's ledger was about. */
+    ledgerId: text("ledger_id").notNull(),
+    expiresAt: integer("expires_at").notNull(),
+    sealedKey: text("sealed_key").notNull(),
+  },
+  (table) => [index("undo_sets_expiry").on(table.expiresAt)],
 );
 
 /**

@@ -17,6 +17,7 @@ export const planStatuses: Record<PlanView["status"], [Tone, string]> = {
   applied: ["good", "Applied"],
   stale: ["neutral", "Out of date"],
   expired: ["neutral", "Expired"],
+  clean: ["good", "Nothing to change"],
 };
 
 /** A plan that has drifted too far would be refused, so the page treats it as one that has been. */

@@ -128,6 +128,14 @@ describe("a revert", () => {
     expect(contact(world, 2).phone).toBe("typed later");
   });
 
+  test("is not asked again about the clears past its plan's window", async () => {
+    const world = await mistaken(40);
+    await revert(world, { clear: true });
+    await carryOut(world, await world.plan({ limit: 5 }));
+    expect((await world.run()).status).toBe("succeeded");
+    expect(contact(world, 40).phone ?? null).toBeNull();
+  });
+
   test("can still clear after it has gone live without", async () => {
     const world = await mistaken();
     await carryOut(world, (await revert(world, { plan: true })).plan);

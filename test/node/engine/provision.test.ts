@@ -198,6 +198,8 @@ describe("a list that is given by name", () => {
 
   test("fails the run once it is deleted, until a new approval creates and fills it", async () => {
     const [world] = await vipWorld();
+    // The read-back has used this second's requests.
+    await world.timeline.pass(1000);
     await send(world, "DELETE", "/contacts/lists/90");
     world.shop.put(9, { group: "a" });
     expect(await world.run()).toMatchObject({

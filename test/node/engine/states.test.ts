@@ -6,13 +6,14 @@ import { advancePhase } from "../../../src/engine/run/state.ts";
 test.each([
   [
     undefined,
-    "scanning filtering retrying admitting sending searching sweeping guarding_deletes deleting guarding_lists leaving repairing finished",
+    "scanning filtering retrying admitting sending searching sweeping guarding_deletes deleting guarding_lists leaving repairing reading_back auditing finished",
   ],
   [
     { kind: "draft" },
-    "scanning admitting sending searching sweeping guarding_deletes deleting guarding_lists leaving finished",
+    "scanning admitting sending searching sweeping guarding_deletes deleting guarding_lists leaving reading_back finished",
   ],
   [{ kind: "deletes" }, "searching deleting finished"],
+  [{ kind: "undo" }, "undoing finished"],
 ])("a run with the plan %j goes through its phases and no further", (plan, expected) => {
   const run = { plan, phase: { name: "starting" } };
   const phases = expected.split(" ").map(() => {

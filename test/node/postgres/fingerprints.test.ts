@@ -18,7 +18,10 @@ test("short texts arrive whole, also those that are spelt like the separator or 
   await db.run(`insert into notes values ${texts.map((text, id) => `(${id}, ${literal(text)})`)}`);
   for (const limit of [2, 3, 5]) {
     const { source } = await db.stream("notes");
-    const pages = await readAll((...page) => source.scan(selection({ cursorField: undefined, fields: ["id", "note"] }), ...page), limit);
+    const pages = await readAll(
+      (...page) => source.scan(selection({ cursorField: undefined, fields: ["id", "note"] }), ...page),
+      limit,
+    );
     expect(pages.flatMap(({ records }) => records.map(({ note }) => note))).toEqual(texts);
   }
 });

@@ -64,6 +64,7 @@ export function contactDestination(api: Api): Destination<z.infer<typeof options
       const existing = (found: Contact): Existing => ({
         values: valuesOf(found, fields, attributes),
         optOuts: optOutsOf(found),
+        lists: (found.listIds ?? []).map(String),
         createdAt: found.createdAt === undefined ? undefined : Date.parse(found.createdAt),
         incomplete: lists.length > 0 || listIds.some((id) => !found.listIds?.includes(id)),
       });

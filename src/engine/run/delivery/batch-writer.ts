@@ -9,6 +9,7 @@ import { matchesOf } from "../../ledger/outcomes.ts";
 import type { PendingWrite } from "../../ledger/pending-writes.ts";
 import { advance, type Row } from "../../ledger/row.ts";
 import type { Slice } from "../slice.ts";
+import { type Keeper, keeperOf } from "./keeper.ts";
 import { isForbidden, TRIES_ALONE } from "./poison.ts";
 import { commitOutcome, mayHaveArrived, recordIntent, recordsFailed, rejectionStopsRun, send } from "./requests.ts";
 import { isSent, recordUnsent, type Sent } from "./unsent.ts";
@@ -52,6 +53,7 @@ const takesOwnRequest = (subject: Subject) =>
 /** Sends the writes, deletes and list removals of a run. It tells a record that is at fault from a destination that is. */
 export class BatchWriter {
   readonly #slice: Slice;
+  readonly #keep: Keeper | undefined;
   readonly #mutex = createMutex();
   readonly #inTurn = createSemaphore(MAX_REQUESTS);
   /** Records that failed alone. Their last try waits until it is known whether others go through. */
@@ -60,6 +62,7 @@ export class BatchWriter {
 
   constructor(slice: Slice) {
     this.#slice = slice;
+    this.#keep = keeperOf(slice);
   }
 
   get stopped(): boolean {
@@ -108,7 +111,11 @@ export class BatchWriter {
       return this.#bisect(subjects, (half) => this.#attempt(half, attempt));
     // A lookup can be a scan of the whole account, so only one runs at a time. The slice's limit is checked before it
     // and not after, since a slice that paid for a lookup and sent nothing would repeat for ever.
-    const changes = await this.#mutex(() => (slice.spent("hard") ? undefined : attempt.diff(subjects)));
+    const changes = await this.#mutex(async () => {
+      const decided = slice.spent("hard") ? undefined : await attempt.diff(subjects);
+      await this.#keep?.(decided?.filter(isSent) ?? []);
+      return decided;
+    });
     if (!changes) return "unclean";
     if (changes.every(isSent)) return this.#send(changes, attempt);
     recordUnsent(slice, changes);

@@ -10,6 +10,7 @@ import { withoutContact } from "../../diff/no-contact.ts";
 import { admissionOf } from "../../diff/payload.ts";
 import { diffInOrder } from "../../diff/sequence.ts";
 import type { Row } from "../../ledger/row.ts";
+import { withoutLaterEdits } from "../../plan/baselines.ts";
 import { permit, permitsRemoval, plansWrite } from "../../plan/permit.ts";
 import { mayGrow } from "../guard.ts";
 import type { Slice } from "../slice.ts";
@@ -37,7 +38,13 @@ export async function diffBatch(slice: Slice, batch: Candidate[], sharesMatch: b
   }
   const facts = await gatherFacts(slice, { candidates, noContact }, "required");
   const changes = diffInOrder(candidates, facts, slice, sharesMatch);
-  const permitted = planned ? changes.map((change) => permit(planned, change)) : changes;
+  const permitted = planned
+    ? await withoutLaterEdits(
+        slice.pipeline,
+        planned,
+        changes.map((change) => permit(planned, change)),
+      )
+    : changes;
   await slice.overrides?.follow(permitted.flatMap(moveOfPerson));
   return waiting.length === 0 ? permitted : [...waiting, ...permitted];
 }

@@ -42,7 +42,7 @@ export async function probe(slice: Slice, selection: Selection, cursor: string, 
 }
 
 /** A few items at even distances, from the last backwards. The newest change is the likeliest to be good. */
-function spread<T>(items: T[]): T[] {
-  const step = Math.ceil(items.length / PROBES);
+export function spread<T>(items: T[], count = PROBES): T[] {
+  const step = Math.ceil(items.length / count);
   return items.toReversed().filter((_, index) => index % step === 0);
 }

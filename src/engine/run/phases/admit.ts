@@ -3,12 +3,13 @@ import { isGuardKind } from "../../../state/schema/syncs.ts";
 import { baselineTime, LEAST_HELD, recent, tally } from "../../diff/guards.ts";
 import { wasAnothers, wereReassigned, writersOf } from "../../diff/identity.ts";
 import type { GuardedGroup } from "../../ledger/census.ts";
-import type { Guarded } from "../../ledger/row.ts";
+import { advance, type Guarded } from "../../ledger/row.ts";
 import { decodeMarks, encodeMarks } from "../../ledger/storage.ts";
+import { loadPlannedIds } from "../../plan/contents.ts";
 import { clearedFields } from "../../plan/held.ts";
 import { needsPerson } from "../guard.ts";
 import type { Slice } from "../slice.ts";
-import { appliesHold, isApproved, type PhaseOf } from "../state.ts";
+import { type AppliedPlan, appliesHold, isApproved, type PhaseOf } from "../state.ts";
 
 const ROWS_AT_ONCE = 5000;
 const WHOLE_RECORDS = ["renames", "growth"] as const;
@@ -18,6 +19,7 @@ const sum = (groups: GuardedGroup[]) => groups.reduce((total, { count }) => tota
 /** Admits each kind of queued change, or withholds all of that kind. */
 export async function admit(slice: Slice, phase: PhaseOf<"admitting">): Promise<boolean> {
   const { ledger, run } = slice;
+  if (run.plan?.kind === "audit") return admitRepairs(slice, run.plan);
   if (appliesHold(run)) return admitApproved(slice);
   if (!run.plan && phase.after === undefined) requeueFew(slice);
   const queued = () => ledger.census.guarded().filter(({ state }) => state === "queued");
@@ -137,6 +139,23 @@ function admitApproved(slice: Slice): true {
     ledger.applyToAll("postpone");
     for (const group of approved) ledger.decide(group, "admit", group.guarded);
     if (run.plan?.kind === "growth") tally(slice, "growth", -recent(slice, "growth"));
+  });
+  return true;
+}
+
+/** The apply of an audit admits the records that it found to differ, unless a run has delivered them again since. */
+async function admitRepairs(slice: Slice, { id, auditedBelow = 0 }: AppliedPlan): Promise<true> {
+  const { ledger } = slice;
+  // A slice that is repeated must not postpone what it has admitted.
+  if (ledger.page(["admitted"], undefined, 1).some(({ sequence }) => sequence >= slice.run.firstSequence)) return true;
+  const ids = await loadPlannedIds(slice.services, slice.state, id);
+  const rows = [...ledger.find(ids?.retries ?? []).values()];
+  const differing = rows.filter(({ state, sequence }) => state === "delivered" && sequence < auditedBelow);
+  slice.commit(() => {
+    ledger.applyToAll("postpone");
+    ledger.put(
+      differing.map((row) => advance(row, "repair", { guarded: { kind: "repairs" }, sequence: slice.newSequence() })),
+    );
   });
   return true;
 }

@@ -3,6 +3,7 @@ import { isFiltered, managesLists } from "../../diff/exits.ts";
 import { awaitsContact } from "../../diff/no-contact.ts";
 import type { Row } from "../../ledger/row.ts";
 import { sourceSize } from "../../source/reader.ts";
+import { KeptValues } from "../../undo/kept-values.ts";
 import { setCursor } from "../delivery/checkpoints.ts";
 import { dropRejected } from "../held-plan.ts";
 import type { Slice } from "../slice.ts";
@@ -41,6 +42,7 @@ export async function start(slice: Slice): Promise<boolean> {
   slice.commit(() => {
     ledger.clearSeen();
     ledger.receipts.expire(services.now());
+    KeptValues.expire(slice.store, services.now());
     if (!run.plan) retryEverything(slice);
     run.total ??= total;
     run.isFullPass = !run.plan;

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Timed } from "./rig.ts";
 
 export interface Settings {
@@ -46,8 +45,6 @@ export async function race(
     const early = rounds.length % 2 === 0 ? await round.floor() : undefined;
     const profile = rounds.length === settings.repeats - 1 ? settings.profile : undefined;
     const ours = await (profile?.(name, round.ours) ?? round.ours());
-    // Half a second after a run the Worker compacts its journal, which must not slow the floor down.
-    await sleep(1200);
     const floor = early ?? (await round.floor());
     round.verify(ours, floor);
     await round.after?.();

@@ -23,7 +23,7 @@ export async function cost({ rows }: Settings): Promise<Figure[]> {
   const perRecord = (await rig.rowsWritten(first.runId)) / first.rows;
   const duration = ((first.seconds * 1e6) / first.rows) * DOLLARS_AN_OBJECT_SECOND;
   return [
-    { name: "rows written per record delivered", value: perRecord, target: 1.05 },
+    { name: "rows written per record delivered", value: perRecord, target: 0.02 },
     { name: "rows written by a run that finds nothing", value: await rig.rowsWritten(idle.runId), target: 9 },
     {
       name: "dollars per million records",

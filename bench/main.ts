@@ -6,6 +6,7 @@ import { number } from "../src/wording.ts";
 import { crowd } from "./crowd.ts";
 import type { Figure, Settings } from "./figures.ts";
 import { cost, heap, startUp } from "./footprint.ts";
+import { lookups, passBytes } from "./lookups.ts";
 import { memory } from "./memory.ts";
 import { models } from "./models.ts";
 import { pages } from "./pages.ts";
@@ -16,16 +17,18 @@ import { transports } from "./transports.ts";
 type Scenario = (settings: Settings) => Promise<Figure[]>;
 
 const bySize: Record<string, Scenario> = {
-  first: firstSync("first sync, instant sink", 2, {}),
-  slow: firstSync("first sync, sink at 50 ms", 1.2, { delayMs: 50 }),
-  touched: changedRows("every row touched, 1% changed, 50 ms", 0.4, { touched: true }),
+  first: firstSync("first sync, instant sink", 1.5, {}),
+  slow: firstSync("first sync, sink at 50 ms", 1.1, { delayMs: 50 }),
+  touched: changedRows("every row touched, 1% changed, 50 ms", 0.18, { touched: true }),
   idle: idlePass,
   changed: changedRows("1% changed, 50 ms", 2, {}),
-  uuid: firstSync("random UUID keys", 3, { table: "uuid" }),
+  uuid: firstSync("random UUID keys", 2, { table: "uuid" }),
   wide: firstSync("60 columns", 3, { table: "wide" }),
-  templates: firstSync("templates and phone numbers", 3, { table: "templates" }),
+  templates: firstSync("templates and phone numbers", 2.2, { table: "templates" }),
   mirror: firstSync("mirror, first sync", 3, { mode: "mirror" }),
   deletes: mirrorPass,
+  lookups,
+  bytes: passBytes,
   cost,
   heap,
   models,

@@ -19,10 +19,8 @@ export function isCopied({ as, map, split }: Entry, type: FieldType | undefined)
 export function withLongNumbers(read: Read, path: string, idsAsText = false): Read {
   const dot = path.lastIndexOf(".");
   const [parent, key] = [path.slice(0, dot), path.slice(dot + 1)];
-  // Most fields are read by their plain name, and a second call for each would cost more than the check.
-  const isPlain = dot < 0 && !(path in Object.prototype);
   return (record) => {
-    const value = isPlain ? record[path] : read(record);
+    const value = read(record);
     if (typeof value !== "string" || value.length < LEAST_LENGTH) return value;
     const last = value.charCodeAt(value.length - 1);
     if (last < ZERO || last > NINE || value.charCodeAt(0) > NINE) return value;

@@ -73,6 +73,13 @@ export function writeRoutes(portal: Portal) {
       if (problem) throw refuse(problem);
       return c.json(show(type, add(type, properties).properties, Object.keys(properties)), 201);
     })
+    .post(`${OBJECTS}/gdpr-delete`, async (c) => {
+      const { objectId } = z.object({ objectId: z.string() }).parse(await c.req.json());
+      // Whether the address's consent goes with the contact is not documented, so here it does.
+      portal.optOuts.delete(find("contacts", objectId)?.properties.email ?? "");
+      remove("contacts", objectId);
+      return c.body(null, 204);
+    })
     .post(`${OBJECTS}/batch/archive`, async (c) => {
       const [type, { inputs }] = [typeIn(c.req), batch.parse(await c.req.json())];
       requireBatch(inputs.map(({ id }) => id));

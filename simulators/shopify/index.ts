@@ -90,8 +90,21 @@ export function createShopifySimulator(options: ShopifyOptions = {}) {
       error instanceof GraphQLError ? c.json({ errors: [error] }) : c.json({ errors: "Bad Request" }, 400),
     );
 
-  const { add, update, remove, records, settings } = shop;
+  const { add, update, remove, records, settings, erasureRequests } = shop;
   const fetch = async (request: Request) => app.fetch(request);
   const credentials = { clientId, clientSecret, accessToken };
-  return { fetch, ...credentials, add, update, remove, records, settings, bucket, tokens, requests, faults };
+  return {
+    fetch,
+    ...credentials,
+    add,
+    update,
+    remove,
+    records,
+    settings,
+    erasureRequests,
+    bucket,
+    tokens,
+    requests,
+    faults,
+  };
 }

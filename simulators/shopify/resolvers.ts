@@ -69,10 +69,12 @@ export function resolvers(shop: Shop, ignored: string[]): object {
       requirePageSize(ids.length);
       return ids.map((id) => node({ id }));
     },
-    customerByIdentifier({ identifier }: { identifier: { emailAddress: string } }) {
+    customerByIdentifier({ identifier }: { identifier: { emailAddress?: string; phoneNumber?: string } }) {
       requireScope(shop, "read", "customers");
       const all = [...shop.records.customers.values()];
-      const found = all.find(({ email }) => email?.toLowerCase() === identifier.emailAddress);
+      const found = all.find(({ email, phone }) =>
+        identifier.phoneNumber ? phone === identifier.phoneNumber : email?.toLowerCase() === identifier.emailAddress,
+      );
       return found && nodeOf(shop, "customers", found);
     },
     customerCreate({ input }: { input: Pick<Customer, "email"> }) {
@@ -82,6 +84,14 @@ export function resolvers(shop: Shop, ignored: string[]): object {
     customerDelete({ input }: { input: { id: string } }) {
       const found = writable(input.id);
       return found && shop.remove("customers", found.record.id) ? done : refuse("Customer can't be found");
+    },
+    customerRequestDataErasure({ customerId }: { customerId: string }) {
+      const found = findRecord(shop, customerId);
+      if (!shop.settings.scopes.includes("write_customer_data_erasure")) return refuse("Access denied");
+      if (!found) return refuse("Customer does not exist");
+      // Shopify only queues the erasure, so the customer stays as it is for now.
+      shop.erasureRequests.add(String(found.record.id));
+      return done;
     },
     tagsAdd: ({ id, tags }: Tagging) => retag(id, (now) => [...now, ...tags.filter((tag) => !hasTag(now, tag))]),
     tagsRemove: ({ id, tags }: Tagging) => retag(id, (now) => now.filter((tag) => !hasTag(tags, tag))),

@@ -76,7 +76,7 @@ type Product implements Node {
 }
 type Collection implements Node { ${owner}, title: String!, handle: String!, description: String!, image: Image }
 
-input CustomerIdentifierInput { emailAddress: String }
+input CustomerIdentifierInput { emailAddress: String, phoneNumber: String }
 type QueryRoot {
   shop: Shop!, currentAppInstallation: AppInstallation!, node(id: ID!): Node, nodes(ids: [ID!]!): [Node]!
   customerByIdentifier(identifier: CustomerIdentifierInput!): Customer
@@ -105,7 +105,10 @@ input CustomerInput { email: String }
 input CustomerDeleteInput { id: ID! }
 type CustomerCreatePayload { customer: Customer, userErrors: [UserError!]! }
 type CustomerDeletePayload { userErrors: [UserError!]! }
+type CustomerRequestDataErasureUserError { message: String! }
+type CustomerRequestDataErasurePayload { userErrors: [CustomerRequestDataErasureUserError!]! }
 type Mutation {
+  customerRequestDataErasure(customerId: ID!): CustomerRequestDataErasurePayload
   customerCreate(input: CustomerInput!): CustomerCreatePayload
   customerDelete(input: CustomerDeleteInput!): CustomerDeletePayload
   tagsAdd(id: ID!, tags: [String!]!): TagsAddPayload

@@ -80,6 +80,8 @@ export function createShop(now: () => number) {
     now,
     records,
     settings,
+    /** The ids of the customers whose erasure is queued. */
+    erasureRequests: new Set<string>(),
     add<K extends Kind>(kind: K, values: Partial<Records[K]> = {}): Records[K] {
       const times = { createdAt: second(), updatedAt: second(), indexedAt: now() + settings.indexLagMs };
       const record = { id: ++lastId, ...times, tags: [], metafields: {}, ...values } as unknown as Records[K];

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { z } from "zod";
 import type { Action } from "../connectors/contract/action.ts";
 import type { Client, Connector, Host, Stream } from "../connectors/contract/connector.ts";
+import { ERASE_PERSON } from "../connectors/contract/people.ts";
 import { ProviderError } from "../connectors/contract/provider-error.ts";
 import { createHttp } from "../connectors/shared/http-client.ts";
 import { skipRedundantTakes } from "../connectors/shared/rate-limiter.ts";
@@ -12,6 +13,7 @@ import type { Connection } from "../state/connections.ts";
 import { connectionObject } from "./client.ts";
 import { hiddenBy } from "./hidden-columns.ts";
 import { OVERRIDE_QUERIES, overriddenAt } from "./overridden.ts";
+import { erasePersonAction } from "./person-erasure.ts";
 import { DEFAULT_RUN_SLOTS } from "./run-slots.ts";
 import { visibleAction } from "./visible-actions.ts";
 import { visibleDestination, visibleStreams } from "./visible-streams.ts";
@@ -21,6 +23,7 @@ export interface OpenConnection {
   name: string;
   connector: Connector;
   client: Client;
+  now(): number;
   /** Provider requests made so far. */
   requests(): number;
   /** Those of them that may have changed something: all but HTTP GETs. */
@@ -57,7 +60,10 @@ export function runSlotsOf(services: Services, connection: Pick<Connection, "con
   return connection.runSlots ?? connectorOf(services, connection.connector).runSlots ?? DEFAULT_RUN_SLOTS;
 }
 
-export function actionOf({ name: connection, client: { actions }, visible }: OpenConnection, name: string): Action {
+export function actionOf(provider: OpenConnection, name: string): Action {
+  const { name: connection, client, visible } = provider;
+  if (name === ERASE_PERSON && client.people) return erasePersonAction(provider, client.people);
+  const { actions } = client;
   const action = Object.hasOwn(actions, name) && actions[name];
   if (action) return visible(action);
   const next = suggest(name, Object.keys(actions));
@@ -198,6 +204,7 @@ export function openWithConfig(
     name,
     connector,
     client,
+    now: services.now,
     requests: () => requests,
     subrequests: () => requests + objectCalls + queries,
     writes: () => requests - gets,

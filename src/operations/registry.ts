@@ -40,6 +40,10 @@ import { dataQuery } from "./reading/query.ts";
 import { readOperation } from "./reading/read.ts";
 import { recipesGet } from "./recipes/get.ts";
 import { recipesList } from "./recipes/list.ts";
+import { recordsApplyErasure } from "./records/apply-erasure.ts";
+import { recordsExport } from "./records/export.ts";
+import { recordsFind } from "./records/find.ts";
+import { recordsRequestErasure } from "./records/request-erasure.ts";
 import { syncOperations } from "./syncs/registry.ts";
 
 /** In the order in which transports list them. */
@@ -70,6 +74,11 @@ export const operations: Operation[] = [
   proposalsDecide,
   proposalsDecideMany,
   proposalsSettle,
+  // One person
+  recordsFind,
+  recordsExport,
+  recordsRequestErasure,
+  recordsApplyErasure,
   // Syncs, and state by id
   ...syncOperations,
   recipesList,

@@ -4,6 +4,7 @@ import type { Services } from "../services.ts";
 import { type NewNotice, noticeInsert, noticeWithdrawal } from "../state/notices.ts";
 import { notices } from "../state/schema/notices.ts";
 import { proposals } from "../state/schema/proposals.ts";
+import { EVERYWHERE } from "./erasure/views.ts";
 
 type Waiting = Pick<typeof proposals.$inferSelect, "id" | "status" | "step" | "action" | "connection">;
 
@@ -35,7 +36,8 @@ export async function announceWaiting(services: Services, onlyId?: string): Prom
 }
 
 function noticeOf({ id, status, step, action, connection }: Waiting): NewNotice {
-  const what = `${action} on the connection "${connection}"`;
+  const what =
+    connection === EVERYWHERE.connection ? "the erasure of a person" : `${action} on the connection "${connection}"`;
   const text =
     status === "pending"
       ? `A proposal waits for approval: ${what}.`

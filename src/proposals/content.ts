@@ -1,10 +1,12 @@
 // What a proposal holds of customer data. All of it is sealed, and erased together.
+
 import { eq } from "drizzle-orm";
 import { OperationError } from "../errors.ts";
 import { sha256 } from "../records/sha256.ts";
 import type { Services } from "../services.ts";
 import { type Connection, versionOf } from "../state/connections.ts";
 import { proposals } from "../state/schema/proposals.ts";
+import type { ErasureView } from "./erasure/views.ts";
 import type { Proposal } from "./store.ts";
 
 export interface Content {
@@ -21,6 +23,8 @@ export interface Annotations {
   reason?: string;
   /** What the person wrote with the latest decision. */
   note?: string;
+  /** For a request for erasure: its plan, and then its receipt. */
+  erasure?: ErasureView;
 }
 
 type Subject = Pick<Proposal, "id" | "connectionId" | "action">;

@@ -1,4 +1,5 @@
 // What people and agents can do to a proposal, short of applying it.
+
 import { and, eq, gt, isNotNull, type SQL, sql } from "drizzle-orm";
 import { actionOf, withConnection } from "../connections/open.ts";
 import type { Context } from "../context.ts";
@@ -7,6 +8,7 @@ import { actorOf, may } from "../security/caller.ts";
 import { type ProposalStatus, proposals } from "../state/schema/proposals.ts";
 import { type Baseline, storeBaseline, takeBaseline } from "./baseline.ts";
 import { alteredError, decisionDigest, openAnnotations, openContent, sealAnnotations } from "./content.ts";
+import { isErasure } from "./erasure/views.ts";
 import { needsAdmin, nextStep } from "./reading.ts";
 import { advance, type Facts, sameAccount, unchanged } from "./states.ts";
 import { connectionOf, type Proposal, requireProposal } from "./store.ts";
@@ -45,10 +47,14 @@ export async function decide(
     });
   }
   if (proposal.status === "pending" && needsAdmin(proposal.hazards) && !may(caller, "govern")) {
-    throw new OperationError("forbidden", "Only an admin can approve SQL.", "Send this page's address to an admin.");
+    const message = `Only an admin can approve ${isErasure(proposal) ? "an erasure" : "SQL"}.`;
+    throw new OperationError("forbidden", message, "Send this page's address to an admin.");
   }
   const content = proposal.status === "pending" ? await openContent(services, proposal) : undefined;
   if (typeof content === "string") throw alteredError(proposalId);
+  // An erasure checks each of its connections when it is applied.
+  if (isErasure(proposal))
+    return change(context, proposal, { status: "approved", from: ["pending"], conditions: [live], facts, note });
   if (!connection) throw new OperationError("conflict", "Its connection has been deleted.", "Reject it.");
   const conditions = [live, sameAccount(connection)];
   const baseline =

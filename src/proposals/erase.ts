@@ -1,5 +1,6 @@
 import { and, gt, isNotNull, sql } from "drizzle-orm";
 import { withConnection } from "../connections/open.ts";
+import { ERASE_PERSON } from "../connectors/contract/people.ts";
 import { mentionsOf } from "../records/mentions.ts";
 import { foldMatch } from "../records/values.ts";
 import type { Services } from "../services.ts";
@@ -8,7 +9,7 @@ import { inList } from "../state/in-list.ts";
 import { proposals } from "../state/schema/proposals.ts";
 import { erasure } from "./cleanup.ts";
 import { openAnnotations } from "./content.ts";
-import { advance } from "./states.ts";
+import { advance, OPEN } from "./states.ts";
 
 const PAGE_ROWS = 2_000;
 const PAGE_BYTES = 6_000_000;
@@ -36,6 +37,8 @@ export async function eraseFromProposals(
   for await (const page of sealedPages(services)) {
     const ids: string[] = [];
     for (const row of page) {
+      // An erasure that is still to be carried out needs to know whom to erase.
+      if (row.action === ERASE_PERSON && OPEN.includes(row.status)) continue;
       // An input that cannot be decrypted cannot be searched, but nobody can read it either.
       const content = await services.sealer.open(row.sealedInput ?? "", row.id).then(JSON.parse, () => undefined);
       const annotations = Object.values(await openAnnotations(services, row));

@@ -7,12 +7,15 @@ const MAX_INPUT_BYTES = 1_300_000;
 
 type Holder = Record<PropertyKey, unknown>;
 
+export function requireStorable(json: string, next: string): void {
+  if (Buffer.byteLength(json) > MAX_INPUT_BYTES)
+    throw new OperationError("limit_exceeded", "input: it is over 1.3 MB.", next);
+}
+
 /** An action's input as it is stored: plain JSON, in which an object or list that came as JSON text is decoded. */
 export function storedInput(action: Action, given: unknown): unknown {
   const text = JSON.stringify(given);
-  if (Buffer.byteLength(text) > MAX_INPUT_BYTES) {
-    throw new OperationError("limit_exceeded", "input: it is over 1.3 MB.", "Split it into several proposals.");
-  }
+  requireStorable(text, "Split it into several proposals.");
   const input = parseJsonInput(text, "input") as Holder;
   // Only the schema knows where text is meant, so it is decoded only where the schema refuses text.
   for (const issue of action.input.safeParse(input).error?.issues ?? []) {

@@ -7,6 +7,7 @@ import { type ProposalStatus, proposals } from "../state/schema/proposals.ts";
 import { iso } from "../time.ts";
 import { EDITED, IF_EDITED } from "./baseline.ts";
 import { openAnnotations, openContent } from "./content.ts";
+import { isErasure } from "./erasure/views.ts";
 import { UNSENT } from "./states.ts";
 import {
   onConnections,
@@ -43,7 +44,14 @@ export function stampOf({ actor, at }: ProposalEvent) {
   return { by: actor ? presentActor(actor) : undefined, at: iso(at) };
 }
 
-export const needsAdmin = (hazards: Hazard[]) => hazards.includes("runs_sql");
+export const needsAdmin = (hazards: Hazard[]) => hazards.includes("runs_sql") || hazards.includes("erases_person");
+
+const erasureSteps: Partial<Record<ProposalStatus, string>> = {
+  pending: "An admin must approve it at approvalUrl, which carries it out. Then state.get gives the receipt.",
+  approved: "A person must apply it at approvalUrl.",
+  applying: "It is not finished: see each connection's outcome. A person can try the rest again at approvalUrl.",
+  applied: "Tell the user what is in each connection's remains, and in notSearched. The rest is erased.",
+};
 
 export function nextStep(status: ProposalStatus, connector: string, hazards: Hazard[] = []): string {
   const steps: Record<ProposalStatus, string> = {
@@ -57,7 +65,7 @@ export function nextStep(status: ProposalStatus, connector: string, hazards: Haz
     withdrawn: "It was withdrawn, and nothing was sent.",
     expired: "It expired, and nothing was sent. Propose it again if it is still wanted.",
   };
-  return steps[status];
+  return (isErasure({ connector }) && erasureSteps[status]) || steps[status];
 }
 
 /** The next step where a proposal has ended with some or all of its records left. */
@@ -84,7 +92,8 @@ export async function viewOf({ services, origin }: Omit<Context, "caller">, prop
     createdAt: iso(proposal.createdAt),
     expiresAt: UNSENT.includes(status) ? iso(proposal.expiresAt) : undefined,
     decision: decision ? { approved: decision.status === "approved", ...stampOf(decision) } : undefined,
-    approvalUrl: status === "pending" || status === "unknown" ? approvalUrl(origin, id) : undefined,
+    approvalUrl:
+      status === "pending" || status === "unknown" || isErasure(proposal) ? approvalUrl(origin, id) : undefined,
     next: whatIsLeft({ status, ...outcomeOf(latest) }) ?? nextStep(status, proposal.connector, proposal.hazards),
   };
 }
@@ -92,7 +101,10 @@ export async function viewOf({ services, origin }: Omit<Context, "caller">, prop
 export async function getProposal(context: Context, id: string): Promise<ProposalView> {
   const proposal = await requireProposal(context.services, context.caller, id);
   const content = await openContent(context.services, proposal);
-  const small = typeof content === "object" && JSON.stringify(content.input).length <= SHOWN_INPUT_CHARACTERS;
+  const small =
+    !isErasure(proposal) &&
+    typeof content === "object" &&
+    JSON.stringify(content.input).length <= SHOWN_INPUT_CHARACTERS;
   return { ...(await viewOf(context, proposal)), input: small ? content.input : undefined };
 }
 

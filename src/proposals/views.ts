@@ -6,6 +6,7 @@ import { hazard, riskLevel } from "../connectors/contract/action.ts";
 import { errorView } from "../errors.ts";
 import { actorView } from "../security/caller.ts";
 import { proposalStatuses } from "../state/schema/proposals.ts";
+import { erasureView } from "./erasure/views.ts";
 
 const values = z.record(z.string(), z.unknown());
 
@@ -44,6 +45,8 @@ export const proposalView = outcomeView.extend({
   decision: z.object({ approved: z.boolean(), by: actorView.optional(), at: z.string() }).optional(),
   /** What a person wrote when deciding or settling. */
   note: z.string().optional(),
+  /** For a request for erasure: its plan, and then its receipt. */
+  erasure: erasureView.optional(),
   /** While it waits for a person. */
   approvalUrl: z.string().optional(),
   next: z.string(),

@@ -7,6 +7,7 @@ import type { PageEnv } from "./page-context.ts";
 import { planRoutes } from "./plan/routes.tsx";
 import { proposalRoutes } from "./proposal/routes.tsx";
 import { recipeRoutes } from "./recipes/routes.tsx";
+import { recordRoutes } from "./records/routes.tsx";
 import { showFault } from "./respond.tsx";
 import { settingsRoutes } from "./settings/routes.ts";
 import { syncRoutes } from "./syncs/routes.tsx";
@@ -18,6 +19,7 @@ export const pages = new Hono<PageEnv>()
   .route("/", syncRoutes)
   .route("/recipes", recipeRoutes)
   .route("/proposals", proposalRoutes)
+  .route("/records", recordRoutes)
   .route("/connections", connectionRoutes)
   .route("/", settingsRoutes)
   .all("*", () => {

@@ -296,3 +296,17 @@ describe("the target", () => {
     expect((await countersign("status", { env: { ...env, COUNTERSIGN_URL: "" } })).code).toBe(2);
   });
 });
+
+test("an erasure is asked for over MCP, approved in the browser, and its receipt read from the command line", async () => {
+  const match = "leaving@example.test";
+  brevo.addContact({ email: match, attributes: { FIRSTNAME: "Lea" } });
+  const found = await countersign(["records", "find", match]);
+  expect(found.stdout).toMatch(/brevo.*contacts.*Lea/s);
+  const agent = await connectV2(local);
+  const { proposalId, approvalUrl } = await agent.call("records_request_erasure", { match });
+  await agent.close();
+  await decide(page, approvalUrl, "approve_and_apply");
+  expect(brevo.contact(match)).toBeUndefined();
+  const receipt = await countersign(["records", "apply-erasure", proposalId]);
+  expect(receipt).toMatchObject({ code: 0, stdout: expect.stringMatching(/remainsAt +none/) });
+});

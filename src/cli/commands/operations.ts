@@ -15,7 +15,7 @@ type Input = Record<string, unknown>;
 
 const takesConfig = ({ input }: OperationEntry) => !!input.properties?.config;
 const startsRun = ({ id }: OperationEntry) => id === "syncs.apply" || id === "syncs.run";
-const doesWork = (operation: OperationEntry) => startsRun(operation) || operation.id.endsWith(".apply");
+const doesWork = (operation: OperationEntry) => startsRun(operation) || /\.apply(Erasure)?$/.test(operation.id);
 const isFinal = ({ id }: OperationEntry) => /\.(delete|erase)$/.test(id);
 
 async function connectorOf(input: Input, connectors: ConnectorEntry[], target: Target): Promise<ConnectorEntry> {

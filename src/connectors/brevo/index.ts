@@ -14,6 +14,7 @@ import { campaignSource } from "./campaign-source.ts";
 import { contactFieldsOf, contactStreams } from "./contacts/streams.ts";
 import { eventStream } from "./events.ts";
 import { HOLDING_LIST } from "./lists.ts";
+import { brevoPeople } from "./people.ts";
 import { type Resource, resources, streamOf } from "./resources.ts";
 import { catalogStreams } from "./shop/catalog.ts";
 import { orderStream } from "./shop/orders.ts";
@@ -74,6 +75,7 @@ export const brevo: Connector<z.infer<typeof config>> = {
         orders: orderStream(api),
         events: eventStream(api),
       }),
+      people: brevoPeople(api),
       // Reads and syncs need none of these schemas.
       get actions() {
         actions ??= {

@@ -2,7 +2,15 @@ import { z } from "zod";
 import type { DataRecord } from "../../records/values.ts";
 
 /** What an input would do that needs a person even where the action is automatic. */
-export const hazard = z.enum(["deletes", "merges", "sends_message", "lifts_opt_out", "moves_money", "runs_sql"]);
+export const hazard = z.enum([
+  "erases_person",
+  "deletes",
+  "merges",
+  "sends_message",
+  "lifts_opt_out",
+  "moves_money",
+  "runs_sql",
+]);
 export type Hazard = z.infer<typeof hazard>;
 
 export const riskLevel = z.enum(["low", "medium", "high"]);

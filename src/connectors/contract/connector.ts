@@ -6,6 +6,7 @@ import type { Destination } from "./destination.ts";
 import type { Http, HttpProfile } from "./http.ts";
 import type { HyperdriveTarget } from "./hyperdrive.ts";
 import type { NewRecords } from "./new-records.ts";
+import type { People } from "./people.ts";
 import type { ProviderError, ProviderFault } from "./provider-error.ts";
 import type { KeyedRead, Queries, Related } from "./query.ts";
 import type { Source } from "./source.ts";
@@ -137,6 +138,7 @@ export interface Client {
   actions: Record<string, Action>;
   /** For a system that can join and group its own streams. */
   queries?: Queries;
+  people?: People;
   close?(): Promise<void>;
 }
 

@@ -123,7 +123,7 @@ const action = z.strictObject({
   wrap: word.optional(),
   success: success.optional(),
   risk: riskLevel.default("medium"),
-  hazards: z.array(hazard).default([]),
+  hazards: z.array(hazard.exclude(["erases_person"])).default([]),
   idempotent: z.boolean().optional(),
   idempotencyHeader: headerName.optional(),
 });

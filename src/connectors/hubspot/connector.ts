@@ -14,6 +14,7 @@ import {
 } from "./api.ts";
 import { hubspotDestination } from "./destination.ts";
 import { OPTED_OUT } from "./objects.ts";
+import { hubspotPeople } from "./people.ts";
 import { fieldOf, loadProperties } from "./properties.ts";
 import { readObjects, USUAL_FIELDS, usualFields } from "./read.ts";
 import { hubspotSource } from "./source.ts";
@@ -69,6 +70,7 @@ export const hubspot: Connector<HubspotConfig> = {
     return {
       test: () => testAccount(api),
       streams: async () => Object.fromEntries(objectType.options.map((type) => [type, hubspotStream(api, type)])),
+      people: hubspotPeople(api),
       actions: {
         upsert_record: upsertRecord(api),
         create_record: createRecord(api),

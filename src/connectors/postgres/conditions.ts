@@ -166,7 +166,7 @@ export function folded(subject: string, wanted: string[], bind: Bind): string {
 }
 
 /** `lower` depends on the database's locale, so it gets ASCII alone, and the other letters of `wanted` are listed. */
-function lowered(subject: string, wanted: string[], bind: Bind): string {
+export function lowered(subject: string, wanted: string[], bind: Bind): string {
   const letters = [...new Set(wanted.join("").match(/[^\0-~]/gu))].filter(
     (letter) => letter.toUpperCase() !== letter && letter.toUpperCase().toLowerCase() === letter,
   );

@@ -16,6 +16,8 @@ import { addressOf, type Config, config } from "./config.ts";
 import { type Database, openDatabase } from "./database.ts";
 import { defineQuery, namedQueries } from "./define-query.ts";
 import { createDestination, newTable } from "./destination.ts";
+import { eraseRows, planErasure } from "./erase-person.ts";
+import { findPerson } from "./find-person.ts";
 import { hyperdriveTarget } from "./hyperdrive.ts";
 import type { FindRelation } from "./join-plan.ts";
 import { PAGE_BYTES, pageReader } from "./pages.ts";
@@ -75,6 +77,8 @@ function open(settings: Config, host: Host): Client {
     await policies.requireRows();
     return relation();
   };
+  const relationOf = async (oid: string) =>
+    [...(await tables()).values()].find(({ listing }) => listing.oid === oid)?.relation();
   return {
     test: async () => testConnection(database, host, settings, await listRelations(database), queries),
     streams: async () =>
@@ -82,6 +86,15 @@ function open(settings: Config, host: Host): Client {
     queries: createQueries(database, async (stream) => (await tableFor(stream)).relation(), find),
     newStream: (name) => newTable(database, name),
     columns: async () => listColumnNames(database, [...(await listings()).values()]),
+    people: {
+      async find(person, search) {
+        const relations = new Map([...(await tables())].map(([name, { relation }]) => [name, relation]));
+        await findPerson(database, relations, person, search);
+      },
+      plan: async (person, stream, records) =>
+        planErasure(database, await (await tableFor(stream)).relation(), person, records, relationOf),
+      erase: async (step) => eraseRows(database, await (await tableFor(step.stream)).relation(), step),
+    },
     actions: {
       ...createActions(database, host, tableNamed),
       [namedQueries.action]: defineQuery(settings.queries ?? {}, listings),

@@ -3,6 +3,7 @@ import { testShop } from "./account.ts";
 import { createShopifyApi } from "./api.ts";
 import { type ShopifyConfig, shopAddress, shopifyConfig } from "./config.ts";
 import { setMetafields } from "./metafields.ts";
+import { shopifyPeople } from "./people.ts";
 import { resources } from "./resources.ts";
 import { shopifyStream } from "./streams.ts";
 import { changeTags } from "./tags.ts";
@@ -15,7 +16,7 @@ export const shopify: Connector<ShopifyConfig> = {
   config: shopifyConfig,
   setup: [
     "Create an app in the Dev Dashboard of the organisation that owns the shop.",
-    "Give a version of it the scopes read_customers, read_orders and read_products. Add read_all_orders for orders older than 60 days, and the write scopes for actions.",
+    "Give a version of it the scopes read_customers, read_orders and read_products. Add read_all_orders for orders older than 60 days, the write scopes for actions, and write_customer_data_erasure to erase a person.",
     "Release that version and install the app on the shop.",
     "Copy the client ID and secret from the app's settings.",
   ],
@@ -29,6 +30,7 @@ export const shopify: Connector<ShopifyConfig> = {
       test: () => testShop(api),
       streams: async () =>
         Object.fromEntries(Object.values(resources).map((each) => [each.stream, shopifyStream(api, each)])),
+      people: shopifyPeople(api),
       actions: {
         add_tags: changeTags(api, "add"),
         remove_tags: changeTags(api, "remove"),

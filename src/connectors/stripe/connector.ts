@@ -3,6 +3,7 @@ import { testAccount } from "./account.ts";
 import { createStripeApi } from "./api.ts";
 import { cancelSubscription } from "./cancel-subscription.ts";
 import { type StripeConfig, stripeAddress, stripeConfig } from "./config.ts";
+import { stripePeople } from "./people.ts";
 import { refund } from "./refund.ts";
 import { resources, stripeStream } from "./streams.ts";
 import { updateCustomer } from "./update-customer.ts";
@@ -26,6 +27,7 @@ export const stripe: Connector<StripeConfig> = {
     return {
       test: () => testAccount(api, config),
       streams: async () => Object.fromEntries(resources.map((each) => [each.stream, stripeStream(api, each)])),
+      people: stripePeople(api),
       actions: {
         update_customer: updateCustomer(api),
         refund: refund(api),

@@ -1,6 +1,8 @@
 import { z } from "zod";
 import { applyOn } from "../../proposals/apply.ts";
 import { decide } from "../../proposals/decisions.ts";
+import { applyErasure } from "../../proposals/erasure/apply.ts";
+import { isErasure } from "../../proposals/erasure/views.ts";
 import { viewOf } from "../../proposals/reading.ts";
 import { requireProposal } from "../../proposals/store.ts";
 import { applyView, proposalView } from "../../proposals/views.ts";
@@ -25,6 +27,7 @@ export const proposalsDecide = defineOperation({
     const { services, caller } = context;
     const proposal = await decide(context, { ...input, approve: decision !== "reject" });
     if (decision !== "approve_and_apply") return viewOf(context, proposal);
+    if (isErasure(proposal)) return viewOf(context, await applyErasure(context, proposal.id));
     const apply = await applyOn(context, await requireConnection(services, caller, proposal.connection), proposal.id);
     return { ...(await viewOf(context, await requireProposal(services, caller, proposal.id))), apply };
   },

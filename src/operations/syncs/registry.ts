@@ -1,7 +1,7 @@
 import type { Operation } from "../operation.ts";
 import { plansDecide } from "../plans/decide.ts";
 import { plansReview } from "../plans/review.ts";
-import { recordsErase } from "../records-erase.ts";
+import { recordsErase } from "../records/erase.ts";
 import { undoGetDefault, undoSetDefault } from "../settings-undo.ts";
 import { stateGet } from "../state/get.ts";
 import { stateList } from "../state/list.ts";

@@ -8,7 +8,7 @@ interface DecisionProps {
   /** The label of the button that approves and applies. Without it only rejection is offered. */
   effect?: string;
   destructive?: boolean;
-  /** What approving without applying means. */
+  /** What approving without applying means. Without it, that is not offered. */
   later?: Child;
   /** A choice that goes with an approval. */
   option?: Child;
@@ -50,9 +50,11 @@ export function Decision({
               <Button name="decision" value="approve_and_apply" look={destructive ? "destructive" : "primary"}>
                 {effect}
               </Button>
-              <Button name="decision" value="approve" aria-describedby="later">
-                Approve for later
-              </Button>
+              {later && (
+                <Button name="decision" value="approve" aria-describedby="later">
+                  Approve for later
+                </Button>
+              )}
             </>
           )}
           {revocable && (
@@ -64,7 +66,7 @@ export function Decision({
             Reject
           </Button>
         </div>
-        {effect && (
+        {effect && later && (
           <p id="later" class="muted small">
             {later}
           </p>

@@ -46,7 +46,13 @@ export function Tabs({ label, links, current }: { label: string; links: Record<s
   );
 }
 
-const sections = { Inbox: "/", Syncs: "/syncs", Connections: "/connections", Settings: "/settings" };
+const sections = {
+  Inbox: "/",
+  Syncs: "/syncs",
+  Connections: "/connections",
+  Privacy: "/records",
+  Settings: "/settings",
+};
 export type Section = keyof typeof sections;
 
 type LayoutProps = PropsWithChildren<{ title: string; person: string; section?: Section; script?: string }>;

@@ -3,10 +3,13 @@ import { proposalsDecide } from "../../operations/proposals/decide.ts";
 import { proposeOperation } from "../../operations/proposals/propose.ts";
 import { proposalsReview } from "../../operations/proposals/review.ts";
 import { proposalsSettle } from "../../operations/proposals/settle.ts";
+import { recordsApplyErasure } from "../../operations/records/apply-erasure.ts";
+import { isErasure } from "../../proposals/erasure/views.ts";
 import { recordQuery } from "../approval/search.tsx";
 import { ErrorNotice } from "../design/parts.tsx";
 import { messageHeaders } from "../headers.ts";
 import { call, type PageContext, type PageEnv, postedForm } from "../page-context.ts";
+import { ErasurePage } from "../records/erasure-page.tsx";
 import { type Outcome, showPage, submit } from "../respond.tsx";
 import { findConnector } from "../words.ts";
 import { ProposalPage } from "./page.tsx";
@@ -15,6 +18,7 @@ async function showProposal(c: PageContext, proposalId: string, outcome?: Outcom
   const review = await call(c, proposalsReview, { proposalId });
   // Browsers keep titles in their history, so this one holds no customer's name.
   const page = { title: `Proposal for ${review.proposal.connection}`, section: "Inbox" as const, ...outcome };
+  if (isErasure(review)) return showPage(c, page, <ErasurePage review={review} note={note} />);
   return showPage(c, page, <ProposalPage review={review} query={recordQuery(c)} note={note} />);
 }
 
@@ -59,6 +63,7 @@ export const proposalRoutes = new Hono<PageEnv>()
           approve_and_apply: decide,
           reject: decide,
           again: () => proposeAgain(c, proposalId),
+          finish: () => call(c, recordsApplyErasure, { proposalId }).then(() => receipt),
           landed: settle("applied"),
           lost: settle("failed"),
         }),

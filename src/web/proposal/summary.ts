@@ -19,6 +19,12 @@ export const proposalStatuses: Record<ProposalView["status"], [Tone, string]> = 
 };
 
 export const hazards: Record<Hazard, { badge: string; verb: string; title: string; detail: string }> = {
+  erases_person: {
+    badge: "Erasure, for an admin",
+    verb: "erase",
+    title: "It erases a person.",
+    detail: "This cannot be undone, and no sync will deliver them again.",
+  },
   deletes: { badge: "Deletes", verb: "delete", title: "It deletes data.", detail: "This cannot be undone." },
   merges: { badge: "Merges", verb: "merge", title: "It merges records.", detail: "They cannot be separated again." },
   sends_message: {

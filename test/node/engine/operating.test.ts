@@ -95,7 +95,7 @@ describe("records.erase", () => {
   test("takes a person out of the ledger, keeps only a hash, and no run delivers them again", async () => {
     const world = await liveWorld(3, { mode: "mirror" });
     const result = await world.call("records.erase", { match: "Person2@Example.test" }, adminToken);
-    expect(result).toMatchObject({ syncs: ["people"], remainsAt: ["shop", "crm"] });
+    expect(result).toMatchObject({ syncs: ["people"], remainsAt: ["crm", "shop"] });
     world.shop.put(2, { name: "Changed" });
     world.shop.put(4, { name: "person2@example.test" });
     expect((await world.run({ full: true })).counts).toMatchObject({ update: 0, insert: 0, delete: 0, skipped: 2 });

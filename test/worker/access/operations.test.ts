@@ -14,11 +14,13 @@ const table = [
   {
     callers: "read write admin viewer approver owner",
     operations: `connections.list connections.describe *.read data.query recipes.list recipes.get proposals.waiting
-      proposals.review syncs.list syncs.get syncs.diff syncs.export syncs.explain plans.review state.get state.list`,
+      proposals.review syncs.list syncs.get syncs.diff syncs.export syncs.explain plans.review state.get state.list
+      records.find records.export`,
   },
   {
     callers: "write admin approver owner",
-    operations: "*.propose *.apply proposals.withdraw syncs.save syncs.dryRun syncs.run syncs.control",
+    operations: `*.propose *.apply proposals.withdraw syncs.save syncs.dryRun syncs.run syncs.control
+      records.requestErasure records.applyErasure`,
   },
   {
     callers: "admin owner",

@@ -70,7 +70,7 @@ export function contactActions(api: Api): Record<string, Action> {
     throw new OperationError(
       "invalid_input",
       "input.email: this contact has opted out, and Brevo forgets that with the contact.",
-      "Keep the contact. If it must go, erase the person from syncs with records.erase, and set forgetOptOut.",
+      "Keep the contact. To erase the person and keep the opt-out, use records.requestErasure. Otherwise set forgetOptOut.",
     );
   };
 

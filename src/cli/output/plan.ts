@@ -1,7 +1,7 @@
 import { explainReason, shortfallVerbs } from "../../engine/mapping/reasons.ts";
 import { creationCounts, creationType } from "../../engine/status/creations.ts";
 import { heldBecause, heldFindings, holdKindOf, willHoldText } from "../../engine/status/holds.ts";
-import type { ChangeView, PlanView, RunView } from "../../engine/status/views.ts";
+import { type ChangeView, isOpenPlan, type PlanView, type RunView } from "../../engine/status/views.ts";
 import type { PlanCounts } from "../../state/counts.ts";
 import { listed, number, plural } from "../../wording.ts";
 import { type Colour, paint, plain } from "./terminal.ts";
@@ -101,6 +101,21 @@ function revertLines({ revert, sync }: PlanView): string[] {
   ].map(plain);
 }
 
+function undoLines({ undoes, status }: PlanView): string[] {
+  if (!undoes) return [];
+  const effect = "Applying it pauses the sync. It leaves what has been edited since, and lifts no opt-out.";
+  return [plain(`It undoes the run ${undoes}.`), ...(isOpenPlan(status) ? [paint("yellow", effect)] : [])];
+}
+
+function auditLines({ kind, counts: { insert, update, unchanged, skipped } }: PlanView): string[] {
+  if (kind !== "audit") return [];
+  const compared = plural(insert + update + unchanged, "record");
+  return [
+    `The audit compared ${compared} with the destination: ${number(update)} edited there, ${number(insert)} missing.`,
+    ...(skipped > 0 ? [`The ${number(skipped)} skipped were not compared.`] : []),
+  ];
+}
+
 function creationLines({ creates }: PlanView): string[] {
   if (!creates) return [];
   const lines = creates.map((each) => `+ ${each.kind} ${each.name}${each.type ? ` (${creationType(each)})` : ""}`);
@@ -112,12 +127,14 @@ export function planLines(plan: PlanView, changes: ChangeView[]): string[] {
   const { insert, update, delete: deletes, leave, rejected } = plan.counts;
   const shown = changes.filter(({ op }) => op !== "unchanged" && op !== "skipped").length;
   const hidden = insert + update + deletes + leave + rejected - shown;
-  const mayApply = ["pending", "approved", "ready"].includes(plan.status);
+  const mayApply = isOpenPlan(plan.status);
   const lines = [
     paint("bold", plain(`Plan ${plan.planId} for ${plan.sync}: ${plan.status}`)),
     !!plan.reason && plain(`Reason given: ${plan.reason}`),
     !!plan.refusal && plain(plan.refusal.message),
     ...revertLines(plan),
+    ...undoLines(plan),
+    ...auditLines(plan),
     ...(mayApply ? heldLines(plan) : []),
     "",
     ...creationLines(plan),
@@ -134,7 +151,8 @@ export function planLines(plan: PlanView, changes: ChangeView[]): string[] {
       paint("yellow", `${number(plan.unblocked)} buyers who are blocked until they consent would become mailable.`),
     !!plan.cleared && `${number(plan.cleared)} fields would be cleared.`,
     !!plan.collisions && `${number(plan.collisions)} match the same record as another; the later change wins.`,
-    plan.more && "The source goes on beyond this plan.",
+    plan.more &&
+      `The source goes on beyond this plan.${plan.kind === "audit" ? " The next audit continues from here." : ""}`,
     !!plan.decision?.note && plain(`Note from ${plan.decision.by.name}: ${plan.decision.note}`),
     "",
     !!plan.approvalUrl && plan.status === "pending" && plain(`A person approves it at ${plan.approvalUrl}`),

@@ -1,4 +1,5 @@
 import type { ChangeView, PlanView, ReviewView, RunView, SyncView } from "../../engine/status/views.ts";
+import { readBackText } from "../../state/read-back.ts";
 import { withCommands } from "../catalogue.ts";
 import { notDoneLines, planLines } from "./plan.ts";
 import { readLine } from "./progress.ts";
@@ -21,9 +22,23 @@ function resultLines(result: Record<string, unknown>): string[] {
   if ("planId" in result && "unverified" in result) {
     return planLines({ ...(result as PlanView), next }, (result.sample ?? []) as ChangeView[]);
   }
-  const { notDone, caughtUp } = result as Partial<RunView & SyncView>;
-  const fields = { ...result, caughtUp: caughtUp && readLine(caughtUp), notDone: undefined, next: undefined };
+  const { notDone, caughtUp, readBack, undoUntil, runId, sync } = result as Partial<RunView & SyncView>;
+  const fields = {
+    ...result,
+    caughtUp: caughtUp && readLine(caughtUp),
+    readBack: undefined,
+    undoUntil: undefined,
+    notDone: undefined,
+    next: undefined,
+  };
   const lines = fieldLines(fields, process.stdout.columns || Number.POSITIVE_INFINITY);
+  if (readBack) lines.push("", plainValue(`Read back: ${readBackText(readBack)}`));
+  if (undoUntil && Date.parse(undoUntil) > Date.now())
+    lines.push(
+      "",
+      plainValue(`It can be undone until ${undoUntil}: countersign syncs dry-run ${sync} --undo ${runId}`),
+    );
+  else if (undoUntil) lines.push("", plainValue(`Its old values were kept until ${undoUntil}, and are gone.`));
   if (notDone) lines.push("", ...notDoneLines(notDone));
   if (next) lines.push("", `Next: ${next}`);
   return lines.length > 0 ? lines : ["Done."];

@@ -34,13 +34,14 @@ export function CountTiles({
   only = opNames.filter((op) => op !== "leave" || counts.leave > 0),
 }: {
   counts: PlanCounts;
-  link?: (op: Op) => string;
+  link?: (op: Op) => string | undefined;
   current?: Op;
   only?: Op[];
 }) {
   return (
     <ul class={only.length > 3 ? "counts many" : "counts"} aria-label="Records by kind of change">
       {only.map((op) => {
+        const href = counts[op] > 0 && link?.(op);
         const content = (
           <>
             <strong>{number(counts[op])}</strong>
@@ -51,8 +52,8 @@ export function CountTiles({
         );
         return (
           <li class={counts[op] === 0 ? "none" : undefined}>
-            {link && counts[op] > 0 ? (
-              <a href={link(op)} aria-current={op === current ? "true" : undefined}>
+            {href ? (
+              <a href={href} aria-current={op === current ? "true" : undefined}>
                 {content}
               </a>
             ) : (

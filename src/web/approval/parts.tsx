@@ -52,6 +52,11 @@ export interface Risk {
   detail?: string;
 }
 
+type PossibleRisk = [applies: boolean, tone: Tone, title: string, detail: string];
+
+export const risksThatApply = (possible: PossibleRisk[]): Risk[] =>
+  possible.filter(([applies]) => applies).map(([, tone, title, detail]) => ({ tone, title, detail }));
+
 const severity: Tone[] = ["danger", "warn", "info", "neutral", "good"];
 
 const gravestFirst = (risks: Risk[]) => risks.toSorted((a, b) => severity.indexOf(a.tone) - severity.indexOf(b.tone));

@@ -10,25 +10,30 @@ import { Badge, Card, Empty, QueueItem } from "../design/parts.tsx";
 import { Time } from "../design/time.tsx";
 import { Text } from "../design/value.tsx";
 import { useMay } from "../page-context.ts";
-import { draftSize } from "../plan/summary.ts";
+import { draftSize, repairsText } from "../plan/summary.ts";
 import { hazards, proposalStatuses, summaryOf } from "../proposal/summary.ts";
 import { Health, Route } from "../syncs/list.tsx";
 import { capitalised } from "../words.ts";
 
-function PlanItem({ plan }: { plan: PlanView }) {
-  const deletes = plan.kind === "deletes";
+function titleOf(plan: PlanView): string {
+  const sync = `the sync “${plan.sync}”`;
+  if (plan.kind === "undo") return `Undo a run of ${sync}`;
+  if (plan.kind === "audit") return `Repair ${repairsText(plan)} at the destination of ${sync}`;
+  if (plan.kind === "deletes") return `Delete up to ${plural(plan.counts.delete, "record")} held back by ${sync}`;
   const held = holdKindOf(plan);
-  const title = deletes
-    ? `Delete up to ${plural(plan.counts.delete, "record")} held back by the sync “${plan.sync}”`
-    : held
-      ? `${capitalised(heldAction(held, plan))}, held back by the sync “${plan.sync}”`
-      : `Turn on the sync “${plan.sync}”, for ${draftSize(plan)}`;
+  return held
+    ? `${capitalised(heldAction(held, plan))}, held back by ${sync}`
+    : `Turn on ${sync}, for ${draftSize(plan)}`;
+}
+
+function PlanItem({ plan }: { plan: PlanView }) {
   return (
-    <QueueItem href={`/plans/${plan.planId}`} title={title}>
+    <QueueItem href={`/plans/${plan.planId}`} title={titleOf(plan)}>
       <div class="row">
         {plan.counts.delete > 0 && <Badge tone="danger">Deletes</Badge>}
-        {!held && <Badge tone="warn">Allows later runs</Badge>}
-        {!held && <CountLine counts={plan.counts} tense="planned" />}
+        {plan.kind === "draft" && <Badge tone="warn">Allows later runs</Badge>}
+        {plan.kind === "undo" && <Badge tone="warn">Pauses the sync</Badge>}
+        {!holdKindOf(plan) && <CountLine counts={plan.counts} tense="planned" />}
       </div>
       <p class="muted small">
         <Asked actor={plan.createdBy} at={plan.createdAt} />. Expires <Time at={plan.expiresAt} />.

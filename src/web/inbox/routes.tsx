@@ -23,10 +23,10 @@ async function showStart(c: PageContext) {
 }
 
 /** A sync with an open plan is left out, since the plan stands for it. */
-function needsAttention({ status, planId, runId, nextRunAt }: SyncSummary): boolean {
+function needsAttention({ status, planId, runId, nextRunAt, lostFields }: SyncSummary): boolean {
   if (status === "failing" || status === "stalled") return true;
   if (status === "catching_up") return !runId && !nextRunAt;
-  return status === "waiting" && !planId;
+  return (status === "waiting" || (status === "degraded" && lostFields !== undefined)) && !planId;
 }
 
 async function showInbox(c: PageContext, outcome?: Outcome) {

@@ -1,8 +1,8 @@
 import type { Child } from "hono/jsx";
 import { holdKindOf } from "../../engine/status/holds.ts";
-import type { ReviewView, SyncView } from "../../engine/status/views.ts";
+import type { ReviewView, RunView, SyncView } from "../../engine/status/views.ts";
 import { isOpenPlan } from "../../engine/status/views.ts";
-import { CountTiles, opNames } from "../approval/counts.tsx";
+import { CountTiles, type Op, opNames } from "../approval/counts.tsx";
 import { Decision, SkipToDecision } from "../approval/decision.tsx";
 import { AgentReason, Asked, Risks, Unavailable } from "../approval/parts.tsx";
 import { type RecordQuery, SearchForm } from "../approval/search.tsx";
@@ -20,11 +20,13 @@ import { AllowFromNowOn } from "./allow.tsx";
 import { Changes } from "./changes.tsx";
 import { Creations } from "./creations.tsx";
 import { WhyHeld } from "./held.tsx";
+import { KeepOldValues } from "./keep.tsx";
 import { NotDone, Receipt } from "./receipt.tsx";
 import { RevertOffer } from "./revert.tsx";
-import { Drifted, IfNobodyApplies, Standing } from "./standing.tsx";
-import { effectOf, headline, planRisks, planStatuses } from "./summary.ts";
+import { Afterwards, Drifted, IfNobodyApplies, Standing } from "./standing.tsx";
+import { effectOf, headline, isAppliedByName, planRisks, planStatuses } from "./summary.ts";
 import { FieldTotals, RejectionTotals } from "./totals.tsx";
+import { UndoneRun } from "./undone-run.tsx";
 
 interface PlanPageProps {
   review: ReviewView;
@@ -34,11 +36,15 @@ interface PlanPageProps {
   alert?: string;
   /** The note of a decision that was refused, so that it is not lost. */
   note?: string;
+  /** Whether that decision asked to keep the old values. */
+  keep?: boolean;
+  /** For an undo: the run that it undoes. */
+  undone?: RunView;
   rejected?: Child;
   lists: ListNames;
 }
 
-export function PlanPage({ review, sync, query, alert, note, rejected, lists }: PlanPageProps) {
+export function PlanPage({ review, sync, query, alert, note, keep, undone, rejected, lists }: PlanPageProps) {
   const { plan, run, definition, replaces, unavailable, counts, notDone } = review;
   const link = useLink("records");
   const pending = plan.status === "pending";
@@ -47,8 +53,11 @@ export function PlanPage({ review, sync, query, alert, note, rejected, lists }: 
   const mayTakeBack = useMay("decide") && plan.status === "approved";
   const turnedOn = run && plan.kind === "draft" && definition;
   const held = holdKindOf(plan);
+  const isUndo = plan.kind === "undo";
   // A held plan has one kind of change, which its headline counts, and perhaps records that would be skipped after all.
   const tiles = held && opNames.filter((op) => counts[op] + plan.counts[op] > 0);
+  // An audit keeps only the records that it would repair.
+  const isListed = (op: Op) => plan.kind !== "audit" || op === "insert" || op === "update";
   const here = `/plans/${plan.planId}`;
   const [tone, status] = run && run.status !== "succeeded" ? runStatuses[run.status] : planStatuses[plan.status];
   return (
@@ -70,6 +79,7 @@ export function PlanPage({ review, sync, query, alert, note, rejected, lists }: 
       <AgentReason reason={plan.reason} />
       {unavailable && open && <Unavailable fault={unavailable} />}
       <Standing review={review} sync={sync} alert={alert} />
+      <Afterwards review={review} sync={sync} />
       {!pending && <Drifted review={review} />}
       {turnedOn && sync.caughtUp ? (
         <CatchingUp sync={sync} page={here} />
@@ -80,13 +90,14 @@ export function PlanPage({ review, sync, query, alert, note, rejected, lists }: 
       {notDone && <NotDone notDone={notDone} query={query} />}
       {rejected}
       {open && <RevertOffer plan={plan} draftId={sync.draftId} />}
+      {undone && <UndoneRun run={undone} />}
       {open && <WhyHeld review={review} lists={lists} />}
       {!run && (!tiles || tiles.length > 1) && (
         <CountTiles
           only={tiles}
           counts={counts}
           current={query.op}
-          link={readable ? (op) => link({ op, page: undefined }) : undefined}
+          link={readable ? (op) => (isListed(op) ? link({ op, page: undefined }) : undefined) : undefined}
         />
       )}
       {open && (
@@ -94,22 +105,28 @@ export function PlanPage({ review, sync, query, alert, note, rejected, lists }: 
       )}
       {(open || run) && <Creations plan={plan} connection={review.destination.connection} />}
       {open && definition && replaces && <Differences live={replaces} draft={definition} lists={lists} />}
-      {definition && <ModelCard definition={definition} asOf={plan.asOf} />}
+      {definition && !isUndo && <ModelCard definition={definition} asOf={plan.asOf} />}
       {open && held !== "clears" && <FieldTotals plan={plan} />}
       {open && <RejectionTotals plan={plan} />}
       {readable && <Changes review={review} query={query} />}
       {plan.kind === "draft" && definition && <DefinitionCards definition={definition} lists={lists} />}
-      {review.queries?.map(({ connection, name, sql }) => (
-        <Card title={`The query ${name}`} lead={`The SQL that reads the records from ${connection}.`}>
-          <Code text={sql} />
-        </Card>
-      ))}
+      {!isUndo &&
+        review.queries?.map(({ connection, name, sql }) => (
+          <Card title={`The query ${name}`} lead={`The SQL that reads the records from ${connection}.`}>
+            <Code text={sql} />
+          </Card>
+        ))}
       {pending && (
         <Decision
           digest={review.digest}
           effect={unavailable ? undefined : effectOf(review)}
           destructive={counts.delete > 0}
-          option={<AllowFromNowOn plan={plan} />}
+          option={
+            <>
+              <KeepOldValues review={review} checked={keep} />
+              <AllowFromNowOn plan={plan} />
+            </>
+          }
           later={
             <>
               “Approve for later” writes nothing now: it lets the agent apply the plan.{" "}
@@ -121,7 +138,9 @@ export function PlanPage({ review, sync, query, alert, note, rejected, lists }: 
             <>
               {unavailable
                 ? "Nothing could be checked."
-                : "These values were read just now and checked against the plan."}{" "}
+                : isAppliedByName(plan)
+                  ? "These values were read just now, and are read again when the plan is applied."
+                  : "These values were read just now and checked against the plan."}{" "}
               It expires <Time at={plan.expiresAt} />.
             </>
           }

@@ -4,12 +4,14 @@ import { nextRunAt } from "../../engine/definition/schedule.ts";
 import { holdKindOf, holds } from "../../engine/status/holds.ts";
 import type { PlanView, ReviewView, SyncView } from "../../engine/status/views.ts";
 import { iso } from "../../time.ts";
+import { plural } from "../../wording.ts";
 import { Who } from "../approval/parts.tsx";
 import { Button, Form, LinkButton } from "../design/forms.tsx";
 import { Notice } from "../design/parts.tsx";
 import { Time } from "../design/time.tsx";
 import { Text } from "../design/value.tsx";
 import { useMay, useNow } from "../page-context.ts";
+import { isAppliedByName, notComparedText } from "./summary.ts";
 
 interface StandingProps {
   review: ReviewView;
@@ -53,6 +55,7 @@ function nextScheduled({ review: { plan, definition }, sync }: StandingProps, no
 export function IfNobodyApplies(props: StandingProps) {
   const { plan, replaces } = props.review;
   const next = nextScheduled(props, useNow());
+  if (isAppliedByName(plan)) return <>No run or schedule applies it, so if nobody does, nothing changes.</>;
   const paused = props.sync.status === "paused";
   if (!paused && next < Date.parse(plan.expiresAt))
     return (
@@ -118,10 +121,56 @@ function Lapsed({ alert, ...props }: StandingProps & { alert?: string }) {
   );
 }
 
+function Clean({ plan }: { plan: PlanView }) {
+  const { unchanged, skipped } = plan.counts;
+  const findings =
+    plan.kind === "audit"
+      ? [
+          `${plural(unchanged, "record is", "records are")} as the sync sent them.`,
+          skipped > 0 && notComparedText(plan),
+        ]
+      : [
+          unchanged > 0 && `${plural(unchanged, "record is", "records are")} already as before the run.`,
+          skipped > 0 &&
+            `${plural(skipped, "record has", "records have")} to stay, for a reason such as a later edit or an opt-out.`,
+          "The sync is not paused by this plan.",
+        ];
+  return (
+    <Notice tone={skipped > 0 ? "info" : "good"} title="There is nothing to approve.">
+      {findings.filter(Boolean).join(" ")}
+    </Notice>
+  );
+}
+
+/** What is left to do after an undo, or after an audit of a part of the source. */
+export function Afterwards({ review: { plan, run }, sync }: StandingProps) {
+  if (plan.kind === "undo" && run && sync.status === "paused")
+    return (
+      <Notice tone="warn" title="The sync is paused.">
+        <Step action={<LinkButton href={`/syncs/${plan.sync}`}>Go to the sync</LinkButton>}>
+          Once resumed, it can write the same again. First correct its source, or go back to an earlier version.
+        </Step>
+      </Notice>
+    );
+  const hasEnded = plan.status === "clean" || plan.status === "rejected" || (run && run.status !== "running");
+  if (plan.kind !== "audit" || !plan.more || !hasEnded) return null;
+  const action = (
+    <Intent plan={plan} intent="again">
+      Audit the next part
+    </Intent>
+  );
+  return (
+    <Notice tone="info" title="This audit covered only a part of the source.">
+      <Step action={action}>Within a day, the next one continues where the last one ended.</Step>
+    </Notice>
+  );
+}
+
 /** `alert` is the message of a refusal that the page already shows, which is not said twice. */
 export function Standing({ review, sync, alert }: StandingProps & { alert?: string }) {
   const { plan, unavailable } = review;
   if (plan.status === "expired" || plan.status === "stale") return <Lapsed review={review} sync={sync} alert={alert} />;
+  if (plan.status === "clean") return <Clean plan={plan} />;
   if (plan.status !== "approved" && plan.status !== "ready") return null;
   const approved = plan.status === "approved";
   const apply = !unavailable && (

@@ -4,10 +4,11 @@ import { creationCounts } from "../../engine/status/creations.ts";
 import { heldAction, holdKindOf, holds, willHoldText } from "../../engine/status/holds.ts";
 import type { PlanView, ReviewView } from "../../engine/status/views.ts";
 import { listed, number, percent, plural } from "../../wording.ts";
-import type { Risk } from "../approval/parts.tsx";
+import { type Risk, risksThatApply } from "../approval/parts.tsx";
 import type { Tone } from "../design/parts.tsx";
 import { type ListNames, listsText, scheduleText } from "../syncs/definition-text.ts";
 import { accountName, capitalised, connectorTitle } from "../words.ts";
+import { risksOfUndo, undoLimits, wayBack } from "./undo-risks.ts";
 
 export const planStatuses: Record<PlanView["status"], [Tone, string]> = {
   pending: ["warn", "Waiting for approval"],
@@ -32,7 +33,7 @@ export function withDriftAsStale(review: ReviewView): ReviewView {
   return { ...review, plan: { ...plan, status: "stale", refusal }, counts: plan.counts, drifted: 0 };
 }
 
-const writesOf = ({ counts }: ReviewView) => counts.insert + counts.update + counts.delete;
+const writesOf = ({ counts }: Pick<ReviewView, "counts">) => counts.insert + counts.update + counts.delete;
 
 /** The source rows that it read. Deleted and spared records are no longer in the source. */
 const recordsOf = ({ counts, spared = 0 }: PlanView) =>
@@ -40,6 +41,15 @@ const recordsOf = ({ counts, spared = 0 }: PlanView) =>
 
 /** Whether the sync has records to send beyond those of the plan. */
 export const isPartial = ({ more, kind, scope }: PlanView) => more || (kind === "draft" && scope !== undefined);
+
+/** An undo and an audit are applied only by name, and never by a run or the schedule. */
+export const isAppliedByName = ({ kind }: PlanView) => kind === "undo" || kind === "audit";
+
+/** Such as: 3 records that were edited or deleted. */
+export function repairsText(plan: Pick<PlanView, "counts">): string {
+  const causes = [plan.counts.update > 0 && "edited", plan.counts.insert > 0 && "deleted"].filter(Boolean);
+  return `${plural(writesOf(plan), "record that was", "records that were")} ${causes.join(" or ")}`;
+}
 
 /** Approval covers the whole source, also where the plan read only one scope or one window of it. */
 export function draftSize(plan: PlanView): string {
@@ -58,22 +68,36 @@ export function headline(review: ReviewView): string {
     const version = replaces ? "a new version of " : "";
     return `Turn on ${version}the sync “${plan.sync}”, for ${draftSize(plan)} from ${source.connection} to ${account}`;
   }
+  const isClean = plan.status === "clean";
+  if (plan.kind === "audit")
+    return isClean ? `The audit found nothing to repair in ${account}` : `Repair ${repairsText(review)} in ${account}`;
+  if (plan.kind === "undo")
+    return isClean
+      ? `Nothing can be put back in ${account}`
+      : `Undo a run of “${plan.sync}”: ${writesText(review, account)}`;
   const held = holdKindOf(plan);
   if (held && writesOf(review) + counts.leave > 0)
     return `${capitalised(heldAction(held, { ...plan, counts }))} in ${account}`;
+  return capitalised(writesText(review, account));
+}
+
+function writesText(review: ReviewView, account: string): string {
+  const { counts } = review;
   const { insert, update, delete: remove } = counts;
   const verbs = Object.entries({ add: insert, update, delete: remove }).filter(([, count]) => count > 0);
   // A record that leaves a list can also be written, so the two are never added up.
   const leaving = counts.leave > 0 && holds.leaves.action(plural(counts.leave, "record"), "");
-  if (verbs.length === 0) return `${capitalised(leaving || "nothing needs to change")} in ${account}`;
+  if (verbs.length === 0) return `${leaving || "nothing needs to change"} in ${account}`;
   const records = writesOf(review) === 1 ? "record" : "records";
-  return `${capitalised(listed(verbs.map(([verb, count]) => `${verb} ${number(count)}`)))} ${records} in ${account}${leaving ? `, and ${leaving}` : ""}`;
+  return `${listed(verbs.map(([verb, count]) => `${verb} ${number(count)}`))} ${records} in ${account}${leaving ? `, and ${leaving}` : ""}`;
 }
 
 export function effectOf(review: ReviewView): string {
   const { plan } = review;
   if (plan.kind === "draft")
     return review.definition?.once ? "Approve and run it once" : "Approve and turn on the sync";
+  if (plan.kind === "undo") return "Approve, undo the run and pause the sync";
+  if (plan.kind === "audit") return `Approve and repair ${plural(writesOf(review), "record")}`;
   const held = holdKindOf(plan);
   return `Approve and ${held ? heldAction(held, { ...plan, counts: review.counts }) : `write ${plural(writesOf(review), "record")}`}`;
 }
@@ -119,15 +143,21 @@ function laterRuns({ plan, definition, listsOnly, leavesLists }: ReviewView, onL
   return risks;
 }
 
+/** An audit compares only the records that the sync has delivered as they are now. */
+export const notComparedText = ({ counts }: PlanView) =>
+  `${plural(counts.skipped, "source record was", "source records were")} not compared, being undelivered, changed since the last run or out of the lookup's reach.`;
+
 export function planRisks(review: ReviewView, lists: ListNames): Risk[] {
   const { plan, counts, drifted } = review;
+  if (plan.kind === "undo") return risksOfUndo(review);
+  const isAudit = plan.kind === "audit";
   const { cleared = 0, collisions = 0, joins = 0, additive = 0, unverified } = plan;
   const overwritten = counts.update - additive;
   const onLists = listsText(review.definition, lists);
   const spared = plan.kind === "deletes" ? counts.skipped : (plan.spared ?? 0);
   const there = connectorTitle(review.destination.connector);
   const records = (count: number) => plural(count, "record");
-  const candidates: [boolean, Tone, string, string][] = [
+  const found = risksThatApply([
     [
       plan.willHold !== undefined,
       "warn",
@@ -138,7 +168,7 @@ export function planRisks(review: ReviewView, lists: ListNames): Risk[] {
       counts.delete > 0,
       "danger",
       `${records(counts.delete)} will be deleted from ${review.destination.stream.replaceAll("_", " ")}.`,
-      "This cannot be undone.",
+      wayBack(review),
     ],
     [
       plan.creates !== undefined,
@@ -186,15 +216,22 @@ export function planRisks(review: ReviewView, lists: ListNames): Risk[] {
       cleared > 0,
       "warn",
       `${plural(cleared, "field")} will be cleared.`,
-      `The ${plan.revert?.clears ? "mapping" : "source"} is empty where ${there} has a value.${plan.kind === "clears" ? " Countersign keeps no copy of the old values." : ""}`,
+      `The ${plan.revert?.clears ? "mapping" : "source"} is empty where ${there} has a value.${plan.kind === "clears" ? ` ${wayBack(review)}` : ""}`,
     ],
     [joins > 0, "info", `${records(joins)} will be put on ${onLists}.`, ""],
     [
       overwritten > 0 && plan.kind !== "clears",
-      "info",
+      isAudit ? "warn" : "info",
       `${records(overwritten)} will be overwritten.`,
-      "Only in the mapped fields. Countersign keeps no copy of the old values.",
+      `${isAudit ? `Edits made in ${there} to the mapped fields are lost.` : "Only in the mapped fields."} ${wayBack(review)}`,
     ],
+    [
+      isAudit && counts.insert > 0,
+      "warn",
+      `${records(counts.insert)} will be created again.`,
+      `Someone may have deleted such a record in ${there} on purpose, or given it another address.`,
+    ],
+    [isAudit && counts.skipped > 0, "info", notComparedText(plan), "The repair leaves them alone."],
     [
       drifted > 0,
       "warn",
@@ -202,7 +239,7 @@ export function planRisks(review: ReviewView, lists: ListNames): Risk[] {
       "Changed records are marked below and left for the next run.",
     ],
     [
-      unverified > 0,
+      unverified > 0 && !isAudit,
       "warn",
       `${records(unverified)} could not be compared with ${there}.`,
       "They are counted from what this sync sent before, so one that is shown as new may overwrite a record that is already there.",
@@ -226,12 +263,18 @@ export function planRisks(review: ReviewView, lists: ListNames): Risk[] {
       "The sync sends no message itself.",
     ],
     [
-      isPartial(plan),
+      isPartial(plan) && !isAudit,
       "info",
       `This plan covers only ${records(recordsOf(plan))}.`,
       plan.kind === "draft"
         ? "The source has more. Turning the sync on here sends the rest straight after, without asking again."
         : "The source has more, which later runs send without asking.",
+    ],
+    [
+      isAudit && plan.more,
+      "info",
+      `This audit covers only ${records(recordsOf(plan))}.`,
+      "The source has more. Once this plan is applied or rejected, the next audit continues from here.",
     ],
     // Held writes are not compared with the destination, so nothing is promised about them.
     [
@@ -240,10 +283,9 @@ export function planRisks(review: ReviewView, lists: ListNames): Risk[] {
       "This plan deletes nothing and clears no field.",
       "",
     ],
-  ];
-  const found = candidates.filter(([applies]) => applies).map(([, tone, title, detail]) => ({ tone, title, detail }));
+  ]);
   const notices = [...(review.overlaps ?? []), ...(plan.sideEffects ?? [])].map(
     ({ summary, detail }): Risk => ({ tone: "warn", title: summary, detail }),
   );
-  return [...laterRuns(review, onLists), ...notices, ...found];
+  return [...laterRuns(review, onLists), ...notices, ...found, ...undoLimits(review)];
 }

@@ -10,6 +10,7 @@ const tabs = {
   Tokens: "/settings/tokens",
   Clients: "/settings/clients",
   Webhook: "/settings/webhook",
+  Undo: "/settings/undo",
   Audit: "/settings/audit",
 };
 

@@ -5,7 +5,7 @@ import { useMay } from "../page-context.ts";
 
 export const isLive = (sync: SyncView) => !sync.draft || sync.live !== undefined;
 
-const canRun = (sync: SyncView) => isLive(sync) && !((sync.live ?? sync.definition).once && sync.syncedAt);
+export const canRun = (sync: SyncView) => isLive(sync) && !((sync.live ?? sync.definition).once && sync.syncedAt);
 
 export function Control({
   sync,
@@ -39,6 +39,7 @@ export function Controls({ sync }: { sync: SyncView }) {
         : [
             ["run", "Run now"],
             ["plan", "Preview"],
+            ["audit", "Audit the destination"],
             ["pause", "Pause"],
           ];
   // A preview would plan the draft, and so replace a plan that may be approved.

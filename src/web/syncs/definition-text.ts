@@ -105,6 +105,12 @@ export function definitionFacts(definition: Definition, lists: ListNames = {}): 
       guards?.fullPassHours !== undefined &&
       (guards.fullPassHours ? `Every ${plural(guards.fullPassHours, "hour")}` : "On every run"),
     "Drift allowed": definition.driftTolerance !== undefined && `${number(settings.driftTolerance * 100)}% of a plan`,
+    "Old values":
+      definition.undoDays !== undefined &&
+      `Are kept for ${plural(definition.undoDays, "day")}, so that a run can be undone`,
+    Audit:
+      definition.auditHours !== undefined &&
+      `The destination is compared with the source every ${plural(definition.auditHours, "hour")}. A repair needs a person`,
     "Plans last": definition.planHours !== undefined && plural(settings.planHours, "hour"),
   };
   return Object.fromEntries(Object.entries(facts).filter((fact): fact is [string, string] => Boolean(fact[1])));

@@ -4,14 +4,14 @@ import { holds } from "../../engine/status/holds.ts";
 import type { RunView, SyncView } from "../../engine/status/views.ts";
 import { withResolution } from "../../state/resolution.ts";
 import { holdKinds, isGuardKind } from "../../state/schema/syncs.ts";
-import { number, plural } from "../../wording.ts";
+import { listed, number, plural } from "../../wording.ts";
 import { Quote, Who } from "../approval/parts.tsx";
 import { LinkButton } from "../design/forms.tsx";
 import { BackLink, Heading } from "../design/layout.tsx";
 import { Card, ErrorNotice, Facts, Notice } from "../design/parts.tsx";
 import { Time } from "../design/time.tsx";
 import { Text, Value } from "../design/value.tsx";
-import { Control, Controls, DiscardDraft, isLive, Repairs } from "./controls.tsx";
+import { Control, Controls, canRun, DiscardDraft, isLive, Repairs } from "./controls.tsx";
 import { DefinitionCards, Differences } from "./definition.tsx";
 import type { ListNames } from "./definition-text.ts";
 import { type Inquiry, WhyNotThere } from "./explanation.tsx";
@@ -79,6 +79,50 @@ function Draft({ sync }: { sync: SyncView }) {
   );
 }
 
+const waitingPlans = {
+  undo: ["An undo is planned.", "Nothing is put back until its plan is approved and applied.", "Review the undo"],
+  audit: [
+    "An audit found records that were edited or deleted at the destination.",
+    "Nothing is repaired until its plan is approved and applied.",
+    "Review the repair",
+  ],
+} as const;
+
+function WaitingPlan({ sync, kind }: { sync: SyncView; kind: keyof typeof waitingPlans }) {
+  const planId = sync.openPlans?.[kind];
+  if (!planId) return null;
+  const [title, detail, button] = waitingPlans[kind];
+  return (
+    <Notice tone="warn" title={title}>
+      <div class="row spread">
+        <p>{detail}</p>
+        <LinkButton look="primary" href={`/plans/${planId}`}>
+          {button}
+        </LinkButton>
+      </div>
+    </Notice>
+  );
+}
+
+function LostValues({ sync, fields }: { sync: SyncView; fields: string[] }) {
+  const found = fields.length > 0 ? `some had other values in ${listed(fields)}` : "some were missing";
+  return (
+    <Notice tone="warn" title="Some records did not arrive as they were sent.">
+      <div class="row spread" id="lost">
+        <p>
+          A sample was read back from the destination, and <Text text={found} />. A field's type, a rule or an
+          automation there may be the cause. An audit finds every such record. Each run checks the sample again.
+        </p>
+        {canRun(sync) && !sync.openPlans?.audit && (
+          <Control sync={sync} intent="audit" main>
+            Audit the destination
+          </Control>
+        )}
+      </div>
+    </Notice>
+  );
+}
+
 function Attention({ sync }: { sync: SyncView }) {
   const { draft, openPlans, held = {}, pausedBy, lastRun, status } = sync;
   const kinds = holdKinds.filter((kind) => held[kind]);
@@ -92,6 +136,9 @@ function Attention({ sync }: { sync: SyncView }) {
         </Notice>
       )}
       {draft && <Draft sync={sync} />}
+      {sync.lostFields && <LostValues sync={sync} fields={sync.lostFields} />}
+      <WaitingPlan sync={sync} kind="undo" />
+      <WaitingPlan sync={sync} kind="audit" />
       {kinds.map((kind) => (
         <Notice
           tone="warn"

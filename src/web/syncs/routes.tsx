@@ -12,7 +12,7 @@ import { syncsSave } from "../../operations/syncs/save.ts";
 import { type HoldKind, holdKinds } from "../../state/schema/syncs.ts";
 import { BackLink, Heading } from "../design/layout.tsx";
 import { Pager } from "../design/paging.tsx";
-import { Card, Empty } from "../design/parts.tsx";
+import { Card, Empty, Notice } from "../design/parts.tsx";
 import { call, type PageContext, type PageEnv, type PostedForm, pageNumber, postedForm } from "../page-context.ts";
 import { RecipeList } from "../recipes/pages.tsx";
 import { attempt, type Outcome, showFragment, showPage, submit } from "../respond.tsx";
@@ -26,6 +26,7 @@ import { CaughtUp, Progress, WAIT_SECONDS } from "./progress.tsx";
 import { downloadFaults, invalidValues, rejectedRecords } from "./rejected.tsx";
 import { CHART_RUNS, RunTable } from "./runs.tsx";
 import { planSaved, showWarnings } from "./saved.tsx";
+import { RevertInstead } from "./undo.tsx";
 
 const section = "Syncs";
 const RUNS_A_PAGE = 50;
@@ -121,8 +122,8 @@ export const syncRoutes = new Hono<PageEnv>()
     const [sync, form] = [c.req.param("name"), await postedForm(c)];
     const here = `/syncs/${sync}`;
     const run = (full?: true) => () => call(c, syncsRun, { sync, full, waitSeconds: WAIT_SECONDS }).then(() => here);
-    const plan = (held?: HoldKind) => () =>
-      call(c, syncsDryRun, { sync, held }).then(({ planId }) => `/plans/${planId}`);
+    const plan = (of?: { held?: HoldKind; undo?: string; audit?: true }) => () =>
+      call(c, syncsDryRun, { sync, ...of }).then(({ planId }) => `/plans/${planId}`);
     const controls = syncsControl.input.shape.action.options.map((action) => [
       action,
       () =>
@@ -130,17 +131,24 @@ export const syncRoutes = new Hono<PageEnv>()
           ({ status }) => `${status === "deleted" ? "/syncs" : here}?done=${action}`,
         ),
     ]);
+    const notice = form.one("intent") === "undo" && (
+      <Notice tone="neutral">
+        <RevertInstead sync={sync} />
+      </Notice>
+    );
     return submit(
       c,
-      (outcome) => showSync(c, sync, outcome),
+      (outcome) => showSync(c, sync, { ...outcome, notice }),
       () =>
         form.choose("intent", {
           ...Object.fromEntries(controls),
           run: run(),
           full: run(true),
           plan: plan(),
+          undo: plan({ undo: form.one("runId") ?? "" }),
+          audit: plan({ audit: true }),
           revert: () => revert(c, sync, form),
-          ...Object.fromEntries(holdKinds.map((kind) => [`plan_${kind}`, plan(kind)])),
+          ...Object.fromEntries(holdKinds.map((kind) => [`plan_${kind}`, plan({ held: kind })])),
           delete: () => call(c, syncsDelete, { sync }).then(() => "/syncs?done=deleted"),
         }),
     );

@@ -6,8 +6,10 @@ import { causeOf } from "../design/fault.tsx";
 import { Badge, Table } from "../design/parts.tsx";
 import { Time } from "../design/time.tsx";
 import { Text } from "../design/value.tsx";
+import { useNow } from "../page-context.ts";
 import { duration } from "../words.ts";
 import { runStatuses } from "./progress.tsx";
+import { hasOldValues, hasWritten, RevertInstead, UndoRun } from "./undo.tsx";
 
 export const CHART_RUNS = 30;
 const HEIGHT = 100;
@@ -77,34 +79,44 @@ export function RunChart({ runs }: { runs: RunView[] }) {
 }
 
 export function RunTable({ runs }: { runs: RunView[] }) {
+  const now = useNow();
+  const final = runs.find((run) => run.status !== "running" && hasWritten(run) && !hasOldValues(run, now));
   return (
-    <Table
-      rows={runs}
-      columns={{
-        Started: ({ planId, startedAt }) => {
-          const time = <Time at={startedAt} exact />;
-          return <span class="unbroken">{planId ? <a href={`/plans/${planId}`}>{time}</a> : time}</span>;
-        },
-        Result: ({ status }) => <Badge tone={runStatuses[status][0]}>{runStatuses[status][1]}</Badge>,
-        Records: ({ counts, error, heldPlanId }) => (
-          <>
-            <CountLine counts={counts} tense="done" />
-            {heldPlanId && (
-              <p class="small">
-                <a href={`/plans/${heldPlanId}`}>See what is held</a>
-              </p>
-            )}
-            {error && (
-              <p class="small muted">
-                <Text text={causeOf(error)} />
-              </p>
-            )}
-          </>
-        ),
-        Took: ({ startedAt, endedAt }) =>
-          endedAt && <span class="unbroken">{duration(Date.parse(endedAt) - Date.parse(startedAt))}</span>,
-        By: ({ startedBy }) => <Who actor={startedBy} />,
-      }}
-    />
+    <>
+      <Table
+        rows={runs}
+        columns={{
+          Started: ({ planId, startedAt }) => {
+            const time = <Time at={startedAt} exact />;
+            return <span class="unbroken">{planId ? <a href={`/plans/${planId}`}>{time}</a> : time}</span>;
+          },
+          Result: ({ status }) => <Badge tone={runStatuses[status][0]}>{runStatuses[status][1]}</Badge>,
+          Records: (run) => (
+            <div class="stack tight">
+              <CountLine counts={run.counts} tense="done" />
+              {run.heldPlanId && (
+                <p class="small">
+                  <a href={`/plans/${run.heldPlanId}`}>See what is held</a>
+                </p>
+              )}
+              {run.error && (
+                <p class="small muted">
+                  <Text text={causeOf(run.error)} />
+                </p>
+              )}
+              <UndoRun run={run} />
+            </div>
+          ),
+          Took: ({ startedAt, endedAt }) =>
+            endedAt && <span class="unbroken">{duration(Date.parse(endedAt) - Date.parse(startedAt))}</span>,
+          By: ({ startedBy }) => <Who actor={startedBy} />,
+        }}
+      />
+      {final && (
+        <p class="muted small">
+          A run can be undone only while its old values are kept. <RevertInstead sync={final.sync} />
+        </p>
+      )}
+    </>
   );
 }

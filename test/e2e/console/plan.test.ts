@@ -119,7 +119,7 @@ test.for([phone, desktop])("held deletes name their count on the button, on a $n
   const { approvalUrl } = await site.local.call("syncs.run", { sync: shop.name, full: true });
   await page.goto(approvalUrl);
   expect(await textOf(page, "h1")).toMatch(/^Delete 8 records in Brevo/);
-  expect(await textOf(page, "#risks")).toContain("This cannot be undone.");
+  expect(await textOf(page, "#risks")).toContain("This cannot be undone, unless you choose below");
   await inspect(page, "plan-deletes");
   expect(shop.delivered()).toBe(12);
   await carryOut(page, approvalUrl.split("/").pop(), "Approve and delete 8 records");

@@ -1,10 +1,11 @@
 import { stripVTControlCharacters as uncoloured } from "node:util";
 import * as fc from "fast-check";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { withCommands } from "../../../src/cli/catalogue.ts";
 import { exitCodeOfWork } from "../../../src/cli/commands/runs.ts";
 import { planLines } from "../../../src/cli/output/plan.ts";
 import { progressLine } from "../../../src/cli/output/progress.ts";
+import { printResult } from "../../../src/cli/output/result.ts";
 import { fieldLines } from "../../../src/cli/output/table.ts";
 import { plainJson } from "../../../src/cli/output/terminal.ts";
 import { noCounts } from "../../../src/state/counts.ts";
@@ -153,4 +154,31 @@ test("advice names commands in place of tools and operations, and leaves other n
   expect(
     withCommands('Use syncs_dry_run or syncs.dryRun. Not first_name or "syncs.dryRun".', [{ id: "syncs.dryRun" }]),
   ).toBe('Use `countersign syncs dry-run` or `countersign syncs dry-run`. Not first_name or "syncs.dryRun".');
+});
+
+test("the plan of an undo names its run, and an audit says what it compared", () => {
+  const textOf = (changes) => uncoloured(planLines({ ...plan, ...changes }, []).join("\n"));
+  expect(textOf({ kind: "undo", status: "pending", undoes: "run_1" })).toMatch(
+    /undoes the run run_1.\nApplying it pauses/,
+  );
+  const clean = textOf({
+    kind: "audit",
+    status: "clean",
+    more: true,
+    counts: { ...noCounts(), unchanged: 3, skipped: 2 },
+  });
+  expect(clean).toMatch(/compared 3 records.*0 edited there, 0 missing.*2 skipped were not compared.*next audit/s);
+  expect(clean).not.toContain("syncs apply");
+});
+
+test("a run says what was read back, and how to undo it while that is possible", () => {
+  const log = vi.spyOn(console, "log").mockImplementation(() => {});
+  const run = { runId: "run_1", sync: "customers", readBack: { checked: 10, asSent: 7, fields: ["SMS"] } };
+  for (const undoUntil of ["2999-01-01T00:00:00.000Z", "2001-01-01T00:00:00.000Z"])
+    printResult({ ...run, undoUntil }, {});
+  const [open, over] = log.mock.calls.flat();
+  log.mockRestore();
+  expect(open).toContain("7 of 10 sampled records arrived as sent. The destination has other values in SMS.");
+  expect(open).toContain("countersign syncs dry-run customers --undo run_1");
+  expect(over).toMatch(/kept until 2001.*are gone/);
 });

@@ -39,6 +39,8 @@ const settings = {
   planHours: [24],
   onRejected: ["hold"],
   keepOnLists: [true],
+  undoDays: [7],
+  auditHours: [24],
 };
 
 test("every setting that a definition can have changes what the approver reads", () => {

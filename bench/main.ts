@@ -5,7 +5,7 @@ import { Command, InvalidArgumentError, Option } from "commander";
 import { number } from "../src/wording.ts";
 import { crowd } from "./crowd.ts";
 import type { Figure, Settings } from "./figures.ts";
-import { cost, heap, startUp } from "./footprint.ts";
+import { cost, heap, startUp, undo } from "./footprint.ts";
 import { lookups, passBytes } from "./lookups.ts";
 import { memory } from "./memory.ts";
 import { models } from "./models.ts";
@@ -31,6 +31,7 @@ const bySize: Record<string, Scenario> = {
   bytes: passBytes,
   cost,
   heap,
+  undo,
   models,
 };
 

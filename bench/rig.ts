@@ -66,11 +66,17 @@ export async function openRig(table: TableName, rows: number, environment: Recor
       /** From the call that starts a run to the answer that says it has succeeded. */
       async run(sync: string, delayMs: number, input: object = {}): Promise<Timed & { runId: string }> {
         const traffic = sink.reset(delayMs);
+        const { seconds, runId } = await rig.follow("syncs.run", { sync, ...input });
+        return { ...traffic, seconds, runId };
+      },
+
+      /** The same for any operation that starts a run. */
+      async follow(operation: string, input: object) {
         const started = performance.now();
-        let run = await local.call("syncs.run", { sync, ...input });
+        let run = await local.call(operation, input);
         while (run.status === "running") run = await local.call("state.get", { id: run.runId, waitSeconds: 20 });
         if (run.status !== "succeeded") throw new Error(`The run did not succeed: ${JSON.stringify(run)}`);
-        return { ...traffic, seconds: (performance.now() - started) / 1000, runId: run.runId };
+        return { seconds: (performance.now() - started) / 1000, runId: run.runId as string, counts: run.counts };
       },
 
       async floor(delayMs: number, told: Pick<FloorJob, "since" | "deletes"> = {}): Promise<Timed> {

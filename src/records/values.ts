@@ -39,6 +39,8 @@ export interface Field {
   optOut?: boolean;
   /** At a destination, it takes the place of the conversion to `type`. It gives undefined for a value that is invalid. */
   normalise?(value: unknown): unknown;
+  /** At a destination: the form in which it stores a value. Two values with the same form are no difference. */
+  asStored?(value: unknown): unknown;
   description?: string;
 }
 

@@ -50,6 +50,7 @@ test("an approval and both systems outlive a kill -9, and still agree with the l
   expect(run).toMatchObject({
     status: "succeeded",
     counts: { insert: plan.counts.insert, update: plan.counts.update },
+    readBack: { checked: 10, asSent: 10 },
   });
   await local.kill();
   await local.start();
@@ -59,6 +60,8 @@ test("an approval and both systems outlive a kill -9, and still agree with the l
   expect(contacts.some(({ emailBlacklisted }) => emailBlacklisted)).toBe(true);
   const again = await local.call("syncs.run", { sync: "customers", full: true, waitSeconds: 50 });
   expect(again.counts).toMatchObject({ insert: 0, update: 0, unchanged: contacts.length });
+  const audit = await local.call("syncs.dryRun", { sync: "customers", audit: true });
+  expect(audit).toMatchObject({ status: "clean", counts: { unchanged: contacts.length } });
 }, 180_000);
 
 test("the recipes for lifetime value, a win-back list and abandoned carts need nothing filled in", async () => {

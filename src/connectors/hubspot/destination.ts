@@ -10,7 +10,7 @@ import { optOutsOf } from "./consent.ts";
 import { DOMAIN, domainOf } from "./domain.ts";
 import { findAll, findForWrite, isByDomain, isOwnMatch, matchingView, matchNames, severalMatches } from "./matching.ts";
 import { type CrmObject, recordOf } from "./objects.ts";
-import { fieldOf, loadProperties } from "./properties.ts";
+import { fieldOf, loadProperties, toText } from "./properties.ts";
 import { propertyProvisioner } from "./provisioner.ts";
 import { NOUN } from "./record-input.ts";
 import { writeAssociated } from "./write-associated.ts";
@@ -40,7 +40,7 @@ export function hubspotDestination(api: HubspotApi, type: ObjectType): Destinati
     provisioner: propertyProvisioner(api, type),
     async fields(mapped) {
       const writable = [...(await loadProperties(api, type)).values()].filter((each) => !each.readOnly);
-      return [...(await associationFields(api, type, mapped)), ...writable.map(fieldOf)];
+      return [...(await associationFields(api, type, mapped)), ...writable.map(fieldOf).map(withStoredForm)];
     },
     check: (target) => check(api, type, target),
     lookup: (target, matches, maxRequests) => lookUp(api, type, target, matches, maxRequests),
@@ -57,6 +57,12 @@ export function hubspotDestination(api: HubspotApi, type: ObjectType): Destinati
     },
   };
   return destination;
+}
+
+/** HubSpot respells a domain, and multiple choices have no order. */
+function withStoredForm(field: Field): Field {
+  if (field.name === DOMAIN) return { ...field, asStored: (value) => domainOf(value) ?? value };
+  return field.type === "array" ? { ...field, asStored: (value) => toText(value).split(";").sort() } : field;
 }
 
 /** Two spellings of a domain are one match value, and a run learns of several matches as its plan did. */

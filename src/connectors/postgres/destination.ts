@@ -12,6 +12,7 @@ import { hasStoredKey, ignoresCase, matchColumns, storedKeys } from "./matching.
 import { isOrderable, pageReader } from "./pages.ts";
 import { columnProvisioner, tableProvisioner } from "./provisioner.ts";
 import { arrayOf, quote, statement } from "./statement.ts";
+import { storedForm } from "./stored-form.ts";
 import { upsert } from "./upsert.ts";
 
 /** From this size on, a scan for each batch is worth a warning. */
@@ -31,7 +32,11 @@ export function createDestination(
     fields: async () =>
       (await relation()).columns
         .filter(({ generated }) => !generated)
-        .map((column) => ({ ...fieldOf(column), ...((column.notNull || column.hasDefault) && { needsValue: true }) })),
+        .map((column) => ({
+          ...fieldOf(column),
+          asStored: storedForm(column),
+          ...((column.notNull || column.hasDefault) && { needsValue: true }),
+        })),
   };
   const keyless: Destination = {
     ...shared,

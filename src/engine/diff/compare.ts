@@ -1,4 +1,4 @@
-import { isDeepStrictEqual } from "node:util";
+import { isObject } from "../../records/json.ts";
 import { type DataRecord, type Field, valueAt } from "../../records/values.ts";
 
 /** Destinations give numbers back as text, and leave out what is empty. */
@@ -17,14 +17,14 @@ export function isEquivalent(sent: unknown, present: unknown, field: Field | und
   if (isBlank(sent) || isBlank(present)) return isBlank(sent) && isBlank(present);
   const [one, other] = [plainText(sent), plainText(present)];
   if (one === other || sameValue(sent, present)) return true;
-  if (
-    typeof sent === "object" &&
-    typeof present === "object" &&
-    isDeepStrictEqual(plainValues({ sent }), plainValues({ sent: present }))
-  )
-    return true;
-  if (Array.isArray(sent) && Array.isArray(present) && field?.options)
-    return `${sent.toSorted()}` === `${present.toSorted()}`;
+  if (field?.asStored && plainText(field.asStored(sent)) === plainText(field.asStored(present))) return true;
+  if (Array.isArray(sent) && Array.isArray(present)) {
+    // Choices have no order.
+    const [items, others] = field?.options ? [sent.toSorted(), present.toSorted()] : [sent, present];
+    return items.length === others.length && items.every((item, index) => isEquivalent(item, others[index], field));
+  }
+  if (isDocument(sent) && isDocument(present))
+    return Object.keys({ ...sent, ...present }).every((name) => isEquivalent(sent[name], present[name], undefined));
   if (field?.options || field?.type === "email" || field?.type === "boolean")
     return one.toLowerCase() === other.toLowerCase();
   if (field?.type === "phone") return one.replace(/\D/g, "") === other.replace(/\D/g, "");
@@ -39,6 +39,8 @@ export function isEquivalent(sent: unknown, present: unknown, field: Field | und
 
 /** A provider that rounds keeps at least cents, so a rounder number is someone's edit. */
 const LEAST_DECIMALS = 2;
+
+const isDocument = (value: unknown): value is DataRecord => isObject(value) && !JSON.isRawJSON(value);
 
 const plainText = (value: unknown) => (typeof value === "string" ? value.trim() : JSON.stringify(value));
 

@@ -2,7 +2,7 @@
 import type { Existing } from "../../connectors/contract/destination.ts";
 import type { DataRecord } from "../../records/values.ts";
 import type { Op } from "../diff/change.ts";
-import { isEquivalent, sameValue } from "../diff/compare.ts";
+import { isEquivalent, mappedPart, sameValue } from "../diff/compare.ts";
 import type { DiffContext } from "../diff/context.ts";
 import { namesErased } from "../diff/erasures.ts";
 import { type Depth, type Facts, lookUpDestination } from "../diff/facts.ts";
@@ -40,7 +40,8 @@ type Known = Pick<Facts, "destination"> & { elsewhere: Elsewhere };
 /** Asks the destination and the other syncs about `records`, and decides. */
 export async function reverseAll(context: DiffContext, records: Kept[], depth: Depth): Promise<Reversal[]> {
   const { pipeline, otherSyncs } = context;
-  const names = new Set([...matchFieldsOf(pipeline), ...records.flatMap(({ after }) => Object.keys(after ?? {}))]);
+  const written = records.flatMap(({ after }) => Object.keys(after ?? {}));
+  const names = new Set([...matchFieldsOf(pipeline), ...requiredFields(context), ...written]);
   const reading = withFields(pipeline, [...names].filter(isWritable(context)));
   const matches = records.flatMap(({ match, formerMatch }) => (formerMatch ? [match, formerMatch] : match));
   const removed = records.filter(({ before, formerMatch, joined }) => !before || formerMatch || joined?.length);
@@ -49,6 +50,10 @@ export async function reverseAll(context: DiffContext, records: Kept[], depth: D
   const destination = await lookUpDestination(reading, matches, depth);
   return records.map((kept) => reverse(kept, { destination, elsewhere }, context));
 }
+
+/** The destination refuses a write that lacks one of these, even if it only changes others. */
+const requiredFields = ({ pipeline }: DiffContext) =>
+  (pipeline.destinationFields ?? []).filter(({ required }) => required).map(({ name }) => name);
 
 /** A field can have been dropped or hidden since the run. */
 function isWritable({ pipeline: { destinationFields } }: DiffContext): (name: string) => boolean {
@@ -156,7 +161,8 @@ function restoreValues(kept: Kept, { destination, elsewhere }: Known, context: D
   const missing = rejoin.filter((list) => !existing || !listsOf(pipeline, existing).includes(list));
   const join = hasOptedOut ? [] : missing;
   if (restored.length > 0 || renames || join.length > 0) {
-    const values = { ...identityIn(renames ? before : after), ...Object.fromEntries(restored) };
+    const required = existing && mappedPart(existing.values, requiredFields(context));
+    const values = { ...required, ...identityIn(renames ? before : after), ...Object.fromEntries(restored) };
     return { op: "update", values, join, ...(renames && { match: formerMatch, renameFrom: match }) };
   }
   if (Object.keys(old).length > 0 || (hasOptedOut && (isFree || missing.length > 0))) return skip("opted_out_since");

@@ -7,7 +7,9 @@ import { invoke } from "../../../src/operations/operation.ts";
 import { proposalsReview } from "../../../src/operations/proposals/review.ts";
 import { createServices } from "../../../src/services.ts";
 import { requireConnection } from "../../../src/state/connections.ts";
+import { syncs } from "../../../src/state/schema/syncs.ts";
 import { readSetting, writeSetting } from "../../../src/state/settings.ts";
+import { joinUndoSet, undoSetById } from "../../../src/state/undo-sets.ts";
 import { adminToken, owner } from "../../support/callers.ts";
 import { addConnection, call, origin, serve, services } from "../../support/worker.ts";
 
@@ -62,4 +64,19 @@ test("a value that is written during a rotation is kept, and an altered one is c
     unreadable: 1,
   });
   expect(await readSetting(withKeys(tenth), "name 2")).toBe("newer");
+});
+
+test("the key of a run's old values is the same after a rotation", async () => {
+  const [before, eleventh] = [withKeys(tenth), { SEALING_KEY_11: "the-eleventh-sealing-key-0123456789abcde" }];
+  const now = Date.now();
+  await before.db.insert(syncs).values({ id: "syn_1", name: "kept", leaseId: "lse_1", createdAt: now });
+  const { key } = await joinUndoSet(before, "run_1", {
+    id: "run_1",
+    syncId: "syn_1",
+    ledgerId: "",
+    expiresAt: now + 60_000,
+  });
+  await expect(undoSetById(withKeys(eleventh), "run_1")).rejects.toMatchObject({ code: "conflict" });
+  await rotate({ ...tenth, ...eleventh });
+  expect((await undoSetById(withKeys(eleventh), "run_1")).key).toEqual(key);
 });

@@ -46,30 +46,37 @@ export async function connectPostgres(schema, queries?, atEnd = onTestFinished) 
   return { name, sql: db.sql, url: db.url };
 }
 
+/** Waits for a run, which must succeed. */
 async function ended(started) {
   let run = started;
   while (run.status === "running") run = await call("state.get", { id: run.runId, waitSeconds: 20 });
   expect(run).toMatchObject({ status: "succeeded" });
-  return run.counts;
+  return run;
+}
+
+/** Approves a plan and applies it. Gives its run. */
+export async function carryOut({ planId }, choices = {}) {
+  const { digest } = await call("plans.review", { planId }, approver);
+  await call("plans.decide", { planId, digest, decision: "approve", ...choices }, approver);
+  return ended(await call("syncs.apply", { planId }));
 }
 
 /** Saves, plans, approves and applies a definition. Gives the plan, and a function that runs the sync again. */
 export async function turnOn(definition, sync = `${definition.name}${++made}`) {
   await call("syncs.save", { ...definition, name: sync });
   const { planId, ...plan } = await call("syncs.dryRun", { sync });
-  const { digest } = await call("plans.review", { planId }, approver);
-  await call("plans.decide", { planId, digest, decision: "approve" }, approver);
-  const applied = await ended(await call("syncs.apply", { planId }));
+  const { counts, readBack } = await carryOut({ planId });
   return {
     sync,
     definition,
     plan,
-    applied,
-    run: async (full = false) => ended(await call("syncs.run", { sync, full })),
+    applied: counts,
+    readBack,
+    run: async (full = false) => (await ended(await call("syncs.run", { sync, full }))).counts,
   };
 }
 
-/** Turns a recipe on, with its blanks filled in. */
+/** Turns a recipe on, with its blanks filled in. What is read back afterwards must be as it was sent. */
 export async function followRecipe(recipe, source, destination, blanks = {}) {
   const { definition, todo } = await call("recipes.get", {
     recipe,
@@ -80,7 +87,11 @@ export async function followRecipe(recipe, source, destination, blanks = {}) {
   const filled = JSON.stringify(definition).replace(/"([A-Z_]+)"/g, (word, name) =>
     name in blanks ? JSON.stringify(blanks[name]) : word,
   );
-  return turnOn(JSON.parse(filled));
+  const turnedOn = await turnOn(JSON.parse(filled));
+  expect(turnedOn.readBack).toEqual(
+    turnedOn.readBack && { checked: turnedOn.readBack.checked, asSent: turnedOn.readBack.checked },
+  );
+  return turnedOn;
 }
 
 export const NO_WRITES = { insert: 0, update: 0, delete: 0, rejected: 0, failed: 0 };

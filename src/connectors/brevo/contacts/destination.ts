@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { DataRecord, Field } from "../../../records/values.ts";
 import type { Destination, Existing, Found, Outcome } from "../../contract/destination.ts";
 import type { Api } from "../api.ts";
-import { type Attributes, attributesOf, fieldOf } from "../attributes.ts";
+import { type Attribute, type Attributes, attributesOf, fieldOf, fitValue } from "../attributes.ts";
 import { idToCome, listName, listsByName } from "../list-options.ts";
 import { leaveList, resolveLists } from "../lists.ts";
 import { attributeProvisioner } from "../new-attributes.ts";
@@ -20,6 +20,12 @@ const blockFields: Field[] = [
   { name: "emailBlacklisted", type: "boolean", optOut: true, description: "True unsubscribes; false changes nothing" },
   { name: "smsBlacklisted", type: "boolean", optOut: true },
 ];
+
+/** A category is written by its label or its id, and read by its id. */
+const writableField = (attribute: Attribute): Field => ({
+  ...fieldOf(attribute),
+  ...(attribute.ids && { asStored: (value) => fitValue(attribute, value) ?? value }),
+});
 
 const options = z.strictObject({
   lists: z.array(listName).max(50).optional().describe("Names of lists that contacts join, unless they opt out"),
@@ -51,7 +57,7 @@ export function contactDestination(api: Api): Destination<z.infer<typeof options
 
     async fields() {
       const writable = [...(await attributesOf(api)).values()].filter((each) => each.writable);
-      return [emailField, ...writable.map(fieldOf), ...blockFields];
+      return [emailField, ...writable.map(writableField), ...blockFields];
     },
 
     async check(target) {

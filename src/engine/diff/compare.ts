@@ -31,7 +31,7 @@ export function isEquivalent(sent: unknown, present: unknown, field: Field | und
   if (field?.type === "date") return one.slice(0, 10) === other.slice(0, 10);
   if (field?.type === "datetime") return Math.abs(Date.parse(one) - Date.parse(other)) < 1000;
   const decimals = (text: string) => text.split(".")[1]?.length ?? 0;
-  const isRounded = field?.type === "number" && decimals(other) < decimals(one);
+  const isRounded = field?.type === "number" && !field.asStored && decimals(other) < decimals(one);
   return (
     isRounded && Math.abs(Number(one) - Number(other)) <= 0.5 / 10 ** Math.max(decimals(other), LEAST_DECIMALS) + 1e-12
   );

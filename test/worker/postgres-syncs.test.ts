@@ -336,3 +336,32 @@ test("a sync reads and writes through a Hyperdrive binding", async () => {
   });
   expect(await sql`select from users`).toHaveLength(100);
 });
+
+test("explain shows a number that a double cannot hold", async () => {
+  const db =
+    await connectPostgres(`create table people as select 1 as id, 'a@example.test' as email, 9007199254740993 as n;
+    create table users (email text primary key, n numeric)`);
+  const { plan } = await turnOn(toUsers(db, { mapping: { email: "email", n: "n" } }));
+  const { records } = await call("syncs.explain", { sync: plan.sync, key: "1" });
+  expect(records).toMatchObject([{ state: "delivered", destination: { n: "9007199254740993" } }]);
+});
+
+test("a pass that reads fingerprints finds a changed related row, and a row that has left the filter", async () => {
+  const db = await connectPostgres(`create table people (id int primary key, email text);
+    insert into people select i, i || '@example.test' from generate_series(1, 9000) i;
+    create table orders (id int primary key, person int references people, total int);
+    insert into orders select i, i, 10 from generate_series(1, 9000) i;
+    create table users (email text primary key, spent int)`);
+  const aggregate = [{ fn: "sum", field: "total", as: "spent" }];
+  const source = {
+    ...toUsers(db).source,
+    with: { orders: { stream: "orders", on: { person: "id" }, aggregate } },
+    where: [{ field: "orders.spent", op: "gt", value: 0 }],
+  };
+  const { run } = await turnOn(
+    toUsers(db, { source, mode: "mirror", mapping: { email: "email", spent: "orders.spent" } }),
+  );
+  await db.sql`update orders set total = case id when 8000 then 11 else 0 end where id in (8000, 8500)`;
+  expect(await run()).toMatchObject({ update: 1, delete: 1, unchanged: 8998 });
+  expect(await rowsOf(db, "select count(*)::int, sum(spent)::int from users")).toEqual([[8999, 89_991]]);
+});

@@ -8,6 +8,7 @@ import type { Connection } from "../../state/connections.ts";
 import { type Definition, unapprovedOf } from "../../state/definition.ts";
 import type { Overlap, Revision } from "../../state/schema/syncs.ts";
 import { newestRevision, type Sync } from "../../state/syncs.ts";
+import { ignoredConsent } from "./consent.ts";
 import { keepsSetup, type Setup } from "./destination.ts";
 import { checkFieldRules } from "./field-rules.ts";
 import { findOverlaps } from "./overlaps.ts";
@@ -53,7 +54,8 @@ export async function validate(
         checkSource(pipeline);
         checkDestination(pipeline);
         checkFieldRules(pipeline);
-        const warnings = new Set([...setup.warnings, ...pipeline.model.warnings()]);
+        const consent = ignoredConsent(pipeline).map(({ summary, detail }) => `${summary} ${detail}`);
+        const warnings = new Set([...consent, ...setup.warnings, ...pipeline.model.warnings()]);
         for (const selection of selections.values())
           for (const each of (await source.check?.(selection)) ?? []) warnings.add(each);
         for (const each of (await destination.check?.(target)) ?? []) warnings.add(each);

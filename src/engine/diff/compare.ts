@@ -48,9 +48,9 @@ export function sameValues(mapped: DataRecord, present: DataRecord): boolean {
   return Object.entries(mapped).every(([name, value]) => sameValue(value, present[name]));
 }
 
-/** The destination's values in the fields that the mapping writes. */
+/** The destination's values in the fields that the mapping writes, as plain JSON values. */
 export function mappedPart(present: DataRecord, fields: string[]): DataRecord {
-  return Object.fromEntries(fields.map((name) => [name, valueAt(present, name) ?? null]));
+  return plainValues(Object.fromEntries(fields.map((name) => [name, valueAt(present, name) ?? null])));
 }
 
 /** A mapped record as plain JSON values. An integer too large for a double becomes its digits. */

@@ -5,6 +5,7 @@ import { insertPlan, type NewPlan, newPlan } from "../../state/plans.ts";
 import type { AuditPosition, HoldKind } from "../../state/schema/syncs.ts";
 import { newestRevision, requireUnretired } from "../../state/syncs.ts";
 import { planAudit } from "../audit/plan.ts";
+import { ignoredConsent } from "../definition/consent.ts";
 import { findOverlaps } from "../definition/overlaps.ts";
 import { wasOld } from "../diff/appending.ts";
 import { type Change, opOf, type RecordChange } from "../diff/change.ts";
@@ -100,10 +101,11 @@ async function planWindow(
   // The approval of a draft also covers the records that its plan did not read.
   const mostInserts = isDraft && !window.wholeSource ? (size ?? Infinity) : insert;
   const writes = isDraft || insert + update > 0;
+  const sideEffects = writes ? pipeline.destination.sideEffects?.(pipeline.target, mostInserts) : undefined;
   const facts = {
     ...findings,
     willHold: unlessEmpty(foreseen),
-    sideEffects: writes ? unlessEmpty(pipeline.destination.sideEffects?.(pipeline.target, mostInserts)) : undefined,
+    sideEffects: unlessEmpty([...(isDraft ? ignoredConsent(pipeline) : []), ...(sideEffects ?? [])]),
     overlaps: isDraft ? unlessEmpty(await findOverlaps(services, connections, pipeline)) : undefined,
     unblocked: prediction.unblocked || undefined,
     oldEvents: prediction.records.filter(isOldEvent).length || undefined,

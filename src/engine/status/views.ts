@@ -122,7 +122,7 @@ export const planView = z.object({
   joins: count.optional(),
   /** How many of its updates replace no value, since they only fill empty fields or join lists. */
   additive: count.optional(),
-  /** What its writes create at the destination beside the records. */
+  /** What its writes bring about at the destination beside the records. */
   sideEffects: z.array(notice).optional(),
   /** Counted as inserts or updates from the ledger alone, since the destination could not be asked in time. */
   unverified: count,

@@ -177,7 +177,7 @@ export interface PlanFacts {
   joins?: number;
   /** How many of its updates replace no value, since they only fill empty fields or join lists. */
   additive?: number;
-  /** What its writes create at the destination beside the records. */
+  /** What its writes bring about at the destination beside the records. */
   sideEffects?: Notice[];
   /** For a draft: the live syncs that write the same. */
   overlaps?: Overlap[];

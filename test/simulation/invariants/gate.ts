@@ -77,8 +77,11 @@ function checkRejectedDrafts({ verdict }, sync) {
   const changes = sync.calls.filter(({ id, input }) => id === "syncs.save" || input.action === "discard_draft");
   for (const rejection of decisionsOf(sync, "reject").filter(({ result }) => result?.kind === "draft")) {
     const { tag, dryRun } = sync.plans.get(rejection.input.planId);
+    // A save that began before that of the rejected draft can land after it.
+    const isLaterSave = ({ input, endedAt }) =>
+      tagOf(input) > (tag ?? 0) || (tagOf(input) !== tag && endedAt >= dryRun?.startedAt);
     const isLater = ({ input, result, endedAt }) =>
-      input.mapping ? tagOf(input) > (tag ?? 0) : !result || endedAt >= (dryRun?.startedAt ?? 0);
+      input.mapping ? isLaterSave({ input, endedAt }) : !result || endedAt >= (dryRun?.startedAt ?? 0);
     const until = changes.find((call) => !call.refused && isLater(call))?.startedAt ?? Infinity;
     for (const { id, input, startedAt, endedAt, result } of sync.calls) {
       if (id !== "syncs.dryRun" || input.held || startedAt <= rejection.endedAt || endedAt >= until) continue;

@@ -200,3 +200,12 @@ test("a bulk change of contacts leaves buyers blocked, and a plan that would mak
     expect((await call("syncs.dryRun", { sync })).unblocked).toBe(2);
   }
 });
+
+test("a save and its plan warn of a list whose sync reads no consent field", async () => {
+  const [db, brevo] = [await connectPostgres(people(3)), await connectBrevo()];
+  const save = (where) =>
+    call("syncs.save", { ...contactsOf(db, brevo, where, 2), name: `${db.name}-${where.field}`, plan: true });
+  const warning = /whether or not they have consented.*unsubscribed/;
+  expect(JSON.stringify(await save({ field: "plan", op: "eq", value: "trial" }))).toMatch(warning);
+  expect(JSON.stringify(await save({ field: "unsubscribed", op: "eq", value: false }))).not.toMatch(warning);
+});

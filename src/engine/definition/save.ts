@@ -127,13 +127,13 @@ function place(
 ): Revisions & Pick<Saved, "status"> {
   // Defaults are filled in, and JSON drops what is undefined, so two spellings of one definition are equal.
   const substance = ({ definition, key, cursorField, matchOn, since }: Revision): unknown => {
-    const { source, destination, mapping, guards } = definition;
+    const { source, destination, mapping, guards, undoDays, auditHours } = definition;
     const settings = { ...settingsOf(definition), timezone: zoneMatters ? settingsOf(definition).timezone : undefined };
     const ends = [
       { ...source, key, cursorField, where: source.where ?? [] },
       { ...destination, matchOn, options: destination.options ?? {}, create: destination.create ?? false },
     ];
-    return JSON.parse(JSON.stringify([settings, ends, mapping, since, guards?.fullPassHours]));
+    return JSON.parse(JSON.stringify([settings, ends, mapping, since, guards?.fullPassHours, undoDays, auditHours]));
   };
   const same = (other: Revision | null): other is Revision =>
     other !== null && isDeepStrictEqual(substance(other), substance(revision));

@@ -48,10 +48,13 @@ export function sameValues(mapped: DataRecord, present: DataRecord): boolean {
   return Object.entries(mapped).every(([name, value]) => sameValue(value, present[name]));
 }
 
-/** The destination's values in the fields that the mapping writes, as plain JSON values. */
+/** The destination's values in the fields that the mapping writes. */
 export function mappedPart(present: DataRecord, fields: string[]): DataRecord {
-  return plainValues(Object.fromEntries(fields.map((name) => [name, valueAt(present, name) ?? null])));
+  return Object.fromEntries(fields.map((name) => [name, valueAt(present, name) ?? null]));
 }
+
+/** The same, to be shown and never written. */
+export const shownPart = (present: DataRecord, fields: string[]) => plainValues(mappedPart(present, fields));
 
 /** A mapped record as plain JSON values. An integer too large for a double becomes its digits. */
 export function plainValues(values: DataRecord): DataRecord {

@@ -1,7 +1,7 @@
 import type { Pipeline } from "../definition/pipeline.ts";
 import { formerMatches } from "../diff/candidates.ts";
 import { type Change, opOf, reasonOf } from "../diff/change.ts";
-import { mappedPart, plainValues } from "../diff/compare.ts";
+import { plainValues, shownPart } from "../diff/compare.ts";
 import type { Facts } from "../diff/facts.ts";
 import { sourceKeyOf } from "../ledger/row.ts";
 import type { ChangeView } from "../status/views.ts";
@@ -10,7 +10,7 @@ import type { ChangeView } from "../status/views.ts";
 export function changeView({ target }: Pipeline, change: Change, destination: Facts["destination"]): ChangeView {
   const valuesAt = (match: string | undefined) => {
     const existing = destination.get(match ?? "");
-    return existing ? mappedPart(existing.values, target.fields) : undefined;
+    return existing ? shownPart(existing.values, target.fields) : undefined;
   };
   const verdict = { op: opOf(change), reason: reasonOf(change) };
   if ("row" in change) {

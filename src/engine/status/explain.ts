@@ -3,7 +3,7 @@ import { type Condition, compileCondition, conditionsIn } from "../../records/wh
 import type { Services } from "../../services.ts";
 import { newestRevision } from "../../state/syncs.ts";
 import { candidatesOf } from "../diff/candidates.ts";
-import { mappedPart, plainValues } from "../diff/compare.ts";
+import { plainValues, shownPart } from "../diff/compare.ts";
 import { type DiffContext, loadSnapshot, withDiffContext } from "../diff/context.ts";
 import { diff } from "../diff/diff.ts";
 import { namesErased } from "../diff/erasures.ts";
@@ -128,7 +128,7 @@ async function explainKey(context: DiffContext, key: string, isLive: boolean): P
         match: record.address || row?.destinationKeys[0],
         ...withHeldLeave(ofChange(change, existing, written, isLive), row),
         mapped: record.json ? plainValues(record.values) : undefined,
-        destination: existing && mappedPart(existing.values, pipeline.target.fields),
+        destination: existing && shownPart(existing.values, pipeline.target.fields),
       };
     });
   }
@@ -150,7 +150,7 @@ async function explainAbsent(context: DiffContext, row: Row): Promise<Found> {
     key: sourceKeyOf(row),
     match: row.match ?? undefined,
     ...withHeldLeave(ofAbsence(diff(row, facts, context), pipeline.settings.mode), row),
-    destination: existing && mappedPart(existing.values, pipeline.target.fields),
+    destination: existing && shownPart(existing.values, pipeline.target.fields),
   };
 }
 
@@ -167,7 +167,7 @@ async function explainFiltered(context: DiffContext, source: DataRecord, row: Ro
     match,
     ...withHeldLeave(ofFilter(context, source), row),
     mapped: record.json ? plainValues(record.values) : undefined,
-    destination: existing && mappedPart(existing.values, pipeline.target.fields),
+    destination: existing && shownPart(existing.values, pipeline.target.fields),
   };
 }
 

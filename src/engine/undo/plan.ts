@@ -8,7 +8,7 @@ import { runById } from "../../state/runs.ts";
 import { type UndoSet, undoSetById } from "../../state/undo-sets.ts";
 import { iso } from "../../time.ts";
 import type { Op } from "../diff/change.ts";
-import { plainValues } from "../diff/compare.ts";
+import { plainValues, shownPart } from "../diff/compare.ts";
 import type { DiffContext } from "../diff/context.ts";
 import { hashOf } from "../ledger/hash-set.ts";
 import { RESERVED } from "../ledger/row.ts";
@@ -88,10 +88,7 @@ function viewOf({ kept, op, reason, match, renameFrom, values, join, existing }:
     match,
     formerMatch: renameFrom,
     reason: as === "skipped" ? reason : undefined,
-    before:
-      existing && as !== "leave"
-        ? plainValues(Object.fromEntries(names.map((name) => [name, existing.values[name] ?? null])))
-        : undefined,
+    before: existing && as !== "leave" ? shownPart(existing.values, names) : undefined,
     after: values && as !== "leave" ? plainValues(values) : undefined,
     joins: (op === "update" && join.length > 0) || undefined,
   };

@@ -1,6 +1,8 @@
 import { expect, test } from "vitest";
+import { definition as schema } from "../../../src/state/definition.ts";
 import { createWorld, definition } from "../../simulation/world.ts";
 import { agent } from "../../support/callers.ts";
+import { liveWorld } from "./worlds.ts";
 
 const { source, destination, mapping } = definition;
 
@@ -84,4 +86,26 @@ test("a save can plan its draft too, and keeps the draft if only the plan fails"
 
   await world.live({ planHours: 2 });
   expect(await world.call("syncs.save", { ...definition, planHours: 2, plan: true })).not.toHaveProperty("plan");
+});
+
+test("a change to any one setting of a live sync makes a draft", async () => {
+  const settings = {
+    mode: "mirror",
+    once: true,
+    scopes: { all: { where: [] } },
+    startFrom: "now",
+    driftTolerance: 0.5,
+    planHours: 2,
+    onRejected: "hold",
+    undoDays: 3,
+    auditHours: 24,
+    keepOnLists: true,
+  };
+  const guards = Object.keys(schema.shape.guards.unwrap().shape).map((name) => ({ guards: { [name]: 0.77 } }));
+  const others = ["name", "description", "schedule", "timezone", "source", "destination", "mapping", "guards"];
+  expect([...Object.keys(settings), ...others].sort()).toEqual(Object.keys(schema.shape).sort());
+  const world = await liveWorld(1);
+  for (const change of [...Object.entries(settings).map(([name, value]) => ({ [name]: value })), ...guards]) {
+    expect([change, (await world.call("syncs.save", { ...definition, ...change })).status]).toEqual([change, "draft"]);
+  }
 });

@@ -33,6 +33,8 @@ export interface Field {
   required?: boolean;
   /** At a destination: it takes no null, or has a default that a null would replace in a new record. */
   needsValue?: boolean;
+  /** At a destination: a new record can have a value in it that nobody wrote. */
+  hasDefault?: boolean;
   /** The only values that it takes. */
   options?: string[];
   /** It carries an opt-out: only `true` is ever sent, and that even when another value of the record is bad. */

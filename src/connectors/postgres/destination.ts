@@ -36,6 +36,7 @@ export function createDestination(
           ...fieldOf(column),
           asStored: storedForm(column),
           ...((column.notNull || column.hasDefault) && { needsValue: true }),
+          ...(column.hasDefault && { hasDefault: true }),
         })),
   };
   const keyless: Destination = {

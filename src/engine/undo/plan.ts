@@ -47,7 +47,7 @@ export async function requireUndoSet(
   const cause = set
     ? "The sync has another source, destination, key or match field than it had in that run."
     : run.undoUntil === null
-      ? "That run kept no old values, so it cannot be undone. A run keeps them only with undoDays, and only if it changes something."
+      ? "That run kept no old values, so it cannot be undone. A run keeps them if it changes something, and undoDays, its approver or an admin's default asks for it. An undo keeps none."
       : `That run's old values were kept until ${iso(run.undoUntil)}, and are gone.`;
   throw new OperationError("conflict", cause, REVERT);
 }
@@ -81,7 +81,8 @@ export function opsOf({ op, leave }: Reversal): Op[] {
 }
 
 function viewOf({ kept, op, reason, match, renameFrom, values, join, existing }: Reversal, as: Op): ChangeView {
-  const names = Object.keys(values ?? kept.after ?? {});
+  const held = Object.entries((op === "delete" && existing?.values) || {}).filter(([, value]) => value);
+  const names = Object.keys({ ...(values ?? kept.after), ...Object.fromEntries(held) });
   return {
     op: as,
     key: kept.id.startsWith(RESERVED) ? "" : kept.id,

@@ -7,7 +7,7 @@ import type { DiffContext } from "../diff/context.ts";
 import { namesErased } from "../diff/erasures.ts";
 import { type Depth, type Facts, lookUpDestination } from "../diff/facts.ts";
 import type { Elsewhere } from "../diff/other-syncs.ts";
-import { listsOf, matchFieldsOf, withFields } from "./capture.ts";
+import { listsOf, matchFieldsOf, withAllFields, withFields } from "./capture.ts";
 import type { Kept } from "./kept-values.ts";
 
 export type UndoSkip =
@@ -41,7 +41,9 @@ type Known = Pick<Facts, "destination"> & { elsewhere: Elsewhere };
 export async function reverseAll(context: DiffContext, records: Kept[], depth: Depth): Promise<Reversal[]> {
   const { pipeline, otherSyncs } = context;
   const written = records.flatMap(({ after }) => Object.keys(after ?? {}));
-  const names = new Set([...matchFieldsOf(pipeline), ...requiredFields(context), ...written]);
+  // To delete a record that the run created takes all of its fields away.
+  const lost = records.some(({ before }) => !before) ? withAllFields(pipeline).target.fields : [];
+  const names = new Set([...matchFieldsOf(pipeline), ...requiredFields(context), ...written, ...lost]);
   const reading = withFields(pipeline, [...names].filter(isWritable(context)));
   const matches = records.flatMap(({ match, formerMatch }) => (formerMatch ? [match, formerMatch] : match));
   const removed = records.filter(({ before, formerMatch, joined }) => !before || formerMatch || joined?.length);
@@ -98,7 +100,19 @@ const isUnedited =
       pipeline.destinationFields?.find((each) => each.name === name),
     );
 
-function removeCreated({ match, after }: Kept, { destination, elsewhere }: Known, context: DiffContext): Decision {
+/** Whether a record that the run created has since gained a value or a list that the run did not give it. */
+function hasGained({ after, joined = [] }: Kept, existing: Existing, { pipeline }: DiffContext): boolean {
+  const others = (pipeline.destinationFields ?? []).filter(
+    ({ name, hasDefault, optOut }) => !hasDefault && !optOut && !Object.hasOwn(after ?? {}, name),
+  );
+  return (
+    others.some((field) => !isEquivalent(null, existing.values[field.name], field)) ||
+    (existing.lists ?? []).some((list) => !joined.includes(list))
+  );
+}
+
+function removeCreated(kept: Kept, { destination, elsewhere }: Known, context: DiffContext): Decision {
+  const { match, after } = kept;
   const existing = destination.get(match);
   if (existing === null || !after) return { op: "unchanged" };
   if (existing?.optOuts?.length) return skip("opted_out_since");
@@ -106,6 +120,7 @@ function removeCreated({ match, after }: Kept, { destination, elsewhere }: Known
   if (context.overrides?.(match)?.written) return skip("changed_by_later_proposal");
   if (existing?.refusal || !fieldsOf(after, context).every(isUnedited(context, after, existing)))
     return skip("edited_since");
+  if (existing && hasGained(kept, existing, context)) return skip("edited_since");
   return context.pipeline.destination.remove ? { op: "delete", leave: [] } : skip("cannot_delete");
 }
 

@@ -205,4 +205,26 @@ describe("an undo", () => {
     expect([plan.counts, applied.counts, contents()]).toMatchObject([counts, counts, before]);
     expect(Object.keys(contents())).toHaveLength(200);
   });
+
+  test("leaves a contact that the run created if it has since gained a value or a list", async () => {
+    const world = brevoWorld(5);
+    await world.live({ ...toList, ...keeping });
+    for (const id of [6, 7, 8]) world.shop.put(id, { group: "a" });
+    const run = await world.run();
+    const edit = (id, change) =>
+      world.fetch(`http://127.0.0.1:1/v3/contacts/${address(id)}`, {
+        method: "PUT",
+        headers: { "api-key": "xkeysib-test", "content-type": "application/json" },
+        body: JSON.stringify(change),
+      });
+    const other = world.brevo.addList("VIP");
+    await edit(6, { attributes: { LASTNAME: "Typed" } });
+    const { plan, run: applied } = await undo(world, run, () => edit(7, { listIds: [other] }));
+    expect([plan.counts, applied.counts]).toMatchObject([
+      { delete: 2, skipped: 1 },
+      { delete: 1, skipped: 2 },
+    ]);
+    const left = world.brevo.contacts().map(({ email }) => email);
+    expect([6, 7, 8].map((id) => left.includes(address(id)))).toEqual([true, true, false]);
+  });
 });

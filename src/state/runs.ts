@@ -37,7 +37,12 @@ export async function claimRun(services: Services, fence: Fence, claim: RunClaim
     sql`${revision} ->> ('$.definition.guards.' || ${allowed("guard")})`;
   // An undo pauses its sync in the name of its approver, or the next run would write the same again.
   const isUndo = plan?.kind === "undo";
-  const pausedBy = sql`(select decision -> '$.by' from plans where id = ${plan?.id ?? ""})`;
+  const hasRetired = sql`live ->> '$.definition.once' and synced_at is not null`;
+  const pausedBy = sql`iif(paused_by ->> '$.kind' = 'person' or ${hasRetired}, paused_by, (select json_set(decision -> '$.by', '$.through', 'undo') from plans where id = ${plan?.id ?? ""}))`;
+  const isDraftPlan = plan?.kind === "draft";
+  const isUnpaused = isDraftPlan
+    ? sql`(paused_by is null or paused_by ->> '$.through' = 'undo')`
+    : isNull(syncs.pausedBy);
   const activeRun = sql`(select active_run_id from syncs where syncs.id = ${fence.syncId} and epoch < ${fence.epoch})`;
   const results = await db.batch([
     // The claim of an earlier run can have landed after that run was cancelled.
@@ -53,12 +58,13 @@ export async function claimRun(services: Services, fence: Fence, claim: RunClaim
         lastRunId: id,
         ...(!plan && { nextRunAt }),
         ...(isUndo && { pausedBy }),
+        ...(isDraftPlan && { pausedBy: null }),
       })
       .where(
         and(
           eq(syncs.id, fence.syncId),
           lt(syncs.epoch, fence.epoch),
-          isUndo ? undefined : isNull(syncs.pausedBy),
+          isUndo ? undefined : isUnpaused,
           sql`(live ->> '$.id' = ${revision.id} or (draft ->> '$.id' = ${revision.id} and ${plan?.kind ?? null} is 'draft'))`,
           sql`not exists (select 1 from runs where runs.id = ${id} and status <> 'running')`,
           plan && planAllows(fence.syncId, id, plan),
@@ -90,7 +96,7 @@ export async function claimRun(services: Services, fence: Fence, claim: RunClaim
         ),
       ),
     ...resetCursors(services, fence.syncId, revision, activates),
-    ...(plan?.kind === "draft" ? [recordRevision(services, fence.syncId, plan.id, asLive, activates)] : []),
+    ...(isDraftPlan ? [recordRevision(services, fence.syncId, plan.id, asLive, activates)] : []),
     db
       .update(syncs)
       .set({

@@ -50,6 +50,10 @@ export async function undoSetById(services: Services, id: string): Promise<UndoS
   return stored && opened(services, stored);
 }
 
+export async function syncIdsWithUndoSets({ db }: Services): Promise<string[]> {
+  return (await db.selectDistinct({ id: undoSets.syncId }).from(undoSets)).map(({ id }) => id);
+}
+
 export async function undoSetsOf(services: Services, syncId: string): Promise<UndoSet[]> {
   const stored = await services.db.select().from(undoSets).where(eq(undoSets.syncId, syncId));
   return Promise.all(stored.map((each) => opened(services, each)));

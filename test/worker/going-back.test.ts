@@ -1,6 +1,7 @@
 // Undo, audit and read-back through the real connectors: PostgreSQL, and the simulators of Brevo and HubSpot.
 import { describe, expect, test } from "vitest";
 import { createHubspotSimulator } from "../../simulators/hubspot/index.ts";
+import { owner } from "../support/callers.ts";
 import { call } from "../support/worker.ts";
 import { carryOut, connect, connectBrevo, connectPostgres, turnOn } from "./recipes/setup.ts";
 
@@ -57,6 +58,27 @@ describe("PostgreSQL", () => {
     expect(await turnedOn.run(true)).toMatchObject({ insert: 1, update: 2 });
     expect(await undoLastRun(turnedOn)).toMatchObject({ update: 2, delete: 1 });
     expect(await rowsOf(db, "users")).toEqual(before);
+  });
+
+  test("an undo leaves a new row that has gained a value, or that another row refers to", async () => {
+    const db = await connectPostgres(`${GIVEN};
+      create table users (id serial primary key, email text unique, name text, note text, made timestamptz default now());
+      create table "Orders" ("User" int references users on delete cascade)`);
+    const turnedOn = await toUsers(db, same("email", "name"));
+    await db.sql`update users set note = 'Typed' where email = '1@example.test'`;
+    await db.sql`insert into "Orders" select id from users where email = '2@example.test'`;
+    expect(await undoLastRun(turnedOn)).toMatchObject({ delete: 6, skipped: 2 });
+    expect([(await rowsOf(db, "users")).length, (await rowsOf(db, '"Orders"')).length]).toEqual([2, 1]);
+  });
+
+  test("the search for a person names the sync that keeps old values of theirs, until they are erased", async () => {
+    const db = await connectPostgres(`${GIVEN}; create table users (email text primary key, name text);
+      update given set email = 'kept@example.test' where id = 1`);
+    const { sync } = await toUsers(db, same("email", "name"));
+    const kept = async () => (await call("records.find", { match: "kept@example.test" })).keptForUndo;
+    expect(await kept()).toMatchObject([{ sync }]);
+    await call("records.erase", { match: "kept@example.test" }, owner);
+    expect(await kept()).toBeUndefined();
   });
 
   test("an undo brings a deleted row back with its id and its unmapped columns, and takes a rename back", async () => {

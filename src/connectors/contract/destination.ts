@@ -120,6 +120,8 @@ export interface Destination<Options = unknown> {
   pollJobs?(target: Target<Options>, jobs: Job[]): Promise<(Outcome[] | null)[]>;
   /** Deletes by match, with an outcome for each. One that is already gone is `ok`. */
   remove?(target: Target<Options>, matches: string[]): Promise<Outcome[]>;
+  /** Those of `matches` that other records refer to, which a delete would take with it or change. */
+  referenced?(target: Target<Options>, matches: string[]): Promise<string[]>;
 }
 
 /** For a destination whose records can be on lists. The engine decides when a record joins and leaves them. */

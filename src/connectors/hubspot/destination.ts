@@ -40,7 +40,10 @@ export function hubspotDestination(api: HubspotApi, type: ObjectType): Destinati
     provisioner: propertyProvisioner(api, type),
     async fields(mapped) {
       const writable = [...(await loadProperties(api, type)).values()].filter((each) => !each.readOnly);
-      return [...(await associationFields(api, type, mapped)), ...writable.map(fieldOf).map(withStoredForm).map(withDefault)];
+      return [
+        ...(await associationFields(api, type, mapped)),
+        ...writable.map(fieldOf).map(withStoredForm).map(withDefault),
+      ];
     },
     check: (target) => check(api, type, target),
     lookup: (target, matches, maxRequests) => lookUp(api, type, target, matches, maxRequests),
@@ -118,7 +121,7 @@ async function lookUp(api: HubspotApi, type: ObjectType, target: Target, matches
   return new Map(asked.map((match) => [match, existing(match, found.get(match))]));
 }
 
-/** HubSpot fills these in when it creates a record. */
-const FILLED = /^(hs_(?!lead_status$).*|lifecyclestage|createdate|pipeline|deal_currency_code)$/;
+/** HubSpot fills these in when it creates a record. A merge shows in the additional addresses or domains. */
+const FILLED = /^(hs_(?!lead_status$|additional_).*|lifecyclestage|createdate|pipeline|deal_currency_code)$/;
 
 const withDefault = (field: Field): Field => (FILLED.test(field.name) ? { ...field, hasDefault: true } : field);

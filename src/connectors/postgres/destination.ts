@@ -11,6 +11,7 @@ import { DROPPED, POLICED } from "./incoming.ts";
 import { hasStoredKey, ignoresCase, matchColumns, storedKeys } from "./matching.ts";
 import { isOrderable, pageReader } from "./pages.ts";
 import { columnProvisioner, tableProvisioner } from "./provisioner.ts";
+import { findReferenced } from "./referenced.ts";
 import { arrayOf, quote, statement } from "./statement.ts";
 import { storedForm } from "./stored-form.ts";
 import { upsert } from "./upsert.ts";
@@ -65,6 +66,10 @@ export function createDestination(
     async remove(target, matches) {
       const table = await relation();
       return database.write((run) => remove(run, table, matchColumns(table, target), matches));
+    },
+    async referenced(target, matches) {
+      const table = await relation();
+      return findReferenced(database, table, matchColumns(table, target), matches);
     },
   };
 }

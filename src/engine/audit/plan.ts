@@ -6,8 +6,10 @@ import { type NewPlan, newPlan, type PlanOrigin } from "../../state/plans.ts";
 import type { AuditPosition, FieldCounts, PlanFacts } from "../../state/schema/syncs.ts";
 import type { Pipeline } from "../definition/pipeline.ts";
 import type { DiffContext } from "../diff/context.ts";
+import { baselinesOf } from "../plan/baselines.ts";
 import { changeView } from "../plan/change-view.ts";
 import { NO_IDS, packContents, planDigest } from "../plan/contents.ts";
+import { PlanDigests, type Signed } from "../plan/digests.ts";
 import { effectOn, LOOKUP_REQUESTS } from "../plan/predict.ts";
 import { readWindow } from "../plan/window.ts";
 import type { ChangeView } from "../status/views.ts";
@@ -38,6 +40,7 @@ export async function planAudit(
   const deadline = services.now() + BOUNDS.ms;
   const repairs = new Map<string, "insert" | "update">();
   const [fields, sample]: [Record<string, FieldCounts>, ChangeView[]] = [Object.create(null), []];
+  const baselines: Signed[] = [];
   let [records, compared, unverified] = [0, 0, 0];
   let next = from ?? startOf(scopes[0]);
   do {
@@ -53,6 +56,7 @@ export async function planAudit(
       (each) => !repairs.has(each.change.candidate.record.key),
     )) {
       repairs.set(change.candidate.record.key, change.op);
+      baselines.push(...baselinesOf([change], found.destination));
       if (sample.length < SAMPLE) sample.push(changeView(pipeline, change, found.destination));
       for (const name of names) {
         const effect =
@@ -84,6 +88,10 @@ export async function planAudit(
     audit: { from, next, sequence: context.newSequence() },
   };
   const plan = newPlan(services, "audit", origin, [], facts);
-  const entries = packContents(state, "", { ...NO_IDS, retries: [...repairs.keys()], missing });
+  const entries = packContents(state, new PlanDigests(state).pack([], baselines), {
+    ...NO_IDS,
+    retries: [...repairs.keys()],
+    missing,
+  });
   return { plan: { ...plan, entries, digest: planDigest(state, plan, entries) }, sample };
 }

@@ -34,6 +34,8 @@ export type RecordChange =
       | { action: "none"; supersededBy?: string }
       /** The ledger has never met it, and the destination already has these values. */
       | { action: "adopt"; marks: bigint }
+      /** An audit would repair it, and it has been edited again since. It counts as delivered, as it did before. */
+      | { action: "spare"; reason: "edited_since_audit" }
       | { action: "reject"; reason: string }
       | { action: "skip"; reason: "erased" | "update_only" | "insert_only" | "append" | "deleted_by_proposal" }
       /** A guard counts this kind of change, and decides once the run has read the whole source. */

@@ -76,9 +76,11 @@ export function moveOf(candidate: Candidate, facts: Facts, rules: Rules) {
   const optOuts = own.flatMap((match) => facts.destination.get(match)?.optOuts ?? facts.suppressed.get(match) ?? []);
 
   // Whoever already has a record under the new value has answered for it themselves, and may be someone else.
-  // A record that is newer than the sync's last look at the source is what another sync made of the same change.
+  // A record that is newer than the sync's last look before the change is what another sync made of the same change.
   const present = facts.destination.get(record.match);
-  const isOlder = present && (present.createdAt ?? 0) <= (rules.syncedAt ?? Infinity);
+  const wasHeld = row.state === "withheld" || rules.state.run?.plan?.kind === "renames";
+  const lastLook = (wasHeld ? rules.state.renamesHeldAfter : undefined) ?? rules.syncedAt;
+  const isOlder = present && (present.createdAt ?? 0) <= (lastLook ?? Infinity);
   const isTaken = Boolean(isOlder) && earlier.length === 0 && !row.destinationKeys.includes(record.match);
 
   // A key that comes back with another match value may have been given to someone else.

@@ -8,7 +8,7 @@ export interface Rules {
   pipeline: Pick<Pipeline, "settings" | "target" | "lists"> & {
     destination: Pick<Pipeline["destination"], "renames" | "lists" | "lookupBeforeInsert" | "asWritten">;
   };
-  state: Pick<SyncState, "distrust" | "resendBefore" | "run">;
+  state: Pick<SyncState, "distrust" | "resendBefore" | "run" | "renamesHeldAfter">;
   syncedAt: number | null;
   marks: Marks;
   overrides: Overrides | undefined;

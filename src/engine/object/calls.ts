@@ -18,7 +18,7 @@ import { deliveries, expectDeletes } from "../status/deliveries.ts";
 import { explain, type FaultsRequest, listFaults, type Question } from "../status/explain.ts";
 import { liveStatus } from "../status/live-status.ts";
 import { KeptValues } from "../undo/kept-values.ts";
-import { type Control, control, destroy, erase } from "./control.ts";
+import { type Control, control, destroy, erase, keptUntil } from "./control.ts";
 import { type ObjectStorage, Store } from "./store.ts";
 
 /** All that one instance of a sync's object can be asked. It needs nothing of workerd, so a simulation can run it. */
@@ -60,6 +60,7 @@ export function syncCalls(services: Services, storage: ObjectStorage, syncId: st
           ).length,
       ),
     erase: (match: string) => answer(() => runner.exclusively(() => erase(runner, match))),
+    keptUntil: (match: string) => answer(() => keptUntil(runner, match)),
     expireKept: (now: number) => answer(async () => KeptValues.expire(store, now)),
     destroy: () => answer(() => runner.exclusively(() => destroy(runner))),
   };

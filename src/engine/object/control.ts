@@ -142,15 +142,25 @@ async function restart(runner: Runner, by: Actor, resend: boolean): Promise<void
   owner.release();
 }
 
+function namesPerson(match: string): (kept: Kept) => boolean {
+  const mentions = mentionsOf(match);
+  // An id names a person only where it is the match value.
+  return (kept) => [kept.match, kept.formerMatch].includes(match) || (identifiesEverywhere(match) && mentions(kept));
+}
+
+/** The time at which the last of the old values that name a person expire. Undefined if none is kept. */
+export async function keptUntil({ services, store, syncId }: Runner, match: string): Promise<number | undefined> {
+  const names = namesPerson(match);
+  const sets = (await undoSetsOf(services, syncId)).sort((a, b) => b.expiresAt - a.expiresAt);
+  return sets.find((set) => new KeptValues(store, set).has(names))?.expiresAt;
+}
+
 /** Removes a person from the ledger. Gives whether the destination may have them from this sync. */
 export async function erase(runner: Runner, match: string): Promise<boolean> {
   // The next slice knows of the erasure; this one would put the person back.
   await runner.interrupt();
   const sets = await undoSetsOf(runner.services, runner.syncId);
-  const mentions = mentionsOf(match);
-  // An id names a person only where it is the match value.
-  const names = (kept: Kept) =>
-    [kept.match, kept.formerMatch].includes(match) || (identifiesEverywhere(match) && mentions(kept));
+  const names = namesPerson(match);
   const ledger = new Ledger(runner.store);
   return runner.store.change(() => {
     const rows = ledger.naming(match);

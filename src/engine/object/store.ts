@@ -52,6 +52,8 @@ export interface SyncState {
   distrust?: { until?: number };
   /** For a sync that runs once: how many runs have followed its apply. */
   passes?: number;
+  /** The last look at the source before the changes of address that are held, or were last held. */
+  renamesHeldAfter?: number;
   /** False if the last run held no change, which spares the next one a look at the plans. */
   hasHeld?: boolean;
   /** The approver of this revision asked for the old values of its first load to be kept. */

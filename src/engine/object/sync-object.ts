@@ -76,6 +76,10 @@ export class SyncObject extends DurableObject<Env> {
     return this.#calls.erase(...call);
   }
 
+  keptUntil(...call: Call<"keptUntil">) {
+    return this.#calls.keptUntil(...call);
+  }
+
   expireKept(...call: Call<"expireKept">) {
     return this.#calls.expireKept(...call);
   }

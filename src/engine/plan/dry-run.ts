@@ -119,7 +119,8 @@ async function planWindow(
   };
   const origin = { syncId: sync.id, revisionId: revision.id, planHours: pipeline.settings.planHours, by };
   const plan = newPlan(services, isDraft ? "draft" : "window", origin, window.windows, facts);
-  const digests = new PlanDigests(state).pack(changes, baselinesOf(pipeline, prediction.records, prediction.before));
+  const baselines = pipeline.settings.once ? baselinesOf(prediction.records, prediction.before) : [];
+  const digests = new PlanDigests(state).pack(changes, baselines);
   const entries = packContents(state, digests, plannedIdsOf(prediction));
   return {
     plan: { ...plan, entries, digest: planDigest(state, plan, entries) },

@@ -95,7 +95,10 @@ async function writeReceipt(
   const { erased } = await loadSnapshot(services, syncId);
   const complete = status === "succeeded" || status === "awaiting_approval";
   const ledger = new Ledger(store);
-  owner.commit(() =>
-    ledger.receipts.add(run.id, shortfallsOf(ledger, ids, { firstSequence, complete, erased }), services.now()),
-  );
+  owner.commit(() => {
+    // The ledger does not show which records an audit spared, so those were noted as they were met.
+    const spared = ledger.receipts.of(run.id).filter(({ reason }) => reason === "edited_since_audit");
+    const others = shortfallsOf(ledger, ids, { firstSequence, complete, erased });
+    ledger.receipts.add(run.id, [...spared, ...others], services.now());
+  });
 }

@@ -143,6 +143,8 @@ async function work(slice: Slice): Promise<boolean> {
   if (!(await pollJobs(slice))) return false;
   const { plan } = slice.run;
   if (plan && !appliesHold(slice.run)) slice.planned = await loadAppliedDigests(slice.services, slice.state, plan.id);
+  if (plan?.kind === "audit") slice.baselines = await loadAppliedDigests(slice.services, slice.state, plan.id);
+  else if (slice.pipeline.settings.once) slice.baselines = slice.planned;
   for (let { phase } = slice.run; phase.name !== "finished"; phase = slice.run.phase) {
     if (!(await handlers[phase.name](slice, phase as never))) return false;
     advancePhase(slice.run);

@@ -79,6 +79,8 @@ export class Slice implements DiffContext {
   seen: Seen | undefined;
   /** For an apply: the only changes that may be made. */
   planned: PlanDigests | undefined;
+  /** For an apply that must not overwrite a later edit: what the destination held when it was planned. */
+  baselines: PlanDigests | undefined;
   readonly used = { records: 0, bytes: 0, cursorWrites: 0 };
   readonly winners = new Winners();
   readonly poison = new PoisonDetector();

@@ -95,7 +95,8 @@ export async function applyPlan(runner: Runner, planId: string, by: Actor): Prom
     if (plan.refusal) throw new OperationError(plan.refusal.code, plan.refusal.message, plan.refusal.next);
     return {};
   }
-  if (plan.kind !== "undo") requireUnpaused(sync);
+  const endsPause = plan.kind === "draft" && sync.pausedBy?.through === "undo";
+  if (plan.kind !== "undo" && !endsPause) requireUnpaused(sync);
   if (plan.kind === "window") requireUnretired(sync);
 
   const owner = runner.takeLease(sync, by);

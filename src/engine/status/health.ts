@@ -82,6 +82,8 @@ function statusOfSync(
 }
 
 function nextStep(sync: Sync, status: SyncStatus, plan: string | undefined, rejection?: PlanDecision | null): string {
+  if (status === "paused" && sync.pausedBy?.through === "undo")
+    return "An undo paused it. Apply a corrected or reverted definition, or correct the source and have a person resume it.";
   if (status === "paused")
     return sync.pausedBy?.kind === "person"
       ? "A person paused it, and resumes it on its page."

@@ -119,7 +119,9 @@ function nextAfter({ status, counts, planId, readBack }: Run): string | undefine
   if (status === "awaiting_approval")
     return "Some of its changes wait for a person at approvalUrl. Then call syncs.apply with heldPlanId.";
   if (status !== "succeeded") {
-    const spent = planId ? " Its plan is spent: applying it again only returns this run." : "";
+    const spent = planId
+      ? " Its plan is spent: applying it again only returns this run. To finish an undo or an audit, plan that again instead."
+      : "";
     return `${status === "failed" ? "Fix the cause in error, then call" : "Call"} syncs.run to deliver the rest.${spent}`;
   }
   if (readBack && readBack.asSent < readBack.checked)

@@ -78,6 +78,10 @@ export class KeptValues {
     }
   }
 
+  has(names: (record: Kept) => boolean): boolean {
+    return this.#packs().some((pack) => this.#read(pack).some(names));
+  }
+
   erase(names: (record: Kept) => boolean): void {
     for (const pack of this.#packs()) {
       const records = this.#read(pack);

@@ -18,6 +18,7 @@ export type UndoSkip =
   | "delivered_elsewhere"
   | "changed_by_later_proposal"
   | "deleted_by_proposal"
+  | "referenced"
   | "cannot_delete";
 
 export interface Reversal {
@@ -35,7 +36,7 @@ export interface Reversal {
   existing: Existing | null | undefined;
 }
 
-type Known = Pick<Facts, "destination"> & { elsewhere: Elsewhere };
+type Known = Pick<Facts, "destination"> & { elsewhere: Elsewhere; referenced: Set<string> };
 
 /** Asks the destination and the other syncs about `records`, and decides. */
 export async function reverseAll(context: DiffContext, records: Kept[], depth: Depth): Promise<Reversal[]> {
@@ -50,7 +51,11 @@ export async function reverseAll(context: DiffContext, records: Kept[], depth: D
   const isAsked = depth === "required" || depth.maxRequests > 0;
   const elsewhere = await otherSyncs.deliveries(isAsked ? removed.map(({ match }) => match) : []);
   const destination = await lookUpDestination(reading, matches, depth);
-  return records.map((kept) => reverse(kept, { destination, elsewhere }, context));
+  const created = records.flatMap(({ match, before }) => (!before && destination.get(match) ? match : []));
+  const referenced = new Set(
+    created.length > 0 ? await pipeline.destination.referenced?.(reading.target, created) : [],
+  );
+  return records.map((kept) => reverse(kept, { destination, elsewhere, referenced }, context));
 }
 
 /** The destination refuses a write that lacks one of these, even if it only changes others. */
@@ -102,8 +107,11 @@ const isUnedited =
 
 /** Whether a record that the run created has since gained a value or a list that the run did not give it. */
 function hasGained({ after, joined = [] }: Kept, existing: Existing, { pipeline }: DiffContext): boolean {
+  // Fields such as `companies.id` and `companies.domain` are two names for the same association.
+  const stemOf = (name: string) => name.split(".")[0];
+  const written = new Set(Object.keys(after ?? {}).map(stemOf));
   const others = (pipeline.destinationFields ?? []).filter(
-    ({ name, hasDefault, optOut }) => !hasDefault && !optOut && !Object.hasOwn(after ?? {}, name),
+    ({ name, hasDefault, optOut }) => !hasDefault && !optOut && !written.has(stemOf(name)),
   );
   return (
     others.some((field) => !isEquivalent(null, existing.values[field.name], field)) ||
@@ -111,16 +119,18 @@ function hasGained({ after, joined = [] }: Kept, existing: Existing, { pipeline 
   );
 }
 
-function removeCreated(kept: Kept, { destination, elsewhere }: Known, context: DiffContext): Decision {
+function removeCreated(kept: Kept, { destination, elsewhere, referenced }: Known, context: DiffContext): Decision {
   const { match, after } = kept;
   const existing = destination.get(match);
   if (existing === null || !after) return { op: "unchanged" };
   if (existing?.optOuts?.length) return skip("opted_out_since");
   if (elsewhere.lists.has(match)) return skip("delivered_elsewhere");
   if (context.overrides?.(match)?.written) return skip("changed_by_later_proposal");
-  if (existing?.refusal || !fieldsOf(after, context).every(isUnedited(context, after, existing)))
-    return skip("edited_since");
+  // An empty field loses nothing, and can be one whose value the destination dropped.
+  const filled = fieldsOf(after, context).filter((name) => existing?.values[name] != null);
+  if (existing?.refusal || !filled.every(isUnedited(context, after, existing))) return skip("edited_since");
   if (existing && hasGained(kept, existing, context)) return skip("edited_since");
+  if (referenced.has(match)) return skip("referenced");
   return context.pipeline.destination.remove ? { op: "delete", leave: [] } : skip("cannot_delete");
 }
 

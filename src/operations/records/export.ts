@@ -1,9 +1,14 @@
 import { z } from "zod";
 import { findPerson, notSearchedIn, notSearchedView, searchEach } from "../../connections/find-person.ts";
 import type { Context } from "../../context.ts";
+import { callSyncObject } from "../../engine/object/client.ts";
 import { firstBeyond, sizeOf } from "../../records/bounded.ts";
 import { requirePerson } from "../../records/person.ts";
+import type { Caller } from "../../security/caller.ts";
+import type { Services } from "../../services.ts";
 import { listConnections } from "../../state/connections.ts";
+import { listSyncs } from "../../state/syncs.ts";
+import { syncIdsWithUndoSets } from "../../state/undo-sets.ts";
 import { iso } from "../../time.ts";
 import { defineOperation, readsProvider } from "../operation.ts";
 import { personMatch } from "./inputs.ts";
@@ -25,6 +30,8 @@ export const foundView = z.object({
   /** The connections that were searched wholly, and do not have the person. */
   nothingAt: z.array(z.string()),
   notSearched: z.array(notSearchedView),
+  /** The syncs for which Countersign itself keeps old values that name the person. */
+  keptForUndo: z.array(z.object({ sync: z.string(), until: z.string() })).optional(),
 });
 export type FoundView = z.infer<typeof foundView>;
 
@@ -55,11 +62,23 @@ export async function findEverywhere({ services, caller }: Context, match: strin
     return { found: new Map(), notSearched, streams };
   });
   const empty = results.filter(({ streams, notSearched }) => streams?.length === 0 && notSearched.length === 0);
+  const keptForUndo = await findKept(services, caller, person.value);
   return {
     match: person.value,
     searchedAt: iso(services.now()),
     found: results.flatMap(({ streams = [] }) => streams),
     nothingAt: empty.map(({ connection }) => connection.name),
     notSearched: notSearchedIn(results),
+    ...(keptForUndo.length > 0 && { keptForUndo }),
   };
+}
+
+async function findKept(services: Services, caller: Caller, match: string) {
+  const [syncs, ids] = await Promise.all([listSyncs(services, caller), syncIdsWithUndoSets(services)]);
+  const kept = [];
+  for (const { id, name } of syncs.filter(({ id }) => ids.includes(id))) {
+    const until = await callSyncObject(services, id, (object) => object.keptUntil(match));
+    if (until !== undefined) kept.push({ sync: name, until: iso(until) });
+  }
+  return kept;
 }

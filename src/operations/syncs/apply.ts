@@ -5,13 +5,13 @@ import { presentPlan } from "../../engine/status/present.ts";
 import { startView } from "../../engine/status/views.ts";
 import { actorOf } from "../../security/caller.ts";
 import { requirePlan } from "../../state/plans.ts";
-import { revisionById } from "../../state/syncs.ts";
+import { isRetired, revisionById } from "../../state/syncs.ts";
 import { defineOperation } from "../operation.ts";
 import { afterApply } from "./after-apply.ts";
 import { DEFAULT_WAIT_SECONDS, stateId, waitSeconds } from "./inputs.ts";
 
 const PAUSED =
-  "The sync is paused, since it would write the same again. Correct its source or revert its definition, and have a person resume it.";
+  "The sync is paused, since it would write the same again. Apply a corrected or reverted definition, or correct the source and have a person resume it.";
 const GOES_ON = "The sync goes on by itself to the end of its source. syncs.get says retired once it is through.";
 
 export const syncsApply = defineOperation({
@@ -36,7 +36,7 @@ export const syncsApply = defineOperation({
     }
     const deadline = services.now() + seconds * 1000;
     const run = await followRun(context, sync, runId, seconds);
-    if (run.status === "succeeded" && state.plan.kind === "undo") return { ...run, next: PAUSED };
+    if (run.status === "succeeded" && state.plan.kind === "undo" && !isRetired(sync)) return { ...run, next: PAUSED };
     if (state.plan.kind === "undo" || state.plan.kind === "audit") return run;
     if (run.status === "succeeded" && revisionById(sync, state.plan.revisionId)?.definition.once)
       return seconds > 0 ? afterApply(context, sync, run, deadline) : { ...run, next: GOES_ON };

@@ -75,7 +75,8 @@ export const syncs = sqliteTable("syncs", {
   /** The newest lease owner. Every write of a run checks it inside the statement. */
   epoch: integer("epoch").notNull().default(0),
   nextRunAt: integer("next_run_at"),
-  pausedBy: text("paused_by", { mode: "json" }).$type<Actor>(),
+  /** With `through`, it is the approver of an undo, and the apply of a draft resumes the sync. */
+  pausedBy: text("paused_by", { mode: "json" }).$type<Actor & { through?: "undo" }>(),
   activeRunId: text("active_run_id"),
   lastRunId: text("last_run_id"),
   syncedAt: integer("synced_at"),

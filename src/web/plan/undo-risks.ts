@@ -49,7 +49,12 @@ export function undoLimits(review: ReviewView): Risk[] {
   return [{ tone: "neutral", title, detail }];
 }
 
-export function risksOfUndo({ plan: { cleared = 0, unverified }, counts, destination }: ReviewView): Risk[] {
+export function risksOfUndo({
+  plan: { cleared = 0, unverified },
+  counts,
+  destination,
+  definition,
+}: ReviewView): Risk[] {
   const there = connectorTitle(destination.connector);
   const records = (count: number) => plural(count, "record");
   return risksThatApply([
@@ -62,8 +67,8 @@ export function risksOfUndo({ plan: { cleared = 0, unverified }, counts, destina
     [
       true,
       "warn",
-      "The sync will be paused.",
-      "Otherwise it would write the same again. Correct its source or go back to an earlier version before you resume it.",
+      definition?.once ? "If the change has not run to its end, it will be paused." : "The sync will be paused.",
+      "Otherwise it would write the same again. Turn on a corrected or earlier version, or correct its source before you resume it.",
     ],
     [counts.insert > 0, "warn", `${records(counts.insert)} that the run removed will be put back.`, LOST_WITH_A_DELETE],
     [counts.leave > 0, "warn", `${records(counts.leave)} will be taken off lists joined in the run.`, ""],
@@ -82,6 +87,6 @@ export function risksOfUndo({ plan: { cleared = 0, unverified }, counts, destina
     [cleared > 0, "info", `${plural(cleared, "field")} will be cleared.`, "There was no value before the run."],
     [counts.skipped > 0, "info", `${records(counts.skipped)} will not be put back.`, "Each is listed with the reason."],
     [true, "info", `Automations in ${there} may react.`, "The undo sends no message itself."],
-    [true, "neutral", "An undo has limits.", `${STAYS} A blocked buyer who became mailable stays so.`],
+    [true, "neutral", "An undo has limits.", STAYS],
   ]);
 }

@@ -3,6 +3,7 @@ import { plural } from "../../wording.ts";
 import { ActionButton, Button, Field, Form } from "../design/forms.tsx";
 import { Heading } from "../design/layout.tsx";
 import { Card, Notice } from "../design/parts.tsx";
+import { Time } from "../design/time.tsx";
 import { FieldChanges, Text } from "../design/value.tsx";
 import { useMay } from "../page-context.ts";
 import { Coverage } from "./coverage.tsx";
@@ -25,10 +26,11 @@ function StreamCard({ connection, stream, count, records }: FoundView["found"][n
 }
 
 function Results({ result }: { result: FoundView }) {
-  const { match, found, notSearched } = result;
+  const { match, found, notSearched, keptForUndo } = result;
   const count = found.reduce((sum, stream) => sum + stream.count, 0);
   const connections = new Set(found.map(({ connection }) => connection)).size;
-  const nothing = notSearched.length > 0 ? "Nothing was found in what could be searched." : "Nothing was found.";
+  const where = notSearched.length > 0 ? " in what could be searched" : keptForUndo ? " in the connections" : "";
+  const nothing = `Nothing was found${where}.`;
   return (
     <>
       <Notice
@@ -52,6 +54,20 @@ function Results({ result }: { result: FoundView }) {
       {found.map((stream) => (
         <StreamCard {...stream} />
       ))}
+      {keptForUndo && (
+        <Card
+          title="Old values in Countersign"
+          lead="They are kept so that a run can be undone. An erasure removes them."
+        >
+          <ul class="stack tight">
+            {keptForUndo.map(({ sync, until }) => (
+              <li>
+                The sync <a href={`/syncs/${sync}`}>{sync}</a> keeps some until <Time at={until} exact />.
+              </li>
+            ))}
+          </ul>
+        </Card>
+      )}
       <Coverage {...result} />
     </>
   );

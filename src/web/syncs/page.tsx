@@ -65,7 +65,7 @@ function Draft({ sync }: { sync: SyncView }) {
               </>
             )}
             {live
-              ? "The live version keeps running until a plan of the draft is approved and applied."
+              ? `The live version ${sync.pausedBy ? "stays" : "keeps running"} until a plan of the draft is approved and applied.`
               : "Nothing is written unless a person has approved its plan."}
           </p>
           <ToPlan sync={sync} planId={sync.openPlans?.draft} intent="plan">

@@ -60,6 +60,19 @@ describe("an audit", () => {
     expect(nameOf(world, 1)).toBe("Edited");
   });
 
+  test("leaves a record that was edited again after its approval, also in later runs", async () => {
+    const world = await liveWorld(3);
+    for (const id of [1, 2]) edit(world, id, { name: "Edited" });
+    const { planId } = await world.plan({ audit: true });
+    await world.decide(planId);
+    edit(world, 1, { name: "Edited again" });
+    expect((await world.apply(planId)).notDone.records).toMatchObject([{ key: "1", reason: "edited_since_audit" }]);
+    world.timeline.jump(48 * HOUR_MS);
+    await world.run({ full: true });
+    expect([nameOf(world, 1), nameOf(world, 2)]).toEqual(["Edited again", "Name 2"]);
+    expect((await world.plan({ audit: true })).counts.update).toBe(1);
+  });
+
   test("goes on where the last one ended, once that is decided", async () => {
     const world = await liveWorld(30);
     for (const id of [5, 25]) edit(world, id, { name: "Edited" });

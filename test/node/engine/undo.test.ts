@@ -206,6 +206,26 @@ describe("an undo", () => {
     expect(Object.keys(contents())).toHaveLength(200);
   });
 
+  test("pauses its sync until a reverted definition is applied, but does not end a person's own pause", async () => {
+    const world = await liveWorld(3, keeping);
+    await undo(world, await renameAll(world));
+    const { planId } = await world.approved({ ...keeping, mapping: { email: "email", name: { value: "Right" } } });
+    expect([(await world.apply(planId)).status, (await world.get()).status]).toEqual(["succeeded", "healthy"]);
+
+    const run = await world.apply((await world.approved(keeping)).planId);
+    await world.call("syncs.control", { sync: definition.name, action: "pause" }, approver);
+    await undo(world, run);
+    const next = await world.approved({ ...keeping, mode: "mirror" });
+    await expect(world.apply(next.planId)).rejects.toMatchObject({ code: "conflict" });
+  });
+
+  test("of a bulk change leaves that retired", async () => {
+    const world = shopOf(3);
+    const run = await world.apply((await world.approved({ ...keeping, once: true })).planId);
+    const { run: applied } = await undo(world, run);
+    expect([applied.counts.delete, applied.next, (await world.get()).status]).toEqual([3, undefined, "retired"]);
+  });
+
   test("leaves a contact that the run created if it has since gained a value or a list", async () => {
     const world = brevoWorld(5);
     await world.live({ ...toList, ...keeping });

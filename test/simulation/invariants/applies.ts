@@ -87,8 +87,10 @@ function checkHeldDeletes({ verdict, faults, traffic, setup, destinationChanges 
     destinationChanges.happened.some(meanwhile) ||
     traffic.effects.some((effect) => meanwhile(effect) && !effects.includes(effect));
   if (!setup.crm.lookup || disturbed || !plan.shown || !endedWell(status)) return;
-  // A write that got no answer may yet land, so its record is deleted even if the destination lacks it.
-  const mayLand = (address) => traffic.requests.some((each) => each.failed && each.addresses.includes(address));
+  // A write that got no answer may yet land, so each address of its key is deleted even if the destination lacks it.
+  const unanswered = traffic.requests.filter(({ failed }) => failed);
+  const inDoubt = recordsSentBy(unanswered).flatMap(({ values }) => sync.source.addressesOf(values.id));
+  const mayLand = (address) => inDoubt.includes(address) || unanswered.some((each) => each.addresses.includes(address));
   const gone = effects.filter(({ contact, address }) => contact || mayLand(address)).length;
   const counted = plan.shown.delete;
   verdict.exercise("heldDeletesExact");

@@ -17,7 +17,7 @@ import type { Slice } from "../slice.ts";
 import { appliesHold } from "../state.ts";
 
 export async function diffBatch(slice: Slice, batch: Candidate[], sharesMatch: boolean): Promise<RecordChange[]> {
-  const { planned } = slice;
+  const { planned, baselines } = slice;
   const run = { isFirstLoad: slice.isFirstLoad, mayGrow: () => mayGrow(slice) };
   const isHeldApply = appliesHold(slice.run);
   const waiting: RecordChange[] = [];
@@ -38,13 +38,8 @@ export async function diffBatch(slice: Slice, batch: Candidate[], sharesMatch: b
   }
   const facts = await gatherFacts(slice, { candidates, noContact }, "required");
   const changes = diffInOrder(candidates, facts, slice, sharesMatch);
-  const permitted = planned
-    ? await withoutLaterEdits(
-        slice.pipeline,
-        planned,
-        changes.map((change) => permit(planned, change)),
-      )
-    : changes;
+  const inPlan = planned ? changes.map((change) => permit(planned, change)) : changes;
+  const permitted = baselines ? await withoutLaterEdits(slice.pipeline, baselines, inPlan) : inPlan;
   await slice.overrides?.follow(permitted.flatMap(moveOfPerson));
   return waiting.length === 0 ? permitted : [...waiting, ...permitted];
 }

@@ -44,6 +44,14 @@ export function recordUnsent(slice: Slice, changes: Change[]): void {
     ledger.put(changed);
     ledger.putOrphans(orphans);
     ledger.forget(forgotten);
+    const spared = unsent.filter((change) => change.action === "spare");
+    const named = spared.map(({ candidate: { record }, reason }) => ({
+      op: "write" as const,
+      key: record.key,
+      match: record.match,
+      reason,
+    }));
+    ledger.receipts.append(slice.run.id, named, slice.now);
     const keeps = unsent.filter((change) => change.action === "keep");
     passOn(slice, keeps);
     ledger.apply(
@@ -72,7 +80,7 @@ function count(slice: Slice, change: Unsent): void {
   else if (change.action === "queue" && isPast(run, "admitting")) counts.deferred++;
   else if (change.action === "withhold") counts.deferred++;
   else if (change.action === "keep") counts.skipped += change.row.state === "deleted" ? 0 : 1;
-  else if (change.action === "skip" || change.action === "supersede") counts.skipped++;
+  else if (["skip", "supersede", "spare"].includes(change.action)) counts.skipped++;
   else if (change.action === "reject") {
     // A page can be read twice, and under `onRejected: "hold"` the same record comes back with every slice.
     const { row, sequence, unkeyed } = change.candidate;
@@ -109,6 +117,8 @@ function afterRecord(slice: Slice, change: Exclude<RecordChange, Write>): Row | 
         otherKey: unkeyed?.sharedKey ?? null,
       });
     }
+    case "spare":
+      return advance(base, "deliver", { reason: joinReasons(record.invalid) });
     case "defer":
       return advance(base, "defer", { reason: change.reason });
     case "queue":

@@ -41,6 +41,7 @@ export async function admit(slice: Slice, phase: PhaseOf<"admitting">): Promise<
       const groups = queued().filter(({ guarded }) => guarded.kind === kind);
       if (!mustHold(slice, kind)) tally(slice, kind, sum(groups));
       else {
+        if (kind === "renames" && !holdsRenames(slice)) slice.state.renamesHeldAfter = slice.syncedAt ?? undefined;
         for (const group of groups) ledger.decide(group, "withhold", group.guarded);
         run.counts.deferred += sum(groups);
       }
@@ -66,6 +67,9 @@ function requeueFew(slice: Slice): void {
     });
   }
 }
+
+const holdsRenames = ({ ledger }: Slice) =>
+  ledger.census.guarded().some(({ state, guarded }) => state === "withheld" && guarded.kind === "renames");
 
 const clearsTooMany = (slice: Slice, field: string, count: number) =>
   needsPerson(slice, "clears", recent(slice, `clears:${field}`) + count);

@@ -2,6 +2,7 @@ import { eq, lte, sql } from "drizzle-orm";
 import { hashSecret } from "../security/secrets.ts";
 import type { Services } from "../services.ts";
 import { attempts } from "../state/schema/access.ts";
+import { DAY_MS } from "../time.ts";
 import { RateLimited } from "./limits.ts";
 
 const WINDOW_MS = 15 * 60_000;
@@ -46,4 +47,18 @@ export function refundAttempt({ db }: Services, limit: Limit, subject: string) {
 
 export function clearAttempts({ db }: Services, limit: Limit, subject: string) {
   return db.delete(attempts).where(eq(attempts.key, keyOf(limit, subject)));
+}
+
+/** A browser can send a form again for as long as its session lasts. */
+const FORM_MS = 14 * DAY_MS;
+const formKey = (content: string) => hashSecret(`form ${content}`);
+
+/** False if a form with this content has been claimed before. */
+export async function claimForm({ db, now }: Services, content: string): Promise<boolean> {
+  const claim = { key: formKey(content), count: 1, until: now() + FORM_MS };
+  return (await db.insert(attempts).values(claim).onConflictDoNothing()).meta.changes > 0;
+}
+
+export async function releaseForm({ db }: Services, content: string): Promise<void> {
+  await db.delete(attempts).where(eq(attempts.key, formKey(content)));
 }

@@ -2,7 +2,7 @@ import { passkey } from "@better-auth/passkey";
 import { drizzleAdapter } from "better-auth/adapters/drizzle";
 import { APIError, isAPIError } from "better-auth/api";
 import { betterAuth } from "better-auth/minimal";
-import { lt } from "drizzle-orm";
+import { eq, lt } from "drizzle-orm";
 import { OperationError } from "../errors.ts";
 import type { Role } from "../security/caller.ts";
 import { hashSecret, sealingKeys } from "../security/secrets.ts";
@@ -74,8 +74,7 @@ export async function signIn(services: Services, request: Request, given: string
   await countAttempt(services, "address", address);
   await countAttempt(services, "account", email);
   try {
-    const { api } = authOf(services, new URL(request.url).origin);
-    const { headers } = await api.signInEmail({ body: { email, password }, returnHeaders: true });
+    const headers = await openSession(services, request, email, password);
     await services.db.batch([
       refundAttempt(services, "address", address),
       clearAttempts(services, "account", email),
@@ -89,6 +88,12 @@ export async function signIn(services: Services, request: Request, given: string
   }
 }
 
+/** For a password that has just been set. No limit applies, or a change that succeeded could be reported as a failure. */
+export async function openSession(services: Services, request: Request, email: string, password: string) {
+  const { api } = authOf(services, new URL(request.url).origin);
+  return (await api.signInEmail({ body: { email, password }, returnHeaders: true })).headers;
+}
+
 /** Only signing in creates these rows, so expired ones are deleted at sign-in too. */
 function deleteExpired({ db, now }: Services) {
   return [
@@ -98,7 +103,7 @@ function deleteExpired({ db, now }: Services) {
   ];
 }
 
-/** Ends every session of the person, and gives the headers of a new one. */
+/** Ends every session and any reset link of the person, and gives the headers of a new one. */
 export async function changePassword(
   services: Services,
   request: Request,
@@ -113,9 +118,10 @@ export async function changePassword(
   await services.db.batch([
     clearAttempts(services, "account", person.name),
     ...(await passwordChange(services, person.id, password)),
+    services.db.delete(invitations).where(eq(invitations.email, person.name)),
     auditEntry(services, person, "people.setPassword", person.name),
   ]);
-  return signIn(services, request, person.name, password);
+  return openSession(services, request, person.name, password);
 }
 
 /** Gives the headers that clear the cookie. */

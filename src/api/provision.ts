@@ -25,7 +25,7 @@ export async function provision(c: TransportContext): Promise<Response> {
   const owner = personOf({ id: found?.id ?? services.newId("per"), email: ownerEmail, role: "admin" });
 
   let { ownerPassword } = earlier;
-  if (!ownerPassword || found?.role !== "admin" || !(await isPasswordOf(services, owner.id, ownerPassword))) {
+  if (!ownerPassword || !found) {
     ownerPassword = newSecret().replace(/[-_]/g, "").slice(0, 20);
     const entry = auditEntry(services, owner, "people.setUp", ownerEmail, "by local mode");
     await services.db.batch([
@@ -33,6 +33,11 @@ export async function provision(c: TransportContext): Promise<Response> {
       ...(await passwordChange(services, owner.id, ownerPassword)),
       entry,
     ]);
+  } else {
+    const entry = auditEntry(services, owner, "people.setRole", ownerEmail, "to admin, by local mode");
+    if (found.role !== "admin") await services.db.batch([enrolment(services, owner), entry]);
+    // The owner has chosen a password, which is theirs to know.
+    if (!(await isPasswordOf(services, owner.id, ownerPassword))) ownerPassword = undefined;
   }
 
   const token = async (name: string, scope: TokenScope, last: string | undefined) => {

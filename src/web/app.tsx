@@ -9,11 +9,13 @@ import { proposalRoutes } from "./proposal/routes.tsx";
 import { recipeRoutes } from "./recipes/routes.tsx";
 import { recordRoutes } from "./records/routes.tsx";
 import { showFault } from "./respond.tsx";
+import { actOnce } from "./sent-once.ts";
 import { settingsRoutes } from "./settings/routes.ts";
 import { syncRoutes } from "./syncs/routes.tsx";
 
 /** The pages of a signed-in person. They are mounted behind the security headers and the sign-in middleware. */
 export const pages = new Hono<PageEnv>()
+  .use(actOnce)
   .route("/", inboxRoutes)
   .route("/plans", planRoutes)
   .route("/", syncRoutes)

@@ -7,10 +7,11 @@ import { invoke, type Operation } from "../operations/operation.ts";
 import { parseDocument } from "../records/documents.ts";
 import { may, type Permission } from "../security/caller.ts";
 import { readForm } from "./read-form.ts";
+import { requireFirstSending, type SentForm } from "./sent-once.ts";
 
 /** What the sign-in middleware leaves for a page: the context of the person who is signed in. */
 export interface PageEnv {
-  Variables: { context: Context };
+  Variables: { context: Context; sentForm?: SentForm };
 }
 
 export type PageContext = HonoContext<PageEnv>;
@@ -37,11 +38,12 @@ export function pageNumber(c: PageContext): number {
 export type ResultOf<Called extends Operation> = z.output<Called["output"]>;
 
 /** Calls an operation as the person who is signed in. */
-export function call<Input extends z.ZodObject, Output extends z.ZodObject>(
+export async function call<Input extends z.ZodObject, Output extends z.ZodObject>(
   c: PageContext,
   operation: Operation<Input, Output>,
   input: { [Name in keyof z.input<Input>]?: unknown } = {},
 ) {
+  if (!operation.hints.readOnly) await requireFirstSending(c);
   return invoke(operation, input, c.var.context);
 }
 

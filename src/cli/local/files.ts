@@ -12,7 +12,8 @@ export interface LocalAccess {
   agentToken: string;
   adminToken: string;
   ownerEmail: string;
-  ownerPassword: string;
+  /** Absent once the owner has chosen another. */
+  ownerPassword?: string;
 }
 
 export type Credentials = Omit<LocalAccess, "url">;

@@ -42,7 +42,7 @@ export async function startLocal(options: LocalOptions): Promise<void> {
   const url = `http://localhost:${(await miniflare.ready).port}`;
   const setup = { url, token: secrets.setupKey };
   const credentials = await post<Credentials>(setup, "/local/provision", secrets.credentials ?? {});
-  writePrivate(secretsFile(directory), { ...secrets, credentials });
+  writePrivate(secretsFile(directory), { ...secrets, credentials: { ...secrets.credentials, ...credentials } });
   const access: LocalAccess = { url, ...credentials };
   const hasSample = await sample?.connect({ url, token: access.adminToken });
 

@@ -8,7 +8,7 @@ export function welcome(access: LocalAccess, directory: string, shopUrl: string 
     ? "Plan the customers sync and tell me what it would change. Apply it once I have approved."
     : "Which connections can you use, and what is in them?";
   const steps = [
-    ["Open the page and sign in", url, `${ownerEmail}  ${ownerPassword}`],
+    ["Open the page and sign in", url, `${ownerEmail}  ${ownerPassword ?? "(the password that you chose)"}`],
     [
       `Connect an agent. Any MCP client takes this address and header; for Claude Code:`,
       `claude mcp add --transport http countersign ${url}/mcp --header "Authorization: Bearer ${agentToken}"`,

@@ -9,7 +9,7 @@ import { endsAccess, rowId } from "./shapes.ts";
 export const peopleCancelInvitation = defineOperation({
   id: "people.cancelInvitation",
   title: "Cancel an invitation",
-  description: "Stops an invitation's link from working.",
+  description: "Stops the link of an invitation or a password reset from working.",
   needs: "govern",
   hints: endsAccess,
   input: z.strictObject({ invitationId: rowId }),

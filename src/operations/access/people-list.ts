@@ -11,13 +11,14 @@ const person = z.object({ id: z.string(), email: z.string(), role });
 export const peopleList = defineOperation({
   id: "people.list",
   title: "List people",
-  description: "Everyone who can sign in, and the open invitations.",
+  description: "Everyone who can sign in, and the open invitations and password resets.",
   needs: "govern",
   hints: readsState,
   input: z.strictObject({}),
   output: z.object({
     people: z.array(person.extend({ passkeys: z.number(), createdAt: z.string() })),
     invitations: z.array(person.extend({ expiresAt: z.string() })),
+    resets: z.array(z.object({ id: z.string(), email: z.string(), expiresAt: z.string() })),
   }),
   async handler(_, { services }) {
     const { db } = services;
@@ -32,6 +33,7 @@ export const peopleList = defineOperation({
       invitations: links.flatMap(({ role, expiresAt, ...rest }) =>
         role ? [{ ...rest, role, expiresAt: iso(expiresAt) }] : [],
       ),
+      resets: links.flatMap(({ role, expiresAt, ...rest }) => (role ? [] : [{ ...rest, expiresAt: iso(expiresAt) }])),
     };
   },
 });

@@ -2,7 +2,7 @@ import { eq } from "drizzle-orm";
 import { z } from "zod";
 import { keepingAnAdmin, requirePersonRow } from "../../access/team.ts";
 import { auditEntry } from "../../state/audit.ts";
-import { people } from "../../state/schema/access.ts";
+import { invitations, people } from "../../state/schema/access.ts";
 import { defineOperation } from "../operation.ts";
 import { endsAccess, role, rowId } from "./shapes.ts";
 
@@ -21,6 +21,8 @@ export const peopleSetRole = defineOperation({
       await keepingAnAdmin(
         db.batch([
           db.update(people).set({ role }).where(eq(people.id, personId)),
+          // Only an admin makes links, and those of a former admin must not work again after a promotion.
+          db.delete(invitations).where(eq(invitations.invitedBy, personId)),
           auditEntry(services, caller, "people.setRole", email, `from ${before} to ${role}`),
         ]),
       );

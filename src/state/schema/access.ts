@@ -108,7 +108,7 @@ export const spentKeys = sqliteTable("spent_keys", {
   hash: text("hash").primaryKey(),
 });
 
-/** Attempts in the current window, under a hash of what is limited. */
+/** Attempts in the current window, under a hash of what is limited. A form that has been acted on is one. */
 export const attempts = sqliteTable("attempts", {
   key: text("key").primaryKey(),
   count: integer("count").notNull(),

@@ -1,7 +1,7 @@
 import { Hono } from "hono";
 import { acceptInvitation, requireInvitation } from "../../access/joining.ts";
 import { newPassword } from "../../access/passwords.ts";
-import { signIn } from "../../access/sign-in.ts";
+import { openSession } from "../../access/sign-in.ts";
 import type { TransportEnv } from "../../api/request.ts";
 import { type OperationError, parseInput } from "../../errors.ts";
 import type { Role } from "../../security/caller.ts";
@@ -55,7 +55,7 @@ invitationPages.post("/invitation", async (c) => {
   try {
     const password = parseInput(newPassword, text("password"), "password");
     const email = await acceptInvitation(services, text("key"), password);
-    return redirectWithCookies(c, await signIn(services, c.req.raw, email, password), "/");
+    return redirectWithCookies(c, await openSession(services, c.req.raw, email, password), "/");
   } catch (error) {
     return refuse(c, error, (shown) => <Invitation linkKey={text("key")} {...invitation} error={shown} />);
   }

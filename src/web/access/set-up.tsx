@@ -3,7 +3,7 @@ import { countAttempt, refundAttempt } from "../../access/attempts.ts";
 import { hasPeople, redeemSetupKey } from "../../access/joining.ts";
 import { addressOf } from "../../access/limits.ts";
 import { emailAddress, newPassword } from "../../access/passwords.ts";
-import { signIn } from "../../access/sign-in.ts";
+import { openSession } from "../../access/sign-in.ts";
 import type { TransportEnv } from "../../api/request.ts";
 import { type OperationError, parseInput } from "../../errors.ts";
 import { Button, Field, Form } from "../design/forms.tsx";
@@ -63,7 +63,7 @@ setUpPages.post("/setup", async (c) => {
     await countAttempt(services, "address", addressOf(c.req.raw));
     await redeemSetupKey(services, text("key").trim(), email, password);
     await refundAttempt(services, "address", addressOf(c.req.raw));
-    return redirectWithCookies(c, await signIn(services, c.req.raw, email, password), "/");
+    return redirectWithCookies(c, await openSession(services, c.req.raw, email, password), "/");
   } catch (error) {
     const words = (await hasPeople(services)) ? recovery : firstRun;
     return refuse(c, error, (shown) => {

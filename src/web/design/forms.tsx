@@ -1,4 +1,5 @@
 import type { Child, JSX, PropsWithChildren } from "hono/jsx";
+import { FORM_ID } from "../sent-once.ts";
 import { capitalised } from "../words.ts";
 
 /** `danger` is an outlined warning; `destructive` is the main button of something that cannot be undone. */
@@ -24,6 +25,7 @@ type FormProps = PropsWithChildren<{
 export function Form({ action, values = {}, class: layout = "stack", children }: FormProps) {
   return (
     <form method="post" action={action} class={layout}>
+      <input type="hidden" name={FORM_ID} value={crypto.randomUUID()} />
       {Object.entries(values).map(
         ([name, value]) => value !== undefined && <input type="hidden" name={name} value={value} />,
       )}

@@ -6,7 +6,7 @@ import { peopleResetPassword } from "../../operations/access/people-reset-passwo
 import { peopleSetRole } from "../../operations/access/people-set-role.ts";
 import type { Role } from "../../security/caller.ts";
 import { plural } from "../../wording.ts";
-import { ActionButton, Button, Field, Form, Radios, Select } from "../design/forms.tsx";
+import { ActionButton, Button, Confirm, Field, Form, Radios, Select } from "../design/forms.tsx";
 import { Badge, Card, Table } from "../design/parts.tsx";
 import { Time } from "../design/time.tsx";
 import { call, type PostedForm, type ResultOf, usePageContext } from "../page-context.ts";
@@ -37,17 +37,49 @@ function Manage({ person: { id, email, role } }: { person: People["people"][numb
           <Button small name="intent" value="reset">
             Reset password
           </Button>
-          <Button small name="intent" value="remove" look="danger">
-            Remove
-          </Button>
         </div>
-        <p class="muted small">Removing someone also ends their tokens and clients.</p>
       </Form>
+      <Confirm
+        opener="Remove this person"
+        button="Remove"
+        action="/settings"
+        values={{ intent: "remove", personId: id }}
+      >
+        {email} is signed out, and their tokens, clients and links stop working. Their decisions stay.
+      </Confirm>
     </details>
   );
 }
 
-function PeopleTab({ people, invitations, posted }: People & { posted?: PostedForm }) {
+type Link = People["resets"][number] & { role?: Role };
+
+function OpenLinks({ title, noun, links }: { title: string; noun: string; links: Link[] }) {
+  if (links.length === 0) return null;
+  return (
+    <Card title={title}>
+      <Table
+        rows={links}
+        columns={{
+          Person: ({ email }) => email,
+          ...(links[0]?.role && { Role: ({ role = "" }: { role?: string }) => capitalised(role) }),
+          Expires: ({ expiresAt }) => <Time at={expiresAt} />,
+          "": ({ id, email }) => (
+            <ActionButton
+              small
+              action="/settings"
+              values={{ intent: "cancel", invitationId: id }}
+              aria-label={`Cancel the ${noun} of ${email}`}
+            >
+              Cancel
+            </ActionButton>
+          ),
+        }}
+      />
+    </Card>
+  );
+}
+
+function PeopleTab({ people, invitations, resets, posted }: People & { posted?: PostedForm }) {
   const { caller } = usePageContext().var.context;
   return (
     <>
@@ -66,28 +98,8 @@ function PeopleTab({ people, invitations, posted }: People & { posted?: PostedFo
           }}
         />
       </Card>
-      {invitations.length > 0 && (
-        <Card title="Invited">
-          <Table
-            rows={invitations}
-            columns={{
-              Person: ({ email }) => email,
-              Role: ({ role }) => capitalised(role),
-              Expires: ({ expiresAt }) => <Time at={expiresAt} />,
-              "": ({ id, email }) => (
-                <ActionButton
-                  small
-                  action="/settings"
-                  values={{ intent: "cancel", invitationId: id }}
-                  aria-label={`Cancel the invitation of ${email}`}
-                >
-                  Cancel
-                </ActionButton>
-              ),
-            }}
-          />
-        </Card>
-      )}
+      <OpenLinks title="Invited" noun="invitation" links={invitations} />
+      <OpenLinks title="Password resets" noun="reset link" links={resets} />
       <Card title="Invite someone" lead="You get a link to send them. Countersign sends no email.">
         <Form action="/settings" values={{ intent: "invite" }} class="stack narrow">
           <Field

@@ -149,13 +149,15 @@ describe.for(devices)("on a $name screen", (device) => {
     const guest = await join(page, email, "viewer", device);
     await page.goto("/settings");
     const row = page.getByRole("row").filter({ hasText: email });
-    await row.locator("summary").click();
+    await row.getByText("Manage").click();
     await inspect(page, "people");
     await row.getByLabel("Role").selectOption("admin");
     await press(page, "Save role", row);
     expect((await guest.goto("/settings/tokens")).status()).toBe(200);
 
-    await row.locator("summary").click();
+    await row.getByText("Manage").click();
+    await row.getByText("Remove this person").click();
+    await inspect(page, "people-remove");
     await press(page, "Remove", row);
     await guest.goto("/syncs");
     expect(guest.url()).toContain("/sign-in");
@@ -200,12 +202,23 @@ test("a cancelled invitation's link no longer works", async () => {
   expect(await guest.locator("[name=password]").count()).toBe(0);
 });
 
+test("a reload does not replace the invitation that was just copied", async () => {
+  const page = await site.open(desktop, "/settings");
+  await page.getByLabel("Email address").fill("copied@team.example");
+  await press(page, "Make an invitation link");
+  const link = await textOf(page, ".copyable pre");
+  await page.reload();
+  expect(await textOf(page)).toContain("had already been sent");
+  const guest = await site.open({ ...desktop, storageState: stranger }, link);
+  expect(await textOf(guest, "h1")).toBe("Join Countersign");
+});
+
 test("a reset link sets a new password and ends the person's other sessions", async () => {
   const page = await site.open(desktop);
   const before = await join(page, "forgetful@team.example", "viewer", desktop);
   await page.goto("/settings");
   const row = page.getByRole("row").filter({ hasText: "forgetful@team.example" });
-  await row.locator("summary").click();
+  await row.getByText("Manage").click();
   await press(page, "Reset password", row);
   const after = await site.open({ ...desktop, storageState: stranger }, await textOf(page, ".copyable pre"));
   await after.fill("[name=password]", "another long password");

@@ -203,6 +203,19 @@ describe("a changed address", () => {
     await world.run();
     expect(world.crm.contacts.get(NEW)).toMatchObject({ values: { id: 1 }, optOuts: undefined });
   });
+
+  test("carries an opt-out to a record that another sync made while the change was held", async () => {
+    const world = await liveWorld(60, {}, { shop: { searchable: true } });
+    world.crm.contacts.get(address(1)).optOuts = ["email"];
+    for (let id = 1; id <= 60; id++) world.shop.put(id, { email: `moved${id}@example.test` });
+    const { heldPlanId } = await world.run();
+    await world.live({ name: "others" });
+    await world.run();
+    await world.decide(heldPlanId);
+    await world.apply(heldPlanId);
+    const optOutsOf = (id) => world.crm.contacts.get(`moved${id}@example.test`).optOuts;
+    expect([optOutsOf(1), optOutsOf(2)]).toEqual([["email"], undefined]);
+  });
 });
 
 describe("a null", () => {

@@ -1,8 +1,9 @@
 import { env } from "cloudflare:workers";
 import { afterEach, describe, expect, test, vi } from "vitest";
+import { countAttempt } from "../../../src/access/attempts.ts";
 import { api, cookieOf, password, send, signedIn, submit } from "../../support/site.ts";
 import { DAY } from "../../support/time.ts";
-import { call, origin } from "../../support/worker.ts";
+import { call, origin, services } from "../../support/worker.ts";
 
 const ownerEmail = "owner@example.test";
 const later = (ms) => vi.useFakeTimers({ toFake: ["Date"], now: Date.now() + ms });
@@ -139,11 +140,71 @@ describe("a team", () => {
     ["it is replaced", (admin, { email }) => call("people.invite", { email, role: "viewer" }, admin)],
     ["it is cancelled", (admin, { id }) => call("people.cancelInvitation", { invitationId: id }, admin)],
     ["its maker is demoted", (admin) => call("people.setRole", { personId: admin.id, role: "viewer" }, admin)],
+    [
+      "its maker is demoted and promoted again",
+      async (admin) => {
+        for (const role of ["viewer", "admin"]) await call("people.setRole", { personId: admin.id, role }, admin);
+      },
+    ],
   ])("an invitation ends when %s", async (_, end) => {
     const admin = await signedIn("admin");
     const link = await call("people.invite", { email: "late@example.test", role: "admin" }, admin);
     await end(admin, (await call("people.list", {}, admin)).invitations[0]);
     expect((await submit("/invitation", { key: keyOf(link), password })).status).toBe(404);
+  });
+
+  test.each([
+    ["it is cancelled", (admin, _, { id }) => call("people.cancelInvitation", { invitationId: id }, admin)],
+    [
+      "the person changes their password",
+      (_, { cookie }) =>
+        submit("/account/password", { current: password, password: "a password of my own" }, { cookie }),
+    ],
+  ])("a reset link is listed, and ends when %s", async (_, end) => {
+    const [admin, person] = [await signedIn("admin"), await signedIn("viewer")];
+    const link = await call("people.resetPassword", { personId: person.id }, admin);
+    const { resets } = await call("people.list", {}, admin);
+    expect(resets).toMatchObject([{ email: person.name }]);
+    await end(admin, person, resets[0]);
+    expect((await submit("/invitation", { key: keyOf(link), password })).status).toBe(404);
+  });
+
+  test("a reset signs the person in, even from an address that has failed too often", async () => {
+    const [admin, person] = [await signedIn("admin"), await signedIn("viewer")];
+    const from = { "cf-connecting-ip": "192.0.2.77" };
+    for (let count = 0; count < 30; count++) await countAttempt(services, "address", "192.0.2.77");
+    expect((await signIn(person.name, password, "192.0.2.77")).status).toBe(429);
+    const link = await call("people.resetPassword", { personId: person.id }, admin);
+    expect(await opens(cookieOf(await submit("/invitation", { key: keyOf(link), password }, from)))).toBe(true);
+  });
+
+  test("local mode keeps a password that its owner has chosen, until it is asked for a new one", async () => {
+    const headers = { authorization: `Bearer ${env.SETUP_KEY}` };
+    const provision = async (earlier) =>
+      (await send("/local/provision", { method: "POST", headers, body: JSON.stringify(earlier) })).json();
+    const { ownerPassword: current } = await provision({});
+    const cookie = cookieOf(await signIn(ownerEmail, current));
+    await submit("/account/password", { current, password: "a password of my own" }, { cookie });
+    expect((await provision({ ownerPassword: current })).ownerPassword).toBeUndefined();
+    expect((await signIn(ownerEmail, "a password of my own")).status).toBe(303);
+    expect((await signIn(ownerEmail, (await provision({})).ownerPassword)).status).toBe(303);
+  });
+
+  test("a form acts once, also when it is sent twice at once, and again if it was refused or edited", async () => {
+    const admin = await signedIn("admin");
+    const make = (fields) =>
+      submit("/settings/tokens", { _form: "f", intent: "create", scope: "read", ...fields }, { cookie: admin.cookie });
+    const both = await Promise.all([make({ name: "Twice" }), make({ name: "Twice" })]);
+    expect(both.map(({ status }) => status).sort()).toEqual([200, 303]);
+    expect((await make({ name: "Edited" })).status).toBe(200);
+    for (const _ of [1, 2]) expect((await make({ name: "Refused", scope: "all" })).status).toBe(400);
+    const { tokens } = await call("tokens.list", {}, admin);
+    expect(
+      tokens
+        .filter(({ owner }) => owner === admin.name)
+        .map(({ name }) => name)
+        .sort(),
+    ).toEqual(["Edited", "Twice"]);
   });
 
   test("a reset link sets a password and keeps the role", async () => {

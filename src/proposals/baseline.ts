@@ -19,7 +19,7 @@ export const IF_EDITED =
 const DIGEST_CHARACTERS = 8;
 /** A wider record gets one digest for all its fields, so that 1,000 records fit in a row of D1. */
 const MOST_FIELDS = 100;
-/** No page shows the values of more records than this. */
+/** A decision is bound to the values of this many records, which is all that the first page shows. */
 const SHOWN_RECORDS = 25;
 
 export type Baseline = Omit<typeof baselines.$inferSelect, "proposalId">;

@@ -57,7 +57,7 @@ async function store(
   await requireRoom(services, connection);
   await action.check?.(input);
   const precondition = await action.precondition?.(input);
-  const summary = action.summary(input).slice(0, SUMMARY_CHARACTERS);
+  const summary = ((await action.namedSummary?.(input)) ?? action.summary(input)).slice(0, SUMMARY_CHARACTERS);
   const hazards = action.hazards?.(input) ?? [];
 
   const id = services.newId("prp");

@@ -8,6 +8,7 @@ import { EDITED, shownDigest, withItems } from "./baseline.ts";
 import { type Content, decisionDigest, openContent } from "./content.ts";
 import { reviewQuery } from "./define-query.ts";
 import { outcomeOf, stampOf, viewOf } from "./reading.ts";
+import { itemNames, listRecords, type RecordsRequest } from "./records.ts";
 import { OPEN } from "./states.ts";
 import { connectionOf, type Proposal, queuedOn, requireProposal, selectProposals } from "./store.ts";
 import { deliveringSyncs } from "./syncs.ts";
@@ -16,12 +17,15 @@ import type { ProposalReview } from "./views.ts";
 const SHOWN_AHEAD = 10;
 const SHOWN_EVENTS = 50;
 
-type Effect = Pick<ProposalReview, "input" | "unsentInput" | "preview" | "query" | "deliveredBy" | "unavailable"> & {
+type Effect = Pick<
+  ProposalReview,
+  "input" | "unsentInput" | "preview" | "records" | "itemNames" | "query" | "deliveredBy" | "unavailable"
+> & {
   shown?: string;
 };
 
 /** Changes nothing, here or at the provider. */
-export async function review(context: Context, id: string): Promise<ProposalReview> {
+export async function review(context: Context, id: string, request: RecordsRequest = {}): Promise<ProposalReview> {
   const { services, caller } = context;
   const proposal = await requireProposal(services, caller, id);
   const [connection, content, events, ahead] = await Promise.all([
@@ -36,7 +40,7 @@ export async function review(context: Context, id: string): Promise<ProposalRevi
     aheadOf(context, proposal),
   ]);
   const intact = typeof content === "object";
-  const { shown, ...effect }: Effect = intact ? await effectOf(context, connection, proposal, content) : {};
+  const { shown, ...effect }: Effect = intact ? await effectOf(context, connection, proposal, content, request) : {};
   return {
     proposal: await viewOf(context, proposal),
     digest: decisionDigest(proposal, connection) + (shown ? `.${shown}` : ""),
@@ -56,6 +60,7 @@ async function effectOf(
   connection: Connection | undefined,
   proposal: Proposal,
   { input: stored, pin: precondition, nonce }: Content,
+  request: RecordsRequest,
 ): Promise<Effect> {
   const effect: Effect = { input: stored };
   if (!connection) return effect;
@@ -64,11 +69,20 @@ async function effectOf(
       const action = actionOf(provider, proposal.action);
       effect.input = parseInput(action.input, stored, "input");
       if (!OPEN.includes(proposal.status)) {
+        effect.itemNames = itemNames(action, effect.input, [
+          ...(proposal.latest?.failedPositions ?? []),
+          ...(proposal.latest?.editedPositions ?? []),
+        ]);
         const { code, editedPositions } = proposal.latest ?? {};
         if (editedPositions || code === EDITED) effect.unsentInput = withItems(action, stored, editedPositions ?? []);
         return;
       }
       effect.preview = await action.preview?.(effect.input, precondition);
+      if (effect.preview)
+        effect.records = await listRecords(
+          { action, input: effect.input, precondition, first: effect.preview },
+          request,
+        );
       if (proposal.status === "pending") effect.shown = await shownDigest({ action, input: effect.input, nonce });
       const query = action.definesQuery?.(effect.input);
       if (query) effect.query = await reviewQuery(context, connection, provider, query);

@@ -3,6 +3,7 @@
 import { z } from "zod";
 import { exposureView } from "../connections/named-queries.ts";
 import { hazard, riskLevel } from "../connectors/contract/action.ts";
+import { changeView } from "../engine/status/views.ts";
 import { errorView } from "../errors.ts";
 import { actorView } from "../security/caller.ts";
 import { proposalStatuses } from "../state/schema/proposals.ts";
@@ -83,6 +84,8 @@ const stakes = {
 export const waitingView = proposalView.extend({ ...stakes, routine: z.boolean() });
 export type WaitingView = z.infer<typeof waitingView>;
 
+const previewedChange = z.object({ label: z.string(), before: values.nullable(), after: values.nullable() });
+
 /** Everything that the page of a proposal shows. */
 export const proposalReview = z.object({
   proposal: proposalView,
@@ -97,8 +100,9 @@ export const proposalReview = z.object({
   /** Read live, while the proposal is open. */
   preview: z
     .object({
-      changes: z.array(z.object({ label: z.string(), before: values.nullable(), after: values.nullable() })).optional(),
+      changes: z.array(previewedChange).optional(),
       omitted: z.number().optional(),
+      leavesList: z.boolean().optional(),
       message: z
         .object({
           from: z.string().optional(),
@@ -109,6 +113,22 @@ export const proposalReview = z.object({
         })
         .optional(),
       notes: z.array(z.string()).optional(),
+    })
+    .optional(),
+  /** Once it has ended: for each position that its outcome names, the address or key of that item. */
+  itemNames: z.record(z.string(), z.string()).optional(),
+  /** With a preview: one page of the records that pass the filter, of all that it touches. */
+  records: z
+    .object({
+      changes: z.array(previewedChange.extend({ op: changeView.shape.op })),
+      matching: z.number(),
+      pageSize: z.number(),
+      /** How many more might pass it, whose present values were too many to read. */
+      unchecked: z.number().optional(),
+      /** The fields that are set in the records which were read. */
+      fields: z.array(z.string()),
+      /** What is to be said about these records, beside the notes of the preview. */
+      notes: z.array(z.string()),
     })
     .optional(),
   /**

@@ -38,11 +38,9 @@ test("a plan's page lists what it creates and the fields that * stands for, and 
   const open = await textOf(approvalUrl);
   expect(open).toContain("5 attributes and 1 list will be created in Brevo.");
   expect(open).toContain("|ACCEPTS_MARKETING|Attribute|boolean|");
-  expect(open).toMatch(/\|Joins the lists\|“VIP” \(#\d+\), “&lt;b&gt;New&lt;\/b&gt;”\|/);
+  expect(open).toMatch(/\|Joins the lists\|“VIP”, “&lt;b&gt;New&lt;\/b&gt;”\|/);
   expect(open).toContain("|TOTAL_SPENT|total_spent|");
   await world.turnOn(approvalUrl);
-  expect(await textOf(approvalUrl)).toMatch(
-    /\|Created in brevo\|.*“VIP” \(#\d+\), “&lt;b&gt;New&lt;\/b&gt;” \(#\d+\)/s,
-  );
+  expect(await textOf(approvalUrl)).toMatch(/\|Created in brevo\|.*“VIP”, “&lt;b&gt;New&lt;\/b&gt;”\|/s);
   expect(await textOf(`${local.url}/syncs/everything`)).toContain("|TOTAL_SPENT|total_spent|");
 });

@@ -40,6 +40,8 @@ export interface Action<Input = unknown> {
   stream?(input: Input): string;
   /** One sentence on the effect, without the account: "Add 3 contacts to the list Newsletter". No I/O. */
   summary(input: Input): string;
+  /** Runs at propose, and only reads. The same sentence with the names of what the input gives by id. It is stored in its place. */
+  namedSummary?(input: Input): Promise<string>;
   /** Runs at propose, and only reads. Throws `invalid_input` for what the schema cannot know, such as a field's name. */
   check?(input: Input): Promise<void>;
   /**
@@ -60,7 +62,10 @@ export interface Action<Input = unknown> {
    * approval and just before `run`, and a record that was edited in between is not sent. Leave it out for an opt-out.
    */
   replaces?(input: Input): AsyncIterable<Replacement>;
-  /** With `replaces`: the name of the input's list, if the rest of that can be sent without some of its items. */
+  /**
+   * The name of the input's list of records. The page previews parts of it, to show what a preview has `omitted`. With
+   * `replaces`, the rest of it is sent without the items that were edited.
+   */
   items?: string;
   /**
    * Sends it, in as many requests as the input needs. Throws a `ProviderError`: any kind but `unavailable` promises
@@ -102,6 +107,8 @@ export interface Preview {
   changes?: { label: string; before: DataRecord | null; after: DataRecord | null }[];
   /** How many more records it touches than `changes` shows. */
   omitted?: number;
+  /** Its changes take records off a list, and delete none. */
+  leavesList?: boolean;
   message?: { from?: string; to: string[]; subject?: string; html?: string; text?: string };
   notes?: string[];
 }

@@ -92,6 +92,7 @@ export function optOutAddresses(api: HubspotApi): Action {
     repeat: "always",
     summary: ({ emails }) =>
       `Unsubscribe ${emails.length === 1 ? emails[0] : plural(emails.length, "address", "addresses")} from all email`,
+    items: "emails",
     async preview({ emails }) {
       const view = await matchingView(api, "contacts", "email");
       const live = await findMatches(view, "email", emails.map(foldMatch));

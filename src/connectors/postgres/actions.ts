@@ -58,6 +58,7 @@ export function createActions(
       const relation = await tableNamed(input.table);
       for (const [index, row] of input.rows.entries()) writableColumns(relation, row, `input.rows.${index}`);
     },
+    items: "rows",
     preview: async ({ rows }) => ({
       changes: rows.slice(0, SHOWN_ROWS).map((after, index) => ({ label: `Row ${index + 1}`, before: null, after })),
       omitted: Math.max(0, rows.length - SHOWN_ROWS),

@@ -58,6 +58,7 @@ export function setMetafields(api: ShopifyApi): Action {
         resources[stream],
         metafields.map(({ id }) => id),
       ),
+    items: "metafields",
     async preview({ stream, metafields }) {
       const shown = metafields.slice(0, SHOWN);
       const columns = Object.fromEntries(shown.map((each, at) => [nameOf(each), currentValue(each, at)]));

@@ -54,6 +54,7 @@ export function changeTags(api: ShopifyApi, way: keyof typeof ways): Action {
       return `${words[0]} ${what} ${words[1]} ${plural(ids.length, stream.slice(0, -1))}`;
     },
     check: ({ stream, ids }) => requireTargets(api, resources[stream], ids),
+    items: "ids",
     async preview({ stream, ids, tags }) {
       const resource = resources[stream];
       const shown = ids.slice(0, SHOWN);

@@ -47,6 +47,7 @@ export function unsubscribe(api: ShopifyApi): Action {
       const next = 'Find the customer with shopify.read on "customers".';
       throw new OperationError("invalid_input", "emails: no customer of the shop has any of these addresses.", next);
     },
+    items: "emails",
     async preview({ emails }) {
       const shown = emails.slice(0, SHOWN);
       const live = await customersWith(api, shown);

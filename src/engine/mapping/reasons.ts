@@ -114,5 +114,8 @@ export function explainSkip(reason: string): string {
   return notWritten.get(reason) ?? explainReason(reason);
 }
 
+/** Every reason that has a sentence of its own. */
+export const reasonCodes = [...Object.keys(sentences), ...notWritten.keys()];
+
 /** For each kind of write that an apply can leave out, what the record was not. */
 export const shortfallVerbs = { write: "written", delete: "deleted", leave: "taken off the lists" };

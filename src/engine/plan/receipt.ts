@@ -11,6 +11,7 @@ import { maskRecord } from "../status/masking.ts";
 import type { ShortfallView } from "../status/views.ts";
 import type { PlannedIds } from "./contents.ts";
 import { leaveKey } from "./digests.ts";
+import { filterTest } from "./filter.ts";
 import { Listing, type ReviewRequest } from "./listing.ts";
 
 interface Ending {
@@ -78,9 +79,10 @@ export function shortfallsOf(
 
 /** One page of a receipt. */
 export function listShortfalls(shortfalls: Shortfall[], request: Omit<ReviewRequest, "op">) {
-  const listing = new Listing<Shortfall>(request);
+  const listing = new Listing<Shortfall>(request.page);
+  const passes = filterTest({ search: request.search });
   const shown = shortfalls.map((each) => maskRecord(each, request.mask));
-  for (const each of shown) listing.add("skipped", each, () => `${each.key ?? ""} ${each.match ?? ""}`);
+  for (const each of shown) if (passes({ key: each.key, match: each.match })) listing.add("skipped", each);
   const records = listing.page().map(
     ({ rejected, ...each }): ShortfallView => ({
       ...each,

@@ -186,6 +186,26 @@ export const changeView = z.object({
 });
 export type ChangeView = z.infer<typeof changeView>;
 
+/** The same on a plan's page. `invalid` has the reason for each value that is left out of it. */
+const reviewedChange = changeView.extend({ invalid: z.array(z.string()).optional() });
+export type ReviewedChange = z.infer<typeof reviewedChange>;
+
+/** A record must pass every part that is given. */
+export const recordFilter = z
+  .strictObject({
+    /** Words that it holds, in any order and in any of its old or new values. */
+    search: z.string().max(200),
+    op: changeView.shape.op,
+    /** A field that is set, changed or cleared in it. */
+    field: z.string().max(500),
+    /** The code for which it is rejected, or one of its values is left out. */
+    reason: z.string().max(600),
+    /** It has changed since the plan was made. */
+    changed: z.boolean(),
+  })
+  .partial();
+export type RecordFilter = z.infer<typeof recordFilter>;
+
 const sideView = z.object({ connection: z.string(), connector: z.string(), account: z.string(), stream: z.string() });
 
 /** Everything that the page of a plan shows. */
@@ -203,9 +223,13 @@ export const reviewView = z.object({
   replaces: definition.optional(),
   /** The id of each list that the definition gives by name. */
   lists: listIds.optional(),
-  /** One page of the records that the search finds, read live. Empty once the plan has ended. */
-  changes: z.array(changeView),
+  /** One page of the records that pass the filter, read live. Empty once the plan has ended. */
+  changes: z.array(reviewedChange),
   matching: count,
+  /** How many more might pass it, whose values were too many to read. */
+  unchecked: count.optional(),
+  /** The fields by which its records can be filtered. */
+  filterFields: z.array(z.string()).optional(),
   drifted: count,
   /** So much has changed that an apply would be refused. The page offers only a new plan. */
   outdated: z.boolean(),

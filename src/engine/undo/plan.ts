@@ -5,6 +5,7 @@ import type { Services } from "../../services.ts";
 import { noCounts } from "../../state/counts.ts";
 import { type NewPlan, newPlan, type Plan, type PlanOrigin } from "../../state/plans.ts";
 import { runById } from "../../state/runs.ts";
+import type { FieldCounts } from "../../state/schema/syncs.ts";
 import { type UndoSet, undoSetById } from "../../state/undo-sets.ts";
 import { iso } from "../../time.ts";
 import type { Op } from "../diff/change.ts";
@@ -14,9 +15,9 @@ import { hashOf } from "../ledger/hash-set.ts";
 import { RESERVED } from "../ledger/row.ts";
 import type { Store } from "../object/store.ts";
 import { loadPlannedIds, NO_IDS, packContents, planDigest } from "../plan/contents.ts";
+import { asksAboutValues, effectsOf, filterTest } from "../plan/filter.ts";
 import { Listing, PAGE_SIZE, type ReviewRequest } from "../plan/listing.ts";
 import { LOOKUP_REQUESTS } from "../plan/predict.ts";
-import { maskRecord } from "../status/masking.ts";
 import type { ChangeView } from "../status/views.ts";
 import { type Kept, KeptValues } from "./kept-values.ts";
 import { type Reversal, reverseAll } from "./reversal.ts";
@@ -95,6 +96,13 @@ function viewOf({ kept, op, reason, match, renameFrom, values, join, existing }:
   };
 }
 
+/** Where the destination was not asked, it is taken to hold what the run wrote. */
+function assumedView(reversal: Reversal, as: Op): ChangeView {
+  const view = viewOf(reversal, as);
+  const { existing, kept } = reversal;
+  return existing === undefined && kept.after ? { ...view, before: plainValues(kept.after) } : view;
+}
+
 export async function planUndo(
   services: Services,
   store: Store,
@@ -108,6 +116,7 @@ export async function planUndo(
   const counts = noCounts();
   const [spared, sample]: [string[], Map<Op, ChangeView>] = [[], new Map()];
   let [records, unverified, cleared] = [0, 0, 0];
+  const totals = new Map<string, FieldCounts>();
   for (const kept of inSteps(new KeptValues(store, set), pipeline.destination.batch.records)) {
     const mayAsk = services.now() < deadline && records < COMPARED.records;
     const maxRequests = mayAsk ? Math.max(0, lastRequest - pipeline.to.requests()) : 0;
@@ -117,13 +126,16 @@ export async function planUndo(
       if (reversal.op === "update")
         cleared += Object.values(reversal.values ?? {}).filter((value) => value === null).length;
       spared.push(...sparedIn(reversal));
+      for (const [name, effect] of reversal.values ? effectsOf(assumedView(reversal, reversal.op)) : [])
+        totals.set(name, { ...totals.get(name), [effect]: (totals.get(name)?.[effect] ?? 0) + 1 });
       for (const op of opsOf(reversal)) {
         counts[op]++;
         if (op !== "unchanged" && !sample.has(op)) sample.set(op, viewOf(reversal, op));
       }
     }
   }
-  const facts = { counts, records, unverified, cleared: cleared || undefined, more: false, undoes: runId };
+  const fields = totals.size > 0 ? Object.fromEntries(totals) : undefined;
+  const facts = { counts, fields, records, unverified, cleared: cleared || undefined, more: false, undoes: runId };
   const plan = newPlan(services, "undo", origin, [], facts);
   const entries = packContents(state, "", { ...NO_IDS, spared });
   const expiresAt = Math.min(plan.expiresAt, set.expiresAt);
@@ -160,14 +172,27 @@ export async function reviewUndo(
 ) {
   const set = await requireUndoSet(services, context, plan.syncId, plan.facts.undoes as string);
   const spared = await loadSpared(services, context, plan.id);
-  const listing = new Listing<{ kept: Kept; op: Op }>(request);
-  for (const { records } of new KeptValues(store, set).newestFirst())
-    for (const assumed of await reverseAll(context, records, { maxRequests: 0 })) {
-      const reversal = keepToPlan(assumed, spared);
-      const text = () => JSON.stringify(Object.values(maskRecord(viewOf(assumed, assumed.op), request.mask)));
-      if (reversal.reason !== "erased")
-        for (const op of opsOf(reversal)) listing.add(op, { kept: reversal.kept, op }, text);
+  const listing = new Listing<{ kept: Kept; op: Op }>(request.page);
+  const passes = filterTest(request, request.mask);
+  const isAsPlanned = (found: Reversal, op: Op) => opsOf(keepToPlan(found, spared)).includes(op) || op === "skipped";
+  const { to, destination } = context.pipeline;
+  const lastRequest = to.requests() + LOOKUP_REQUESTS;
+  let unchecked = 0;
+  for (const { records } of inSteps(new KeptValues(store, set), destination.batch.records)) {
+    // Only the destination knows which records have changed since the plan.
+    const maxRequests = Math.max(0, lastRequest - to.requests());
+    const present = request.changed ? await reverseAll(context, records, { maxRequests }) : [];
+    for (const [index, assumed] of (await reverseAll(context, records, { maxRequests: 0 })).entries()) {
+      const [reversal, found] = [keepToPlan(assumed, spared), present[index]];
+      for (const op of reversal.reason === "erased" ? [] : opsOf(reversal)) {
+        if ((request.op ?? op) !== op) continue;
+        const drifted = found && !isAsPlanned(found, op);
+        if (!asksAboutValues(request) || passes({ ...assumedView(assumed, op), drifted }))
+          listing.add(op, { kept: reversal.kept, op });
+        else if (found && found.existing === undefined) unchecked++;
+      }
     }
+  }
   const items = listing.page();
   const live = await reverseAll(
     context,
@@ -176,11 +201,10 @@ export async function reviewUndo(
   );
   const changes = live.map((found, index) => {
     const [reversal, op] = [keepToPlan(found, spared), items[index]?.op as Op];
-    const isAsPlanned = opsOf(reversal).includes(op) || op === "skipped";
-    return {
-      ...viewOf(reversal, isAsPlanned && op !== "skipped" ? op : reversal.op),
-      drifted: !isAsPlanned || undefined,
-    };
+    const drifted = !isAsPlanned(found, op) || undefined;
+    return { ...viewOf(reversal, drifted || op === "skipped" ? reversal.op : op), drifted };
   });
-  return { changes, matching: listing.matching, drifted: 0, outdated: false, counts: plan.facts.counts };
+  const { counts, fields = {} } = plan.facts;
+  const totals = { matching: listing.matching, unchecked: unchecked || undefined, drifted: 0, counts };
+  return { ...totals, changes, filterFields: Object.keys(fields), outdated: false };
 }

@@ -5,7 +5,7 @@ import { callSyncObject } from "../../engine/object/client.ts";
 import { followRun } from "../../engine/object/follow.ts";
 import { maskOf, maskRecord } from "../../engine/status/masking.ts";
 import { presentPlan } from "../../engine/status/present.ts";
-import { changeView, isOpenPlan, type ReviewView, reviewView } from "../../engine/status/views.ts";
+import { isOpenPlan, type ReviewView, recordFilter, reviewView } from "../../engine/status/views.ts";
 import { OperationError } from "../../errors.ts";
 import { listConnections } from "../../state/connections.ts";
 import { requirePlan } from "../../state/plans.ts";
@@ -27,8 +27,7 @@ export const plansReview = defineOperation({
   hints: readsProvider,
   input: z.strictObject({
     planId: stateId,
-    search: z.string().max(200).optional(),
-    op: changeView.shape.op.optional(),
+    ...recordFilter.shape,
     page: z.int().min(1).max(100_000).optional(),
   }),
   output: reviewView,
@@ -76,7 +75,9 @@ export const plansReview = defineOperation({
         object.review(plan, revision, { ...filter, page, mask }),
       );
       const changes = live.changes.map((each) => shortenedChange(maskRecord(each, mask), VALUE_CHARACTERS));
-      return { ...shown, ...live, changes };
+      const hidden = [...(mask?.targets ?? []), ...(mask?.written ?? [])];
+      const filterFields = live.filterFields?.filter((name) => !hidden.includes(name));
+      return { ...shown, ...live, changes, filterFields };
     } catch (error) {
       if (!(error instanceof OperationError)) throw error;
       if (error.code === "drift_exceeded")

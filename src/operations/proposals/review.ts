@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { recordFilter } from "../../engine/status/views.ts";
 import { review } from "../../proposals/review.ts";
 import { proposalReview } from "../../proposals/views.ts";
 import { defineOperation, readsProvider } from "../operation.ts";
@@ -10,7 +11,11 @@ export const proposalsReview = defineOperation({
   needs: "read",
   mcp: false,
   hints: readsProvider,
-  input: z.strictObject({ proposalId: z.string() }),
+  input: z.strictObject({
+    proposalId: z.string(),
+    ...recordFilter.pick({ search: true, op: true, field: true }).shape,
+    page: z.int().min(1).max(100_000).optional(),
+  }),
   output: proposalReview,
-  handler: ({ proposalId }, context) => review(context, proposalId),
+  handler: ({ proposalId, ...request }, context) => review(context, proposalId, request),
 });

@@ -7,6 +7,6 @@ export function shortened<Values extends DataRecord | null | undefined>(values: 
   return (values && boundRecords([values], room).records[0]) as Values;
 }
 
-export function shortenedChange(change: ChangeView, room: number): ChangeView {
+export function shortenedChange<View extends ChangeView>(change: View, room: number): View {
   return { ...change, before: shortened(change.before, room), after: shortened(change.after, room) };
 }

@@ -65,9 +65,14 @@ export function TextArea({ label, name, hint, id, ...rest }: Labelled & JSX.Intr
 }
 
 /** `options` maps each value to its label. */
-export function Select({ options, value, ...field }: Labelled & { options: Record<string, string>; value?: string }) {
+export function Select({
+  options,
+  value,
+  form,
+  ...field
+}: Labelled & { options: Record<string, string>; value?: string; form?: string }) {
   return labelled(field, (attributes) => (
-    <select {...attributes}>
+    <select form={form} {...attributes}>
       {Object.entries(options).map(([option, label]) => (
         <option value={option} selected={option === value}>
           {label}

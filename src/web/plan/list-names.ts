@@ -23,13 +23,15 @@ export async function listNames(c: PageContext, review: ReviewView): Promise<Lis
       .flatMap((name) => revision?.destination.options?.[name])
       .filter((id) => typeof id === "number");
   const { connection } = destination;
-  const deciding = (plan.kind === "draft" || plan.kind === "leaves") && plan.status === "pending" && !unavailable;
+  const areShown = (plan.kind === "draft" || plan.kind === "leaves" || plan.joins !== undefined) && !unavailable;
   // The same id means a different list in another account.
   const ambiguous = replaces?.destination.connection !== connection && idsIn(replaces).length > 0;
-  if (!deciding || ambiguous) return { options, names: ambiguous ? undefined : namesById(review.lists) };
+  const only = review.listsOnly && (!replaces || replaces.destination.stream === destination.stream);
+  const known = { options, only, names: ambiguous ? undefined : namesById(review.lists) };
+  if (!areShown || ambiguous) return known;
   const ids = new Set([definition, replaces].flatMap(idsIn));
   const read = (id: number) => attempt(call(c, readOperation(connector), { connection, stream, id }));
   const pages = await Promise.all([...ids].slice(0, MOST_NAMED).map(read));
   const lists = pages.flatMap(({ value }) => list.safeParse(value?.records[0]).data ?? []);
-  return { options, names: Object.fromEntries(lists.map(({ id, name }) => [id, name])) };
+  return { ...known, names: { ...known.names, ...Object.fromEntries(lists.map(({ id, name }) => [id, name])) } };
 }

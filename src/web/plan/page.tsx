@@ -5,9 +5,8 @@ import { isOpenPlan } from "../../engine/status/views.ts";
 import { CountTiles, type Op, opNames } from "../approval/counts.tsx";
 import { Decision, SkipToDecision } from "../approval/decision.tsx";
 import { AgentReason, Asked, Risks, Unavailable } from "../approval/parts.tsx";
-import { type RecordQuery, SearchForm } from "../approval/search.tsx";
+import { type RecordQuery, SearchForm, useRecordsLink } from "../approval/search.tsx";
 import { Heading } from "../design/layout.tsx";
-import { useLink } from "../design/paging.tsx";
 import { Badge, Card, Code } from "../design/parts.tsx";
 import { Time } from "../design/time.tsx";
 import { Text } from "../design/value.tsx";
@@ -46,7 +45,7 @@ interface PlanPageProps {
 
 export function PlanPage({ review, sync, query, alert, note, keep, undone, rejected, lists }: PlanPageProps) {
   const { plan, run, definition, replaces, unavailable, counts, notDone } = review;
-  const link = useLink("records");
+  const link = useRecordsLink();
   const pending = plan.status === "pending";
   const open = isOpenPlan(plan.status);
   const readable = open && !unavailable;
@@ -88,7 +87,14 @@ export function PlanPage({ review, sync, query, alert, note, keep, undone, rejec
       )}
       <Receipt plan={plan} run={run} />
       {notDone && <NotDone notDone={notDone} query={query} />}
-      {rejected}
+      {rejected && (
+        <div class="stack tight">
+          {rejected}
+          <p class="muted small">
+            That is the sync's list as it is now. It can have records of other runs, and lacks those corrected since.
+          </p>
+        </div>
+      )}
       {open && <RevertOffer plan={plan} draftId={sync.draftId} />}
       {undone && <UndoneRun run={undone} />}
       {open && <WhyHeld review={review} lists={lists} />}
@@ -97,7 +103,7 @@ export function PlanPage({ review, sync, query, alert, note, keep, undone, rejec
           only={tiles}
           counts={counts}
           current={query.op}
-          link={readable ? (op) => (isListed(op) ? link({ op, page: undefined }) : undefined) : undefined}
+          link={readable ? (op) => (isListed(op) ? link({ op }) : undefined) : undefined}
         />
       )}
       {open && (
@@ -106,9 +112,9 @@ export function PlanPage({ review, sync, query, alert, note, keep, undone, rejec
       {(open || run) && <Creations plan={plan} connection={review.destination.connection} />}
       {open && definition && replaces && <Differences live={replaces} draft={definition} lists={lists} />}
       {definition && !isUndo && <ModelCard definition={definition} asOf={plan.asOf} />}
-      {open && held !== "clears" && <FieldTotals plan={plan} />}
-      {open && <RejectionTotals plan={plan} />}
-      {readable && <Changes review={review} query={query} />}
+      {held !== "clears" && <FieldTotals review={review} linked={readable} />}
+      <RejectionTotals plan={plan} linked={readable} />
+      {readable && <Changes review={review} query={query} isListed={isListed} />}
       {plan.kind === "draft" && definition && <DefinitionCards definition={definition} lists={lists} />}
       {!isUndo &&
         review.queries?.map(({ connection, name, sql }) => (

@@ -8,6 +8,7 @@ import { type Op, OpSymbol, opNames, ops } from "../approval/counts.tsx";
 import { Quote, Who } from "../approval/parts.tsx";
 import { RecordItem, recordLabel } from "../approval/record.tsx";
 import { type RecordQuery, RecordSearch } from "../approval/search.tsx";
+import { refusalFor, skipText } from "../approval/words.ts";
 import { Card, ErrorNotice, Facts, Notice } from "../design/parts.tsx";
 import { Time } from "../design/time.tsx";
 import { Text } from "../design/value.tsx";
@@ -103,7 +104,7 @@ export function Receipt({ plan, run }: { plan: PlanView; run?: RunView }) {
   if ((!decision && !run) || plan.status === "stale" || plan.status === "expired") return null;
   return (
     <Card title="Receipt" id="receipt">
-      <ErrorNotice error={run?.error} />
+      <ErrorNotice error={refusalFor(run?.error)} />
       {run?.approvalUrl && (
         <Notice tone="warn" title="Some changes were held back.">
           <a href={run.approvalUrl}>Review them</a>
@@ -144,7 +145,7 @@ export function NotDone({ notDone, query }: { notDone: NonNullable<ReviewView["n
       outcome={`Not ${shortfallVerbs[record.op]}`}
     >
       <p>
-        <Text text={record.why} />
+        <Text text={skipText(record.reason, record.why)} />
       </p>
     </RecordItem>
   ));
@@ -154,7 +155,7 @@ export function NotDone({ notDone, query }: { notDone: NonNullable<ReviewView["n
       lead={`The apply left out ${plural(notDone.total, "record")} that the plan counted.`}
       items={items}
       matching={notDone.matching}
-      query={query}
+      query={{ search: query.search, page: query.page }}
     />
   );
 }

@@ -8,6 +8,7 @@ import { syncsGet } from "../../operations/syncs/get.ts";
 import { syncsRun } from "../../operations/syncs/run.ts";
 import { UNDO_DAYS } from "../../state/undo-sets.ts";
 import { recordQuery } from "../approval/search.tsx";
+import { refusalFor } from "../approval/words.ts";
 import { call, type PageContext, type PageEnv, postedForm } from "../page-context.ts";
 import { attempt, type Outcome, showPage, submit } from "../respond.tsx";
 import { readPlan, readRun } from "../state.ts";
@@ -70,7 +71,7 @@ export const planRoutes = new Hono<PageEnv>()
     const apply = () => applyPlan(c, planId);
     return submit(
       c,
-      (outcome) => showPlan(c, planId, outcome, { note, keep }),
+      ({ error }) => showPlan(c, planId, { error: refusalFor(error) }, { note, keep }),
       () =>
         form.one("intent")
           ? form.choose("intent", { apply, again: () => planAgain(c, planId) })

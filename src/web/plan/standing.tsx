@@ -6,6 +6,7 @@ import type { PlanView, ReviewView, SyncView } from "../../engine/status/views.t
 import { iso } from "../../time.ts";
 import { plural } from "../../wording.ts";
 import { Who } from "../approval/parts.tsx";
+import { refusalFor } from "../approval/words.ts";
 import { Button, Form, LinkButton } from "../design/forms.tsx";
 import { Notice } from "../design/parts.tsx";
 import { Time } from "../design/time.tsx";
@@ -104,11 +105,12 @@ function wayOn({ review: { plan }, sync }: StandingProps): [string, Child] {
 
 function Lapsed({ alert, ...props }: StandingProps & { alert?: string }) {
   const { status, refusal, decision } = props.review.plan;
+  const cause = refusalFor(refusal)?.message;
   const [advice, action] = wayOn(props);
   return (
     <Notice tone="neutral" title={status === "expired" ? "This plan has expired." : "This plan is out of date."}>
       <Step action={action}>
-        {refusal && refusal.message !== alert && <Text text={`${refusal.message} `} />}
+        {cause && cause !== alert && <Text text={`${cause} `} />}
         It was not applied
         {decision && (
           <>

@@ -1,55 +1,38 @@
+import { opOfChange } from "../../proposals/records.ts";
 import type { ProposalReview } from "../../proposals/views.ts";
 import { isObject } from "../../records/json.ts";
 import { noCounts } from "../../state/counts.ts";
 import { plural } from "../../wording.ts";
-import { CountTiles, type Op } from "../approval/counts.tsx";
-import { RecordItem } from "../approval/record.tsx";
-import { PAGE_SIZE, type RecordQuery, RecordSearch } from "../approval/search.tsx";
+import { CountTiles } from "../approval/counts.tsx";
 import { Card, Facts } from "../design/parts.tsx";
-import { changedFields, FieldChanges, Text, Value } from "../design/value.tsx";
+import { Text, Value } from "../design/value.tsx";
 
 type Preview = NonNullable<ProposalReview["preview"]>;
-type Change = NonNullable<Preview["changes"]>[number];
 
-function opOf({ before, after }: Change): Op {
-  if (!after) return before ? "delete" : "skipped";
-  if (!before) return "insert";
-  return changedFields(before, after).length > 0 ? "update" : "unchanged";
-}
-
-export function ChangeCounts({ preview: { changes = [], omitted } }: { preview: Preview }) {
+export function ChangeCounts({ preview }: { preview: Preview }) {
+  const { changes = [], omitted, leavesList } = preview;
   if (changes.length === 0) return null;
   const counts = noCounts();
-  for (const change of changes) counts[opOf(change)]++;
+  for (const change of changes) counts[opOfChange(change, preview)]++;
   return (
     <div class="stack tight">
       <CountTiles
         counts={counts}
-        only={counts.skipped + counts.unchanged > 0 ? undefined : ["insert", "update", "delete"]}
+        only={
+          leavesList
+            ? ["leave", "unchanged"]
+            : counts.skipped + counts.unchanged > 0
+              ? undefined
+              : ["insert", "update", "delete"]
+        }
       />
       {Boolean(omitted) && (
-        <p class="muted small">It also touches {plural(omitted ?? 0, "more record")}, which were not compared.</p>
+        <p class="muted small">
+          It also touches {plural(omitted ?? 0, "more record")}, which are not counted here. The list below has them
+          all.
+        </p>
       )}
     </div>
-  );
-}
-
-export function Changes({ preview: { changes = [], omitted }, query }: { preview: Preview; query: RecordQuery }) {
-  if (changes.length === 0) return null;
-  const sought = query.search?.toLowerCase() ?? "";
-  const matching = changes.filter((change) => JSON.stringify(change).toLowerCase().includes(sought));
-  const items = matching.slice((query.page - 1) * PAGE_SIZE, query.page * PAGE_SIZE).map((change) => (
-    <RecordItem op={opOf(change)} label={change.label}>
-      <FieldChanges {...change} />
-      {opOf(change) === "skipped" && <p class="muted">There is no such record.</p>}
-    </RecordItem>
-  ));
-  return (
-    <RecordSearch items={items} matching={matching.length} query={query}>
-      {Boolean(omitted) && (
-        <p class="muted small">{plural(omitted ?? 0, "more record")} not shown here. The request below is complete.</p>
-      )}
-    </RecordSearch>
   );
 }
 

@@ -1,5 +1,5 @@
 import type { OutcomeView, ProposalReview } from "../../proposals/views.ts";
-import { listed, number, plural } from "../../wording.ts";
+import { number, plural } from "../../wording.ts";
 import { Asked, Quote, Who } from "../approval/parts.tsx";
 import { Badge, Card } from "../design/parts.tsx";
 import { Time } from "../design/time.tsx";
@@ -7,27 +7,27 @@ import { Text } from "../design/value.tsx";
 import { connectorTitle, reasonText } from "../words.ts";
 import { proposalStatuses, summaryOf } from "./summary.ts";
 
-/** `positions` are the first of `count`. */
-function itemsText(count: number, positions: number[]): string {
-  const places = positions.map((position) => number(position + 1));
-  const which = places.length < count ? `${places.join(", ")} and others` : listed(places);
-  return `${plural(count, "item")} of the list${places.length > 0 ? `: number ${which}` : ""}`;
+/** `positions` are the first of `count`. An item has no name once the request has been erased. */
+function itemsText(count: number, positions: number[], names: Record<string, string> = {}): string {
+  const named = positions.map((position) => names[position] ?? `number ${number(position + 1)} of the request`);
+  const which = named.length < count ? [...named, `${number(count - named.length)} more`] : named;
+  return `${plural(count, "record")}${named.length > 0 ? `: ${which.join("; ")}` : ""}`;
 }
 
-function outcomeText(outcome: OutcomeView, system: string): string {
+function outcomeText(outcome: OutcomeView, system: string, names: ProposalReview["itemNames"]): string {
   const { code, httpStatus, failedCount = 0, failedPositions = [], editedCount = 0, editedPositions = [] } = outcome;
   const notTaken = failedPositions.filter((position) => !editedPositions.includes(position));
   return [
     code && `${code === "settled" ? "Checked by a person" : reasonText(code)}.`,
     httpStatus && httpStatus >= 300 && `${system} answered with HTTP ${httpStatus}.`,
-    editedCount > 0 && `An edit after the approval kept back ${itemsText(editedCount, editedPositions)}.`,
-    failedCount > editedCount && `${system} did not take ${itemsText(failedCount - editedCount, notTaken)}.`,
+    editedCount > 0 && `An edit after the approval kept back ${itemsText(editedCount, editedPositions, names)}.`,
+    failedCount > editedCount && `${system} did not take ${itemsText(failedCount - editedCount, notTaken, names)}.`,
   ]
     .filter(Boolean)
     .join(" ");
 }
 
-export function Receipt({ review: { proposal, history, connector } }: { review: ProposalReview }) {
+export function Receipt({ review: { proposal, history, connector, itemNames } }: { review: ProposalReview }) {
   const events = history.filter(({ status }, index) =>
     status === "applying" ? index === history.length - 1 : status !== "pending" || index > 0,
   );
@@ -52,7 +52,9 @@ export function Receipt({ review: { proposal, history, connector } }: { review: 
               <p class="muted small">
                 <Time at={event.at} exact />
               </p>
-              <p>{outcomeText(event, connectorTitle(connector))}</p>
+              <p>
+                <Text text={outcomeText(event, connectorTitle(connector), itemNames)} />
+              </p>
             </li>
           );
         })}

@@ -2,6 +2,7 @@ import { needsAdmin } from "../../proposals/reading.ts";
 import type { ProposalReview } from "../../proposals/views.ts";
 import { Decision, SkipToDecision } from "../approval/decision.tsx";
 import { AgentReason, Asked, Risks, riskLevels, Unavailable } from "../approval/parts.tsx";
+import { ProposedRecords } from "../approval/proposed-records.tsx";
 import { type RecordQuery, SearchForm } from "../approval/search.tsx";
 import { Button, Form, TextArea } from "../design/forms.tsx";
 import { Heading } from "../design/layout.tsx";
@@ -11,7 +12,7 @@ import { Text } from "../design/value.tsx";
 import { useMay } from "../page-context.ts";
 import { connectorTitle } from "../words.ts";
 import { LeftAsEdited } from "./edited.tsx";
-import { ChangeCounts, Changes, Input, Message } from "./effect.tsx";
+import { ChangeCounts, Input, Message } from "./effect.tsx";
 import { Receipt, WaitsBehind } from "./history.tsx";
 import { QueryCards } from "./query.tsx";
 import { effectOf, headline, proposalRisks, proposalStatuses } from "./summary.ts";
@@ -119,7 +120,7 @@ export function ProposalPage({ review, query, note }: { review: ProposalReview; 
       {preview && open && <ChangeCounts preview={preview} />}
       {open && <Risks title={pending ? "Before you approve" : "What applying it does"} risks={proposalRisks(review)} />}
       {preview?.message && <Message message={preview.message} proposalId={proposal.proposalId} />}
-      {preview && <Changes preview={preview} query={query} />}
+      <ProposedRecords review={review} query={query} />
       {review.query ? <QueryCards query={review.query} /> : content === "intact" && <Input {...review} />}
       {content === "erased" && (
         <Notice tone="neutral">The request itself has been erased. Only the record of what was decided stays.</Notice>
@@ -129,7 +130,7 @@ export function ProposalPage({ review, query, note }: { review: ProposalReview; 
         <Decision
           digest={review.digest}
           effect={approvable ? effectOf(review) : undefined}
-          destructive={review.hazards.includes("deletes")}
+          destructive={review.hazards.includes("deletes") && !preview?.leavesList}
           later="“Approve for later” sends nothing yet: it lets the agent apply the proposal."
           note={note}
           freshness={

@@ -6,6 +6,7 @@ import { proposalsSettle } from "../../operations/proposals/settle.ts";
 import { recordsApplyErasure } from "../../operations/records/apply-erasure.ts";
 import { isErasure } from "../../proposals/erasure/views.ts";
 import { recordQuery } from "../approval/search.tsx";
+import { refusalFor } from "../approval/words.ts";
 import { ErrorNotice } from "../design/parts.tsx";
 import { messageHeaders } from "../headers.ts";
 import { call, type PageContext, type PageEnv, postedForm } from "../page-context.ts";
@@ -15,11 +16,12 @@ import { findConnector } from "../words.ts";
 import { ProposalPage } from "./page.tsx";
 
 async function showProposal(c: PageContext, proposalId: string, outcome?: Outcome, note?: string) {
-  const review = await call(c, proposalsReview, { proposalId });
+  const { reason: _reason, changed: _changed, ...query } = recordQuery(c);
+  const review = await call(c, proposalsReview, { proposalId, ...query });
   // Browsers keep titles in their history, so this one holds no customer's name.
   const page = { title: `Proposal for ${review.proposal.connection}`, section: "Inbox" as const, ...outcome };
   if (isErasure(review)) return showPage(c, page, <ErasurePage review={review} note={note} />);
-  return showPage(c, page, <ProposalPage review={review} query={recordQuery(c)} note={note} />);
+  return showPage(c, page, <ProposalPage review={review} query={query} note={note} />);
 }
 
 /** The request key makes a second click lead to the same new proposal. */
@@ -56,7 +58,7 @@ export const proposalRoutes = new Hono<PageEnv>()
     };
     return submit(
       c,
-      (outcome) => showProposal(c, proposalId, outcome, note),
+      ({ error }) => showProposal(c, proposalId, { error: refusalFor(error) }, note),
       () =>
         form.choose("decision", {
           approve: decide,

@@ -53,6 +53,16 @@ export const hazards: Record<Hazard, { badge: string; verb: string; title: strin
   },
 };
 
+/** Leaving a list needs a person as a delete does, but no record is lost. */
+const leavingList = {
+  verb: "take them off the list",
+  title: "It takes records off a list.",
+  detail: "The records themselves stay.",
+};
+
+const wordsFor = (hazard: Hazard, { preview }: ProposalReview) =>
+  hazard === "deletes" && preview?.leavesList ? leavingList : hazards[hazard];
+
 /** The summary is erased with the input, and the action's name then stands in. */
 export const summaryOf = ({ summary, action }: ProposalView) => summary?.replace(/\.$/, "") ?? spelledOut(action);
 
@@ -63,7 +73,9 @@ export function headline({ proposal, connector, account = proposal.connection }:
 export function effectOf(review: ProposalReview): string {
   const [hazard] = review.hazards;
   const plain = hazard === undefined || (hazard === "sends_message" && !review.preview?.message);
-  return plain ? `Approve and write to ${connectorTitle(review.connector)}` : `Approve and ${hazards[hazard].verb} now`;
+  return plain
+    ? `Approve and write to ${connectorTitle(review.connector)}`
+    : `Approve and ${wordsFor(hazard, review).verb} now`;
 }
 
 function syncRisks({ deliveredBy }: ProposalReview): Risk[] {
@@ -92,7 +104,7 @@ export function proposalRisks(review: ProposalReview): Risk[] {
     Object.keys(after ?? {}).filter((name) => after?.[name] === null && before?.[name] != null),
   );
   const risks: Risk[] = [
-    ...review.hazards.map((hazard): Risk => ({ tone: "danger", ...hazards[hazard] })),
+    ...review.hazards.map((hazard): Risk => ({ tone: "danger", ...wordsFor(hazard, review) })),
     ...notes.map((note): Risk => ({ tone: "info", title: "", detail: note })),
     ...syncRisks(review),
   ];

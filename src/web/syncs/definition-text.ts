@@ -34,6 +34,8 @@ export interface ListNames {
   options?: Record<string, string>;
   /** The names of the lists, by id. */
   names?: Record<number, string>;
+  /** The destination keeps nothing but a list's members, so a mirror deletes no record. */
+  only?: boolean;
 }
 
 /** The names that a definition gave its lists, by id. */
@@ -43,7 +45,11 @@ export function namesById(ids: Record<string, string | null> = {}): ListNames["n
 
 export function listText(id: unknown, { names = {} }: ListNames): string {
   const name = names[Number(id)];
-  return name === undefined ? `#${id}` : `${quoted(name)} (#${id})`;
+  if (name === undefined) return `number ${id}`;
+  // Lists can share a name.
+  return Object.values(names).filter((each) => each === name).length > 1
+    ? `${quoted(name)} (number ${id})`
+    : quoted(name);
 }
 
 /** Options that share a label, as lists by id and by name do, are shown as one. */
@@ -75,10 +81,13 @@ const above = (share: number | undefined) =>
 export function definitionFacts(definition: Definition, lists: ListNames = {}): Record<string, string> {
   const { source, destination, startFrom = "beginning", guards, scopes = {} } = definition;
   const settings = settingsOf(definition);
+  const mirrorsList = settings.mode === "mirror" && lists.only;
   const facts = {
     From: `${source.stream} in ${source.connection}`,
     To: `${destination.stream} in ${destination.connection}`,
-    "What it does": modes[definition.mode ?? "upsert"],
+    "What it does": mirrorsList
+      ? "Puts records on the list and takes them off it. Never deletes"
+      : modes[definition.mode ?? "upsert"],
     When: definition.once ? "Once, to the end of the source. Then it retires" : scheduleText(definition),
     Records:
       source.where?.length || !definition.scopes ? filterText(source, source.where) : "Those in the scopes below",
@@ -93,7 +102,9 @@ export function definitionFacts(definition: Definition, lists: ListNames = {}): 
     "What is missing there": destination.create && "Is created when the sync is turned on",
     "A rejected record": definition.onRejected && (settings.onRejected === "hold" ? "Stops the sync" : "Is set aside"),
     "Deletes wait":
-      (settings.mode === "mirror" || guards?.deleteShare !== undefined || guards?.deleteCount !== undefined) &&
+      ((settings.mode === "mirror" && !mirrorsList) ||
+        guards?.deleteShare !== undefined ||
+        guards?.deleteCount !== undefined) &&
       `Above ${number(settings.deleteShare * 100)}% and ${plural(settings.deleteCount, "record")} a day`,
     "Address changes wait": above(guards?.renameShare),
     "Clearing a field waits": above(guards?.clearShare),

@@ -175,5 +175,7 @@ test("a draft's plan names the list that contacts will join", async () => {
   const destination = { connection: "brevo", stream: "contacts", matchOn: "email", options: { listIds: [listId] } };
   const shop = await site.draft({ rows: 2, destination });
   const page = await site.open(phone, (await shop.plan()).approvalUrl);
-  expect(await textOf(page)).toContain(`Joins the lists “${hostile}” (#${listId})`);
+  expect(await textOf(page)).toContain(`Joins the lists “${hostile}” Fields`);
+  await press(page, "Reject");
+  expect(await textOf(page)).toContain(`Joins the lists “${hostile}” Fields`);
 });

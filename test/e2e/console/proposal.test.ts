@@ -172,7 +172,7 @@ test("a row that was edited after the approval is named on the receipt, and prop
   await press(page, "Approve for later");
   await shop.edit(2, { first_name: "Typed late" });
   await press(page, "Apply now");
-  expect(await textOf(page, "#receipt")).toMatch(/Applied in part.*kept back 1 item of the list: number 2\.$/);
+  expect(await textOf(page, "#receipt")).toMatch(/Applied in part.*kept back 1 record: id 2\.$/);
   expect(await textOf(page, "#edited")).toMatch(/1 record was edited after the approval.*key › id 2/);
   await inspect(page, "proposal-edited");
 

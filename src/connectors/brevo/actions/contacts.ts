@@ -11,8 +11,8 @@ import { findContact } from "../contacts/finding.ts";
 import { liftOwnBlocks } from "../contacts/own-blocks.ts";
 import { type Blocks, bodyOf, withOptOuts } from "../contacts/row.ts";
 import { forgetOwnBlocks } from "../contacts/suppression.ts";
-import { listIdsOf, reference } from "../lists.ts";
-import { address, describeList, listInWords, touchedContact, values } from "./inputs.ts";
+import { listIdsOf, type Reference, reference } from "../lists.ts";
+import { address, describeList, listInWords, nameOf, optOutsInWords, touchedContact, values } from "./inputs.ts";
 
 const forms: Record<string, string> = {
   number: "a number",
@@ -47,6 +47,9 @@ async function fitAttributes(api: Api, given: DataRecord = {}): Promise<DataReco
   }
   return fitted;
 }
+
+const upsertSummary = (email: string, lists: Reference[]) =>
+  `Create or update the contact ${email}${lists.length > 0 ? `, and add it to ${lists.map(listInWords).join(" and ")}` : ""}`;
 
 export function contactActions(api: Api): Record<string, Action> {
   const post = async (json: Brevo.CreateContactRequest) => {
@@ -85,8 +88,9 @@ export function contactActions(api: Api): Record<string, Action> {
       risk: "low",
       repeat: "always",
       stream: () => "contacts",
-      summary: ({ email, listIds = [] }) =>
-        `Create or update the contact ${email}${listIds.length > 0 ? `, and add it to ${listIds.map(listInWords).join(" and ")}` : ""}`,
+      summary: ({ email, listIds = [] }) => upsertSummary(email, listIds),
+      namedSummary: async ({ email, listIds = [] }) =>
+        upsertSummary(email, await Promise.all(listIds.map((list) => nameOf(api, list)))),
       check: async ({ attributes }) => void (await fitAttributes(api, attributes)),
       async preview({ email, attributes = {}, listIds = [] }) {
         const after = Object.fromEntries(
@@ -104,10 +108,11 @@ export function contactActions(api: Api): Record<string, Action> {
         }
         if (!found && recorded.length > 0)
           notes.push(
-            `A deleted contact of this address had opted out (${recorded.join(", ")}), so it is created blocked.`,
+            `A deleted contact of this address had opted out (${await optOutsInWords(api, recorded)}), so it is created blocked.`,
           );
         else if (!found || found.awaitsConsent) notes.push("A new contact can be sent campaigns.");
-        else if (optOutsOf(found).length > 0) notes.push(`Stays opted out of: ${optOutsOf(found).join(", ")}.`);
+        else if (optOutsOf(found).length > 0)
+          notes.push(`Stays opted out of: ${await optOutsInWords(api, optOutsOf(found))}.`);
         return { changes: [{ label: email, before, after }], notes };
       },
       async *replaces({ email, attributes }) {

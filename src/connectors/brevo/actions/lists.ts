@@ -5,7 +5,19 @@ import type { Api } from "../api.ts";
 import { optOutsOf } from "../contacts/contact.ts";
 import { findContacts } from "../contacts/finding.ts";
 import { allOf, createList, matching, moveMembers, type Reference, reference, resolve } from "../lists.ts";
-import { address, describeList, label, listInWords, people, SHOWN, touchedContact } from "./inputs.ts";
+import {
+  address,
+  describeList,
+  label,
+  listInWords,
+  nameOf,
+  optOutsInWords,
+  people,
+  SHOWN,
+  touchedContact,
+} from "./inputs.ts";
+
+const ON_LIST = "On the list";
 
 export function listActions(api: Api): Record<string, Action> {
   const emails = z.array(address).min(1);
@@ -33,23 +45,28 @@ export function listActions(api: Api): Record<string, Action> {
     requirePrecondition(precondition, id ?? null, "The list of this name");
     const shown = addresses.slice(0, SHOWN);
     const found = await findContacts(api, shown);
-    const changes = shown.map((email) => {
+    const changes = shown.map(async (email) => {
       const contact = found.get(email);
       if (!contact) {
         // A proposal ahead of this one may create it, so the approver sees the most that can happen.
         const label = `${email} (not a contact yet, and passed over unless it is one by then)`;
-        return { label, before: { onList: false }, after: { onList: joining } };
+        return { label, before: { [ON_LIST]: false }, after: { [ON_LIST]: joining } };
       }
       const optOuts = optOutsOf(contact);
       const onList = contact.listIds?.some((each) => each === id) ?? false;
       const left = contact.listUnsubscribed?.some((each) => each === id);
       return {
-        label: optOuts.length > 0 ? `${email} (stays opted out of: ${optOuts.join(", ")})` : email,
-        before: { onList },
-        after: { onList: joining && (onList || !left) },
+        label: optOuts.length > 0 ? `${email} (stays opted out of: ${await optOutsInWords(api, optOuts)})` : email,
+        before: { [ON_LIST]: onList },
+        after: { [ON_LIST]: joining && (onList || !left) },
       };
     });
-    return { changes, omitted: addresses.length - shown.length, notes: [`List: ${words}.`] };
+    return {
+      changes: await Promise.all(changes),
+      omitted: addresses.length - shown.length,
+      leavesList: !joining || undefined,
+      notes: [`List: ${words}.`],
+    };
   }
 
   /** A name may belong to a list that a proposal ahead of this one creates, so only an id must exist already. */
@@ -72,6 +89,13 @@ export function listActions(api: Api): Record<string, Action> {
       : [];
   }
 
+  function summaries(sentence: (who: string, list: string) => string) {
+    const summary = (input: z.infer<typeof membership>) => sentence(people(input.emails), listInWords(input.list));
+    const namedSummary = async (input: z.infer<typeof membership>) =>
+      summary({ ...input, list: await nameOf(api, input.list) });
+    return { summary, namedSummary };
+  }
+
   return {
     create_list: defineAction({
       description: "Create a list, with existing contacts as members. A list that has the name already is used.",
@@ -87,6 +111,7 @@ export function listActions(api: Api): Record<string, Action> {
       async check({ folder }) {
         if (folder !== undefined) await resolve(api, "folders", folder, "input.folder");
       },
+      items: "emails",
       async preview(input) {
         const { id, words } = await describeList(api, input.name);
         const notes = id === undefined ? [] : [`${words} exists already, and is used in place of a new list.`];
@@ -105,7 +130,8 @@ export function listActions(api: Api): Record<string, Action> {
       risk: "low",
       repeat: "always",
       stream: () => "contacts",
-      summary: (input) => `Add ${people(input.emails)} to ${listInWords(input.list)}`,
+      ...summaries((who, list) => `Add ${who} to ${list}`),
+      items: "emails",
       precondition: listPrecondition,
       preview: (input, precondition) => previewMove(input.list, input.emails, true, precondition),
       touches: (input) => moves(input.list, input.emails, "join"),
@@ -119,7 +145,8 @@ export function listActions(api: Api): Record<string, Action> {
       repeat: "always",
       hazards: () => ["deletes"],
       stream: () => "contacts",
-      summary: (input) => `Remove ${people(input.emails)} from ${listInWords(input.list)}`,
+      ...summaries((who, list) => `Remove ${who} from ${list}`),
+      items: "emails",
       precondition: listPrecondition,
       preview: (input, precondition) => previewMove(input.list, input.emails, false, precondition),
       touches: (input) => moves(input.list, input.emails, "leave"),

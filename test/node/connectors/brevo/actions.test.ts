@@ -21,7 +21,7 @@ describe("contacts", () => {
     const upsert = action("upsert_contact", input);
     expect(await upsert.preview()).toEqual({
       changes: [{ label: email, before: { FIRSTNAME: "Old" }, after: { FIRSTNAME: "New" } }],
-      notes: ["Joins Your first list (list 2, 0 members).", "Stays opted out of: email."],
+      notes: ["Joins Your first list (0 members).", "Stays opted out of: email."],
     });
     await upsert.run();
     expect(sim.contacts()).toMatchObject([{ attributes: { FIRSTNAME: "New" }, listIds: [2], emailBlacklisted: true }]);
@@ -106,7 +106,7 @@ describe("lists", () => {
     sim.addContact({ email });
     const early = action("add_to_list", { list: "Later", emails: [person(1)] });
     await early.check();
-    expect((await early.preview()).changes).toMatchObject([{ after: { onList: true } }]);
+    expect((await early.preview()).changes).toMatchObject([{ after: { "On the list": true } }]);
     await action("add_to_list", { list: "List 119", emails: [email] }).run();
     expect(sim.contact(email).listIds).toEqual([id]);
     await action("remove_from_list", { list: id, emails: [email] }).run();
@@ -155,7 +155,7 @@ describe("messages", () => {
     const send = action("send_campaign", { campaign: "Spring" });
     expect((await send.preview()).message).toMatchObject({
       subject: "Sale",
-      to: ["Your first list (list 2, 1 member)"],
+      to: ["Your first list (1 member)"],
     });
     await send.run();
     await expect(action("send_campaign", { campaign: 1 }).run()).rejects.toMatchObject(refused("not a draft"));

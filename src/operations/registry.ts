@@ -12,6 +12,7 @@ import { sealingRotate } from "./access/sealing-rotate.ts";
 import { tokensCreate } from "./access/tokens-create.ts";
 import { tokensList } from "./access/tokens-list.ts";
 import { tokensRevoke } from "./access/tokens-revoke.ts";
+import { activityList } from "./activity-list.ts";
 import { codeRunOperation } from "./code-run.ts";
 import { connectionsColumns } from "./connections/columns.ts";
 import { connectionsCreate } from "./connections/create.ts";
@@ -81,6 +82,7 @@ export const operations: Operation[] = [
   recordsApplyErasure,
   // Syncs, and state by id
   ...syncOperations,
+  activityList,
   recipesList,
   recipesGet,
   // Access and settings

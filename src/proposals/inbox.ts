@@ -15,7 +15,16 @@ function routine({ risk, hazards }: Proposal): boolean {
   return risk === "low" && hazards.length === 0;
 }
 
-export async function waiting(context: Context) {
+/** These proposals as they stand now, open or not, in the order of their queues. */
+async function named(context: Context, ids: string[]) {
+  const { services, caller } = context;
+  const rows = await selectProposals(services)
+    .where(and(inList(proposals.id, ids), visibleTo(caller)))
+    .orderBy(proposals.position);
+  return Promise.all(rows.map((row) => viewOf(context, row)));
+}
+
+export async function waiting(context: Context, include?: string[]) {
   const { services, caller } = context;
   const open = and(queued(services.now()), visibleTo(caller));
   const [rows, total, connections] = await Promise.all([
@@ -34,7 +43,7 @@ export async function waiting(context: Context) {
       routine: routine(row),
     };
   });
-  return { proposals: await Promise.all(views), total };
+  return { proposals: await Promise.all(views), total, included: include && (await named(context, include)) };
 }
 
 /**

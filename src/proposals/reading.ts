@@ -40,6 +40,12 @@ export function outcomeOf(
   };
 }
 
+/** An attempt that has outlasted its time with no outcome was interrupted, although nothing has stored that yet. */
+export function latestOutcome({ status, latest }: Proposal, now: number): OutcomeView {
+  const isOverdue = status === "applying" && (latest?.heldUntil ?? Number.POSITIVE_INFINITY) <= now;
+  return outcomeOf(isOverdue ? { code: "interrupted" } : latest);
+}
+
 export function stampOf({ actor, at }: ProposalEvent) {
   return { by: actor ? presentActor(actor) : undefined, at: iso(at) };
 }
@@ -87,7 +93,7 @@ export async function viewOf({ services, origin }: Omit<Context, "caller">, prop
     action,
     status,
     ...(await openAnnotations(services, proposal)),
-    ...outcomeOf(latest),
+    ...latestOutcome(proposal, services.now()),
     createdBy: presentActor(proposal.createdBy),
     createdAt: iso(proposal.createdAt),
     expiresAt: UNSENT.includes(status) ? iso(proposal.expiresAt) : undefined,

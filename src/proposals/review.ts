@@ -1,5 +1,6 @@
 import { and, desc, eq, lt } from "drizzle-orm";
 import { actionOf, withConnection } from "../connections/open.ts";
+import { ERASE_PERSON } from "../connectors/contract/people.ts";
 import type { Context } from "../context.ts";
 import { parseInput, publicError } from "../errors.ts";
 import type { Connection } from "../state/connections.ts";
@@ -75,6 +76,8 @@ async function effectOf(
         ]);
         const { code, editedPositions } = proposal.latest ?? {};
         if (editedPositions || code === EDITED) effect.unsentInput = withItems(action, stored, editedPositions ?? []);
+        else if (["failed", "expired"].includes(proposal.status) && proposal.action !== ERASE_PERSON)
+          effect.unsentInput = stored;
         return;
       }
       effect.preview = await action.preview?.(effect.input, precondition);

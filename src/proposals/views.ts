@@ -2,7 +2,7 @@
 
 import { z } from "zod";
 import { exposureView } from "../connections/named-queries.ts";
-import { hazard, riskLevel } from "../connectors/contract/action.ts";
+import { hazard, message, riskLevel } from "../connectors/contract/action.ts";
 import { changeView } from "../engine/status/views.ts";
 import { errorView } from "../errors.ts";
 import { actorView } from "../security/caller.ts";
@@ -95,7 +95,7 @@ export const proposalReview = z.object({
   content: z.enum(["intact", "erased", "altered"]),
   /** All of it, as it would be sent. */
   input: z.unknown().optional(),
-  /** Once it has ended: the part of the input that was not sent, since its records were edited after the approval. */
+  /** Once it has ended: the part of the input whose records were edited after the approval, or else all that failed or expired. */
   unsentInput: z.unknown().optional(),
   /** Read live, while the proposal is open. */
   preview: z
@@ -103,15 +103,7 @@ export const proposalReview = z.object({
       changes: z.array(previewedChange).optional(),
       omitted: z.number().optional(),
       leavesList: z.boolean().optional(),
-      message: z
-        .object({
-          from: z.string().optional(),
-          to: z.array(z.string()),
-          subject: z.string().optional(),
-          html: z.string().optional(),
-          text: z.string().optional(),
-        })
-        .optional(),
+      message: message.optional(),
       notes: z.array(z.string()).optional(),
     })
     .optional(),

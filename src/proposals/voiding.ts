@@ -7,6 +7,7 @@ import { type Connection, versionOf } from "../state/connections.ts";
 import { inList } from "../state/in-list.ts";
 import { proposalEvents, proposals } from "../state/schema/proposals.ts";
 import { decisionDigest } from "./content.ts";
+import { CONNECTION_RESTORED } from "./standing.ts";
 import { advance, eventValue, UNSENT } from "./states.ts";
 
 const CONNECTION_CHANGED = "connection_changed";
@@ -40,7 +41,7 @@ export async function proposalChanges(services: Services, caller: Caller, before
       advance(services, "approved", [inList(proposals.id, [...restores]), eq(proposals.status, "pending")], {
         actor: earlier("actor"),
         digest: earlier("digest"),
-        code: "connection_restored",
+        code: CONNECTION_RESTORED,
       }),
     ],
   };

@@ -1,4 +1,4 @@
-import { and, desc, eq, getTableColumns, isNotNull, isNull, ne, or, sql } from "drizzle-orm";
+import { and, desc, eq, getTableColumns, isNotNull, isNull, ne, or, type SQL, sql } from "drizzle-orm";
 import { OperationError, type PublicError } from "../errors.ts";
 import { mentionsOf } from "../records/mentions.ts";
 import type { Actor, Caller } from "../security/caller.ts";
@@ -36,14 +36,16 @@ const newerPlans = sql`from plans as newer where plans.kind <> 'window' and newe
 /** True, inside a statement on `plans`, for a plan that no newer one has replaced. */
 export const isNewest = sql`not exists (select 1 ${newerPlans})`;
 
-const { entries: _, ...withoutEntries } = getTableColumns(plans);
-export const planColumns = {
-  ...withoutEntries,
-  successor: sql`(select json_object('id', newer.id, 'revisionId', newer.revision_id, 'decision', json(newer.decision))
-    ${newerPlans} order by newer.created_at desc, newer.rowid desc limit 1)`
+/** The column `successor`, for the plans that meet `condition`. It is null for the others. */
+export function successorIf(condition: SQL) {
+  return sql`iif(${condition}, (select json_object('id', newer.id, 'revisionId', newer.revision_id, 'decision', json(newer.decision))
+    ${newerPlans} order by newer.created_at desc, newer.rowid desc limit 1), null)`
     .mapWith((text: string): Successor | null => JSON.parse(text))
-    .as("successor"),
-};
+    .as("successor");
+}
+
+const { entries: _, ...withoutEntries } = getTableColumns(plans);
+export const planColumns = { ...withoutEntries, successor: successorIf(sql`true`) };
 
 /** A plan with what decides whether it still holds. */
 export interface PlanState {

@@ -53,9 +53,12 @@ export async function syncById({ db }: Services, id: string): Promise<Sync> {
   return sync;
 }
 
+export function usesConnection({ live, draft }: Sync, connection: string): boolean {
+  return [live, draft].some((revision) => revision && connectionsOf(revision.definition).includes(connection));
+}
+
 export async function syncsUsing({ db }: Services, connection: string): Promise<Sync[]> {
-  const uses = (revision: Revision | null) => revision && connectionsOf(revision.definition).includes(connection);
-  return (await db.select().from(syncs)).filter(({ live, draft }) => uses(live) || uses(draft));
+  return (await db.select().from(syncs)).filter((sync) => usesConnection(sync, connection));
 }
 
 /** Matches the sync only while its revisions are still those that were read. */

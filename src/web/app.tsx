@@ -1,6 +1,7 @@
 import { Hono } from "hono";
 import { OperationError, publicError } from "../errors.ts";
 import { errorFacts } from "../log.ts";
+import { activityRoutes } from "./activity/routes.tsx";
 import { connectionRoutes } from "./connections/routes.tsx";
 import { inboxRoutes } from "./inbox/routes.tsx";
 import type { PageEnv } from "./page-context.ts";
@@ -17,6 +18,7 @@ import { syncRoutes } from "./syncs/routes.tsx";
 export const pages = new Hono<PageEnv>()
   .use(actOnce)
   .route("/", inboxRoutes)
+  .route("/", activityRoutes)
   .route("/plans", planRoutes)
   .route("/", syncRoutes)
   .route("/recipes", recipeRoutes)

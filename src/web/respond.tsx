@@ -16,7 +16,6 @@ export interface Outcome {
  */
 const confirmations = new Map([
   ["saved", "Saved."],
-  ["queued", "Approved, but not sent yet: an earlier proposal still waits for a person."],
   ["repeated", "That form had already been sent, so nothing was done a second time."],
   ["deleted", "Deleted."],
   ["delivered", "No message is left to send."],

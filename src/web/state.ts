@@ -3,6 +3,7 @@ import { planView, runView } from "../engine/status/views.ts";
 import { OperationError } from "../errors.ts";
 import { stateGet } from "../operations/state/get.ts";
 import { stateList } from "../operations/state/list.ts";
+import { proposalView } from "../proposals/views.ts";
 import { call, type PageContext } from "./page-context.ts";
 
 export async function readRun(c: PageContext, id: string) {
@@ -20,6 +21,12 @@ export async function readPlan(c: PageContext, id: string) {
   const found = await call(c, stateGet, { id });
   if (found.kind !== "plan") throw new OperationError("not_found", "There is no such plan.");
   return planView.parse({ ...found, kind: found.planKind });
+}
+
+export async function readProposal(c: PageContext, id: string) {
+  const found = await call(c, stateGet, { id });
+  if (found.kind !== "proposal") throw new OperationError("not_found", "There is no such proposal.");
+  return proposalView.parse(found);
 }
 
 /** Oldest first. */

@@ -15,6 +15,21 @@ export type Hazard = z.infer<typeof hazard>;
 
 export const riskLevel = z.enum(["low", "medium", "high"]);
 
+/** A message as its recipients get it. */
+export const message = z.object({
+  from: z.string().optional(),
+  replyTo: z.string().optional(),
+  to: z.array(z.string()),
+  cc: z.array(z.string()).optional(),
+  bcc: z.array(z.string()).optional(),
+  subject: z.string().optional(),
+  /** The line that a mail program shows after the subject. */
+  previewText: z.string().optional(),
+  html: z.string().optional(),
+  text: z.string().optional(),
+});
+export type Message = z.infer<typeof message>;
+
 export interface NamedQuery {
   name: string;
   sql: string;
@@ -109,7 +124,7 @@ export interface Preview {
   omitted?: number;
   /** Its changes take records off a list, and delete none. */
   leavesList?: boolean;
-  message?: { from?: string; to: string[]; subject?: string; html?: string; text?: string };
+  message?: Message;
   notes?: string[];
 }
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { waiting } from "../../proposals/inbox.ts";
-import { waitingView } from "../../proposals/views.ts";
+import { INBOX_SIZE, waiting } from "../../proposals/inbox.ts";
+import { proposalView, waitingView } from "../../proposals/views.ts";
 import { defineOperation, readsState } from "../operation.ts";
 
 export const proposalsWaiting = defineOperation({
@@ -10,7 +10,9 @@ export const proposalsWaiting = defineOperation({
   needs: "read",
   mcp: false,
   hints: readsState,
-  input: z.strictObject({}),
-  output: z.object({ proposals: z.array(waitingView), total: z.number() }),
-  handler: (_, context) => waiting(context),
+  input: z.strictObject({
+    include: z.array(z.string()).max(INBOX_SIZE).optional().describe("Ids of proposals to give too, open or not"),
+  }),
+  output: z.object({ proposals: z.array(waitingView), total: z.number(), included: z.array(proposalView).optional() }),
+  handler: ({ include }, context) => waiting(context, include),
 });

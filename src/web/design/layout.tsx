@@ -48,6 +48,7 @@ export function Tabs({ label, links, current }: { label: string; links: Record<s
 
 const sections = {
   Inbox: "/",
+  Activity: "/activity",
   Syncs: "/syncs",
   Connections: "/connections",
   Privacy: "/records",

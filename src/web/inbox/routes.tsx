@@ -1,17 +1,17 @@
 import { Hono } from "hono";
 import type { SyncSummary } from "../../engine/status/views.ts";
-import { OperationError } from "../../errors.ts";
 import { connectionsList } from "../../operations/connections/list.ts";
-import { proposalsDecideMany } from "../../operations/proposals/decide-many.ts";
 import { proposalsWaiting } from "../../operations/proposals/waiting.ts";
 import { syncsList } from "../../operations/syncs/list.ts";
-import { plural } from "../../wording.ts";
-import { Notice } from "../design/parts.tsx";
+import { INBOX_SIZE } from "../../proposals/inbox.ts";
+import { refusalFor } from "../approval/words.ts";
+import { ErrorNotice } from "../design/parts.tsx";
 import { call, type PageContext, type PageEnv, postedForm } from "../page-context.ts";
 import { type Outcome, showPage, submit } from "../respond.tsx";
 import { anyProposal, pendingPlans } from "../state.ts";
 import { Inbox } from "./page.tsx";
 import { Start } from "./start.tsx";
+import { decideTicked, sendApproved } from "./together.ts";
 
 async function showStart(c: PageContext) {
   const { connections } = await call(c, connectionsList);
@@ -29,10 +29,10 @@ function needsAttention({ status, planId, runId, nextRunAt, lostFields }: SyncSu
   return (status === "waiting" || (status === "degraded" && lostFields !== undefined)) && !planId;
 }
 
-async function showInbox(c: PageContext, outcome?: Outcome) {
+async function showInbox(c: PageContext, outcome?: Outcome, include?: string[]) {
   const [plans, waiting, { syncs }] = await Promise.all([
     pendingPlans(c),
-    call(c, proposalsWaiting),
+    call(c, proposalsWaiting, { include }),
     call(c, syncsList),
   ]);
   if (syncs.length === 0 && !outcome && !(await anyProposal(c))) return showStart(c);
@@ -43,42 +43,27 @@ async function showInbox(c: PageContext, outcome?: Outcome) {
   );
 }
 
-async function decideTicked(c: PageContext) {
+/** The address names the proposals and not their outcomes, so a reload shows where they stand by then. */
+async function handleTogether(c: PageContext) {
   const form = await postedForm(c);
-  const decisions = form.all("proposal").map((ticked) => {
-    const [proposalId, digest] = ticked.split(":");
-    return { proposalId, digest };
-  });
-  if (decisions.length === 0)
-    throw new OperationError("invalid_input", "Nothing was ticked.", "Tick the proposals to decide.");
-  const decision = form.one("decision");
-  const { results } = await call(c, proposalsDecideMany, { decisions, decision });
-  const refused = results.filter(({ error }) => error);
-  const decided = plural(results.length - refused.length, "proposal");
-  const notice = (
-    <>
-      {refused.length < results.length && (
-        <Notice tone="good" title={decision === "approve" ? `${decided} approved.` : `${decided} rejected.`}>
-          {decision === "approve" && "Nothing is sent until an agent applies them, or you do on their pages."}
-        </Notice>
-      )}
-      {refused.map(({ proposalId, error }) => (
-        <Notice tone="warn" title="One was not decided.">
-          {error?.message} <a href={`/proposals/${proposalId}`}>Open it</a>
-        </Notice>
-      ))}
-    </>
-  );
-  return showInbox(c, { notice });
+  const { ids, faults } = await (form.one("decision") === "send" ? sendApproved : decideTicked)(c, form);
+  if (faults.length === 0) return `/?${new URLSearchParams({ results: ids.join(",") })}`;
+  const notice = faults.map(({ proposalId, title, error }) => (
+    <ErrorNotice error={refusalFor(error)} title={title}>
+      {" "}
+      <a href={`/proposals/${proposalId}`}>Open it</a>
+    </ErrorNotice>
+  ));
+  return showInbox(c, { notice }, ids);
 }
 
 export const inboxRoutes = new Hono<PageEnv>()
-  .get("/", (c) => showInbox(c))
+  .get("/", (c) => showInbox(c, undefined, c.req.query("results")?.split(",", INBOX_SIZE)))
   .get("/start", showStart)
   .post("/", (c) =>
     submit(
       c,
       (outcome) => showInbox(c, outcome),
-      () => decideTicked(c),
+      () => handleTogether(c),
     ),
   );

@@ -1,4 +1,5 @@
-import type { ProposalReview } from "../../proposals/views.ts";
+import { EDITED } from "../../proposals/baseline.ts";
+import type { ProposalReview, ProposalView } from "../../proposals/views.ts";
 import { plural } from "../../wording.ts";
 import { ActionButton } from "../design/forms.tsx";
 import { Card } from "../design/parts.tsx";
@@ -6,9 +7,11 @@ import { useMay } from "../page-context.ts";
 import { connectorTitle } from "../words.ts";
 import { InputFields } from "./effect.tsx";
 
+export const wasEdited = ({ code, editedCount }: ProposalView) => code === EDITED || editedCount !== undefined;
+
 /** The part of a proposal that was not sent, since someone had edited its records. */
 export function LeftAsEdited({ review: { unsentInput, proposal, connector } }: { review: ProposalReview }) {
-  if (unsentInput === undefined) return null;
+  if (unsentInput === undefined || !wasEdited(proposal)) return null;
   const count = proposal.editedCount ?? 1;
   return (
     <Card

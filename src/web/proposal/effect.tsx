@@ -39,14 +39,20 @@ export function ChangeCounts({ preview }: { preview: Preview }) {
 const WHOLE = Number.POSITIVE_INFINITY;
 
 export function Message({ message, proposalId }: { message: NonNullable<Preview["message"]>; proposalId: string }) {
-  const { from, to, subject, html, text } = message;
+  const { from, replyTo, to, cc, bcc, subject, previewText, html, text } = message;
+  const whole = (value: string | string[] | undefined) =>
+    value !== undefined && value.length > 0 && <Value value={[value].flat().join("\n")} limit={WHOLE} />;
   return (
     <Card title="The message" id="message">
       <Facts
         facts={{
-          From: from && <Value value={from} />,
-          To: to.length > 0 && <Value value={to} limit={WHOLE} />,
-          Subject: subject && <Value value={subject} limit={WHOLE} />,
+          From: whole(from),
+          "Reply to": whole(replyTo),
+          To: whole(to),
+          Cc: whole(cc),
+          Bcc: whole(bcc),
+          Subject: whole(subject),
+          "Preview text": whole(previewText),
         }}
       />
       {html && (
@@ -76,7 +82,7 @@ function leaves(value: unknown, path: string[] = []): [string, unknown][] {
 }
 
 /** Nothing here is ever cut: it is what the digest covers. */
-export function InputFields({ action, input, html }: { action: string; input: unknown; html?: string }) {
+export function InputFields({ action, input, html }: { action: string; input: unknown; html?: boolean }) {
   return (
     <dl class="fields">
       {[["action", action] as const, ...leaves(input)].map(([name, value]) => (
@@ -85,7 +91,7 @@ export function InputFields({ action, input, html }: { action: string; input: un
             <Text text={name} />
           </dt>
           <dd>
-            {typeof value === "string" && value === html ? (
+            {html && typeof value === "string" && /^\s*<[a-z!]/i.test(value) ? (
               <details>
                 <summary>Show the HTML</summary>
                 <Text text={value} />
@@ -103,7 +109,7 @@ export function InputFields({ action, input, html }: { action: string; input: un
 export function Input({ proposal: { action }, input, preview }: ProposalReview) {
   return (
     <Card title="The request, in full" id="input">
-      <InputFields action={action} input={input} html={preview?.message?.html} />
+      <InputFields action={action} input={input} html={preview?.message?.html !== undefined} />
     </Card>
   );
 }

@@ -1,11 +1,13 @@
+import { standingOf } from "../../proposals/standing.ts";
 import type { OutcomeView, ProposalReview } from "../../proposals/views.ts";
 import { number, plural } from "../../wording.ts";
 import { Asked, Quote, Who } from "../approval/parts.tsx";
-import { Badge, Card } from "../design/parts.tsx";
+import { Card } from "../design/parts.tsx";
 import { Time } from "../design/time.tsx";
 import { Text } from "../design/value.tsx";
 import { connectorTitle, reasonText } from "../words.ts";
-import { proposalStatuses, summaryOf } from "./summary.ts";
+import { StandingBadge, standings } from "./standing.tsx";
+import { summaryOf } from "./summary.ts";
 
 /** `positions` are the first of `count`. An item has no name once the request has been erased. */
 function itemsText(count: number, positions: number[], names: Record<string, string> = {}): string {
@@ -27,20 +29,24 @@ function outcomeText(outcome: OutcomeView, system: string, names: ProposalReview
     .join(" ");
 }
 
+/** The steps whose usual words speak of the present. */
+const pastSteps: Partial<typeof standings> = { approved: ["good", "Approved"], applying: ["info", "Sent"] };
+
 export function Receipt({ review: { proposal, history, connector, itemNames } }: { review: ProposalReview }) {
-  const events = history.filter(({ status }, index) =>
-    status === "applying" ? index === history.length - 1 : status !== "pending" || index > 0,
+  const events = history.filter(({ status, code }, index) =>
+    status === "applying" ? code || index === history.length - 1 : status !== "pending" || index > 0,
   );
   if (events.length === 0) return null;
   return (
     <Card title="Receipt" id="receipt">
       <ol class="timeline">
         {events.map((event) => {
-          const [tone, label] = proposalStatuses[event.status];
+          const standing = standingOf({ ...event, connection: proposal.connection });
+          const [tone, label] = pastSteps[standing] ?? standings[standing];
           return (
-            <li class={event.failedCount ? "warn" : tone}>
+            <li class={tone}>
               <p>
-                <strong>{event.failedCount ? "Applied in part" : label}</strong>
+                <strong>{label}</strong>
                 {event.by && (
                   <>
                     {" by "}
@@ -78,7 +84,7 @@ export function WaitsBehind({ review: { waitsBehind, waitsBehindCount } }: { rev
             <a href={`/proposals/${ahead.proposalId}`}>
               <Text text={summaryOf(ahead)} />
             </a>{" "}
-            <Badge tone={proposalStatuses[ahead.status][0]}>{proposalStatuses[ahead.status][1]}</Badge>
+            <StandingBadge proposal={ahead} />
             <p class="muted small">
               <Asked actor={ahead.createdBy} at={ahead.createdAt} />
             </p>

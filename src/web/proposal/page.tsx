@@ -4,74 +4,18 @@ import { Decision, SkipToDecision } from "../approval/decision.tsx";
 import { AgentReason, Asked, Risks, riskLevels, Unavailable } from "../approval/parts.tsx";
 import { ProposedRecords } from "../approval/proposed-records.tsx";
 import { type RecordQuery, SearchForm } from "../approval/search.tsx";
-import { Button, Form, TextArea } from "../design/forms.tsx";
 import { Heading } from "../design/layout.tsx";
-import { Badge, Card, Notice } from "../design/parts.tsx";
+import { Badge, ErrorNotice, Notice } from "../design/parts.tsx";
 import { Time } from "../design/time.tsx";
 import { Text } from "../design/value.tsx";
 import { useMay } from "../page-context.ts";
-import { connectorTitle } from "../words.ts";
 import { LeftAsEdited } from "./edited.tsx";
 import { ChangeCounts, Input, Message } from "./effect.tsx";
 import { Receipt, WaitsBehind } from "./history.tsx";
+import { NextStep } from "./next-step.tsx";
 import { QueryCards } from "./query.tsx";
-import { effectOf, headline, proposalRisks, proposalStatuses } from "./summary.ts";
-
-function Settlement({ connector }: { connector: string }) {
-  const system = connectorTitle(connector);
-  return (
-    <Card
-      id="decision"
-      title={`Did it reach ${system}?`}
-      lead={`It was sent and no answer came back. Sending it again could do it twice, so later proposals wait until someone has looked in ${system}.`}
-    >
-      {useMay("decide") && (
-        <Form>
-          <TextArea name="note" label="What you found (optional)" maxlength={1000} />
-          <div class="decision">
-            <Button name="decision" value="landed">
-              Yes, it happened
-            </Button>
-            <Button name="decision" value="lost">
-              No, it did not happen
-            </Button>
-          </div>
-        </Form>
-      )}
-    </Card>
-  );
-}
-
-function Approved({ review: { digest, unavailable, proposal } }: { review: ProposalReview }) {
-  return (
-    <Notice tone="good" title="Approved, and not applied yet.">
-      <div class="row spread">
-        <p>
-          An agent can apply it
-          {proposal.expiresAt && (
-            <>
-              {" "}
-              until it expires, <Time at={proposal.expiresAt} />
-            </>
-          )}
-          .
-        </p>
-        {useMay("decide") && (
-          <Form values={{ digest }} class="row">
-            {!unavailable && (
-              <Button name="decision" value="approve_and_apply" look="primary">
-                Apply now
-              </Button>
-            )}
-            <Button name="decision" value="reject" look="danger">
-              Reject after all
-            </Button>
-          </Form>
-        )}
-      </div>
-    </Notice>
-  );
-}
+import { StandingBadge } from "./standing.tsx";
+import { effectOf, headline, proposalRisks } from "./summary.ts";
 
 export function ProposalPage({ review, query, note }: { review: ProposalReview; query: RecordQuery; note?: string }) {
   const { proposal, preview, unavailable, content } = review;
@@ -79,16 +23,13 @@ export function ProposalPage({ review, query, note }: { review: ProposalReview; 
   const open = pending || proposal.status === "approved";
   const forAdmin = needsAdmin(review.hazards) && !useMay("govern");
   const approvable = !unavailable && content === "intact" && !forAdmin;
-  const [tone, status] = proposalStatuses[proposal.status];
   const [riskTone, risk] = riskLevels[review.risk];
   return (
     <>
       <Heading
         above={
           <>
-            <Badge tone={proposal.failedCount ? "warn" : tone}>
-              {proposal.failedCount ? "Applied in part" : status}
-            </Badge>
+            <StandingBadge proposal={proposal} />
             {open && review.hazards.length === 0 && <Badge tone={riskTone}>{risk}</Badge>}
             {pending && <SkipToDecision />}
           </>
@@ -97,7 +38,14 @@ export function ProposalPage({ review, query, note }: { review: ProposalReview; 
         lead={<Asked actor={proposal.createdBy} at={proposal.createdAt} />}
       />
       <AgentReason reason={proposal.reason} />
-      {open && unavailable && <Unavailable fault={unavailable} />}
+      {pending && unavailable && <Unavailable fault={unavailable} />}
+      {proposal.status === "approved" && (
+        <ErrorNotice error={unavailable} title="It cannot be sent at the moment.">
+          <p>
+            <a href="?">Check again</a>
+          </p>
+        </ErrorNotice>
+      )}
       {content === "altered" && (
         <Notice tone="danger" title="The stored request is not the one that was proposed.">
           It cannot be approved or sent. Reject it, and tell an admin.
@@ -108,13 +56,7 @@ export function ProposalPage({ review, query, note }: { review: ProposalReview; 
           Send this page's address to one.
         </Notice>
       )}
-      {proposal.status === "approved" && <Approved review={review} />}
-      {proposal.status === "expired" && (
-        <Notice tone="neutral" title="This proposal has expired, and nothing was sent.">
-          Ask the agent to propose it again.
-        </Notice>
-      )}
-      {proposal.status === "unknown" && <Settlement connector={review.connector} />}
+      <NextStep review={review} note={note} />
       <Receipt review={review} />
       <LeftAsEdited review={review} />
       {preview && open && <ChangeCounts preview={preview} />}

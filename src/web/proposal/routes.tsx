@@ -5,15 +5,20 @@ import { proposalsReview } from "../../operations/proposals/review.ts";
 import { proposalsSettle } from "../../operations/proposals/settle.ts";
 import { recordsApplyErasure } from "../../operations/records/apply-erasure.ts";
 import { isErasure } from "../../proposals/erasure/views.ts";
+import type { ApplyView, ProposalView } from "../../proposals/views.ts";
 import { recordQuery } from "../approval/search.tsx";
 import { refusalFor } from "../approval/words.ts";
-import { ErrorNotice } from "../design/parts.tsx";
+import { ErrorNotice, Notice } from "../design/parts.tsx";
+import { Text } from "../design/value.tsx";
 import { messageHeaders } from "../headers.ts";
 import { call, type PageContext, type PageEnv, postedForm } from "../page-context.ts";
 import { ErasurePage } from "../records/erasure-page.tsx";
 import { type Outcome, showPage, submit } from "../respond.tsx";
+import { readProposal } from "../state.ts";
 import { findConnector } from "../words.ts";
 import { ProposalPage } from "./page.tsx";
+import { refusedAmong, sendUpTo } from "./send.ts";
+import { summaryOf } from "./summary.ts";
 
 async function showProposal(c: PageContext, proposalId: string, outcome?: Outcome, note?: string) {
   const { reason: _reason, changed: _changed, ...query } = recordQuery(c);
@@ -34,6 +39,25 @@ async function proposeAgain(c: PageContext, proposalId: string) {
   return `/proposals/${(await call(c, proposeOperation(connector), request)).proposalId}`;
 }
 
+/** The provider's own words are never stored, so this answer is the one chance to show them. */
+async function send(c: PageContext, target: Pick<ProposalView, "connection" | "proposalId">, begun?: ApplyView) {
+  const { proposalId } = target;
+  const refused = refusedAmong(await sendUpTo(c, target, begun));
+  if (!refused) return `/proposals/${proposalId}`;
+  if (refused.proposalId === proposalId)
+    return showProposal(c, proposalId, { notice: <ErrorNotice error={refusalFor(refused.error)} /> });
+  const earlier = await readProposal(c, refused.proposalId);
+  const notice = (
+    <Notice tone="warn" title="This one was not sent, since an earlier proposal did not go through.">
+      <a href={`/proposals/${earlier.proposalId}`}>
+        <Text text={summaryOf(earlier)} />
+      </a>
+      : <Text text={refusalFor(refused.error)?.message ?? ""} />
+    </Notice>
+  );
+  return showProposal(c, proposalId, { notice });
+}
+
 export const proposalRoutes = new Hono<PageEnv>()
   .get("/:id", (c) => showProposal(c, c.req.param("id")))
   .get("/:id/message", async (c) => {
@@ -49,12 +73,8 @@ export const proposalRoutes = new Hono<PageEnv>()
       return receipt;
     };
     const decide = async () => {
-      const { apply } = await call(c, proposalsDecide, { proposalId, digest, decision, note });
-      // The provider's own words are never stored, so this answer is the one chance to show them.
-      // An unknown outcome is left to its own question: advice to try again could make the write land twice.
-      const error = apply?.results.find((result) => result.error && result.status !== "unknown")?.error;
-      if (error) return showProposal(c, proposalId, { notice: <ErrorNotice error={error} /> });
-      return apply?.waitingOn && apply.waitingOn.proposalId !== proposalId ? `${receipt}?done=queued` : receipt;
+      const { apply, connection } = await call(c, proposalsDecide, { proposalId, digest, decision, note });
+      return apply ? send(c, { connection, proposalId }, apply) : receipt;
     };
     return submit(
       c,
@@ -64,6 +84,7 @@ export const proposalRoutes = new Hono<PageEnv>()
           approve: decide,
           approve_and_apply: decide,
           reject: decide,
+          send: async () => send(c, await readProposal(c, proposalId)),
           again: () => proposeAgain(c, proposalId),
           finish: () => call(c, recordsApplyErasure, { proposalId }).then(() => receipt),
           landed: settle("applied"),

@@ -2,21 +2,8 @@ import type { Hazard } from "../../connectors/contract/action.ts";
 import type { ProposalReview, ProposalView } from "../../proposals/views.ts";
 import { plural } from "../../wording.ts";
 import type { Risk } from "../approval/parts.tsx";
-import type { Tone } from "../design/parts.tsx";
 import { accountName, connectorTitle, spelledOut } from "../words.ts";
 import { queryRisks } from "./query.tsx";
-
-export const proposalStatuses: Record<ProposalView["status"], [Tone, string]> = {
-  pending: ["warn", "Waiting for approval"],
-  approved: ["good", "Approved"],
-  rejected: ["danger", "Rejected"],
-  withdrawn: ["neutral", "Withdrawn"],
-  expired: ["neutral", "Expired"],
-  applying: ["info", "Being sent"],
-  applied: ["good", "Applied"],
-  failed: ["danger", "Failed"],
-  unknown: ["danger", "Outcome unknown"],
-};
 
 export const hazards: Record<Hazard, { badge: string; verb: string; title: string; detail: string }> = {
   erases_person: {

@@ -6,12 +6,13 @@ import { Decision, SkipToDecision } from "../approval/decision.tsx";
 import { AgentReason, Asked, type Risk, Risks } from "../approval/parts.tsx";
 import { ActionButton } from "../design/forms.tsx";
 import { Heading } from "../design/layout.tsx";
-import { Badge, Notice } from "../design/parts.tsx";
+import { Notice } from "../design/parts.tsx";
 import { Time } from "../design/time.tsx";
 import { Text } from "../design/value.tsx";
 import { useMay } from "../page-context.ts";
 import { Receipt } from "../proposal/history.tsx";
-import { hazards, proposalStatuses, summaryOf } from "../proposal/summary.ts";
+import { StandingBadge } from "../proposal/standing.tsx";
+import { hazards, summaryOf } from "../proposal/summary.ts";
 import { Coverage } from "./coverage.tsx";
 import { ErasurePart } from "./erasure-part.tsx";
 
@@ -84,7 +85,6 @@ export function ErasurePage({ review, note }: { review: ProposalReview; note?: s
   const input = review.input as ErasureInput | undefined;
   const pending = status === "pending";
   const isAdmin = useMay("govern");
-  const [tone, label] = proposalStatuses[status];
   const targets = input?.parts.flatMap(({ steps }) => steps.flatMap((step) => step.targets)).length ?? 0;
   const effect =
     targets > 0 ? `Approve and erase ${plural(targets, "record")} now` : "Approve and erase from Countersign";
@@ -93,7 +93,7 @@ export function ErasurePage({ review, note }: { review: ProposalReview; note?: s
       <Heading
         above={
           <>
-            <Badge tone={tone}>{status === "applying" ? "Not finished" : label}</Badge>
+            <StandingBadge proposal={proposal} />
             {pending && <SkipToDecision />}
           </>
         }

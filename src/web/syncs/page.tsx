@@ -228,7 +228,15 @@ export function SyncPage({
         ))}
       </dl>
       {runs.length > 0 && (
-        <Card title="Recent runs" actions={<a href={`/syncs/${sync.name}/runs`}>All runs</a>}>
+        <Card
+          title="Recent runs"
+          actions={
+            <div class="row">
+              <a href={`/activity?sync=${sync.name}`}>Its activity</a>
+              <a href={`/syncs/${sync.name}/runs`}>All runs</a>
+            </div>
+          }
+        >
           <RunChart runs={runs} />
           <RunTable runs={runs.slice(0, 3)} />
         </Card>

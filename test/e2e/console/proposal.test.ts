@@ -70,14 +70,14 @@ describe.for(devices)("on a $name screen", (device) => {
     await page.getByRole("checkbox").nth(0).check();
     await page.getByRole("checkbox").nth(2).check();
     await press(page, "Approve ticked");
-    expect(await textOf(page)).toContain("2 proposals approved.");
+    expect(await textOf(page)).toContain("Approved, not sent yet: 2.");
     const states = await Promise.all([first, second, third].map(({ proposalId }) => site.state(proposalId)));
     expect(states.map(({ status }) => status)).toEqual(["approved", "pending", "approved"]);
 
     await page.goto(third.approvalUrl);
     expect(await textOf(page, "#ahead")).toContain("It waits behind 2 other proposals");
     await press(page, "Apply now");
-    expect(await textOf(page)).toContain("an earlier proposal still waits");
+    expect(await textOf(page)).toMatch(/It waits for a decision on “[^”]*b@shop/);
     expect((await site.state(first.proposalId)).status).toBe("applied");
     expect(site.brevo.contact("c@shop.example")).toBeUndefined();
     await inspect(page, "proposal-queued");

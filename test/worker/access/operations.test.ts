@@ -15,7 +15,7 @@ const table = [
     callers: "read write admin viewer approver owner",
     operations: `connections.list connections.describe *.read data.query recipes.list recipes.get proposals.waiting
       proposals.review syncs.list syncs.get syncs.diff syncs.export syncs.explain plans.review state.get state.list
-      records.find records.export`,
+      records.find records.export activity.list`,
   },
   {
     callers: "write admin approver owner",

@@ -6,7 +6,7 @@ import { preconditionOf, requirePrecondition } from "../../shared/precondition.t
 import type { Api, Route } from "../api.ts";
 import { listIdsOf, type Reference, reference } from "../lists.ts";
 import { address, describeList, label } from "./inputs.ts";
-import { party, storedMessage, templateOf } from "./messages.ts";
+import { asSent, party, partyText, replyAddress, storedMessage, templateOf } from "./messages.ts";
 
 const ids = z.array(z.number()).nullish();
 /** These fields decide who receives what. An approval covers exactly these. */
@@ -46,6 +46,16 @@ async function draftOf(route: Route, wanted: Reference, precondition?: string): 
   return found;
 }
 
+/** What a draft sends, or whom it leaves out, that its message does not show. */
+function extrasOf(draft: z.infer<typeof campaign>): string[] {
+  const attachment = draft.attachmentFile || draft.attachmentUrl;
+  return [
+    ...(draft.recipients?.excludedSegments ?? []).map((id) => `Leaves out segment ${id}.`),
+    ...(draft.abTesting ? [`It tests two subjects: "${draft.subjectA}" and "${draft.subjectB}".`] : []),
+    ...(attachment ? [`It has the attachment ${attachment}.`] : []),
+  ];
+}
+
 export function campaignActions(api: Api): Record<string, Action> {
   const lists = z.array(reference).max(50);
   const inWords = (wanted: Reference[] | null = []) =>
@@ -77,12 +87,15 @@ export function campaignActions(api: Api): Record<string, Action> {
       repeat: "never",
       summary: ({ name }) => `Create the draft campaign ${name}`,
       check: async ({ templateId }) => void (templateId && (await templateOf(api, templateId))),
-      async preview({ sender, subject, htmlContent, templateId, ...audience }) {
+      async preview({ sender, subject, htmlContent, templateId, replyTo, previewText, ...audience }) {
         const html = templateId ? (await templateOf(api, templateId)).htmlContent : htmlContent;
+        const to = await inWords(audience.lists);
+        const { message, notes } = asSent({ from: partyText(sender), replyTo, to, subject, previewText, html });
         return {
-          message: { from: sender.email, to: await inWords(audience.lists), subject, html },
+          message,
           notes: [
             "This is a draft. Sending it is a proposal of its own.",
+            ...notes,
             ...(await exclusions(audience.excludeLists)),
           ],
         };
@@ -113,10 +126,15 @@ export function campaignActions(api: Api): Record<string, Action> {
         const found = await draftOf(api.checks, input.campaign, precondition);
         const { sender, subject, htmlContent: html, recipients = {} } = found;
         const to = [...(await inWords(recipients.lists)), ...(recipients.segments ?? []).map((id) => `segment ${id}`)];
-        return {
-          message: { from: sender?.email, to, subject, html },
-          notes: await exclusions(recipients.exclusionLists),
-        };
+        const { message, notes } = asSent({
+          from: partyText(sender),
+          replyTo: replyAddress(found.replyTo),
+          to,
+          subject,
+          previewText: found.previewText || undefined,
+          html,
+        });
+        return { message, notes: [...(await exclusions(recipients.exclusionLists)), ...extrasOf(found), ...notes] };
       },
       async run(input, { precondition }) {
         const found = await draftOf(api, input.campaign, precondition);

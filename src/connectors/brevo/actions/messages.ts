@@ -1,13 +1,14 @@
 import type { Brevo } from "@getbrevo/brevo";
 import { z } from "zod";
 import { OperationError } from "../../../errors.ts";
-import { type Action, defineAction } from "../../contract/action.ts";
+import { type Action, defineAction, type Message } from "../../contract/action.ts";
 import type { ProviderFault } from "../../contract/provider-error.ts";
 import { faultOf } from "../../shared/http-faults.ts";
 import { preconditionOf, requirePrecondition } from "../../shared/precondition.ts";
 import { type Api, errorOf } from "../api.ts";
 import { findContact, findContacts } from "../contacts/finding.ts";
 import { bodyOfEvent, eventName, eventProperties } from "../events.ts";
+import { TemplateFiller } from "../template.ts";
 import { address, label, people, SHOWN, values } from "./inputs.ts";
 
 /** Brevo remembers a key for 30 minutes by its guide, and for 15 by its changelog. */
@@ -26,6 +27,27 @@ export const storedMessage = z.object({
   replyTo: z.string().nullish(),
   toField: z.string().nullish(),
 });
+
+type Party = { email?: string; name?: string | null };
+
+/** The address comes first and all is on one line, so that a name cannot pass for one. */
+export const partyText = ({ email, name }: Party = {}) =>
+  email && name ? `${email} (${name.replace(/\s+/g, " ")})` : email;
+
+/** A stored message has a placeholder in place of the account's default. */
+export const replyAddress = (stored?: string | null) => (stored?.includes("@") ? stored : undefined);
+
+/** The message with its parameters filled in, and notes on what could not be. */
+export function asSent(message: Message, params?: Record<string, unknown>): { message: Message; notes: string[] } {
+  const filler = new TemplateFiller(params);
+  const filled = {
+    subject: filler.fill(message.subject, "text"),
+    previewText: filler.fill(message.previewText, "text"),
+    html: filler.fill(message.html, "html"),
+    text: filler.fill(message.text, "text"),
+  };
+  return { message: { ...message, ...filled }, notes: filler.notes() };
+}
 
 export async function templateOf(api: Api, id: number, precondition?: string): Promise<z.infer<typeof storedMessage>> {
   const found = await api.find(storedMessage, `/smtp/templates/${id}`);
@@ -66,26 +88,31 @@ export function sendEmail(api: Api): Action {
     risk: "high",
     repeat: { withinMs: KEY_LIFETIME_MS },
     hazards: () => ["sends_message"],
-    summary: (mail) =>
-      `Send ${mail.subject ? `the email "${mail.subject}"` : `email template ${mail.templateId}`} to ${people(recipients(mail))}`,
+    summary(mail) {
+      const subject = new TemplateFiller(mail.params).fill(mail.subject, "text");
+      return `Send ${subject ? `the email "${subject}"` : `email template ${mail.templateId}`} to ${people(recipients(mail))}`;
+    },
     precondition: async ({ templateId }) =>
       templateId ? preconditionOf(await templateOf(api, templateId)) : undefined,
     async preview(mail, precondition) {
       const template = mail.templateId ? await templateOf(api, mail.templateId, precondition) : {};
-      const to = recipients(mail);
-      const blocked = [...(await findContacts(api, to, SHOWN))].filter(([, found]) => found?.emailBlacklisted);
-      return {
-        message: {
-          from: mail.sender?.email ?? template.sender?.email,
-          to,
-          subject: mail.subject ?? template.subject,
-          html: mail.htmlContent ?? template.htmlContent,
-          text: mail.textContent,
-        },
-        notes: blocked.map(
-          ([email]) => `${email} has unsubscribed from campaigns, and would get this email all the same.`,
-        ),
+      const contacts = [...(await findContacts(api, recipients(mail), SHOWN))];
+      const blocked = contacts
+        .filter(([, found]) => found?.emailBlacklisted)
+        .map(([email]) => `${email} has unsubscribed from campaigns, and would get this email all the same.`);
+      const texts = (parties?: Party[]) => parties?.flatMap((each) => partyText(each) ?? []);
+      const written = {
+        from: partyText(mail.sender ?? template.sender),
+        replyTo: partyText(mail.replyTo) ?? replyAddress(template.replyTo),
+        to: texts(mail.to) ?? [],
+        cc: texts(mail.cc),
+        bcc: texts(mail.bcc),
+        subject: mail.subject ?? template.subject,
+        html: mail.htmlContent ?? template.htmlContent,
+        text: mail.textContent,
       };
+      const { message, notes } = asSent(written, mail.params);
+      return { message, notes: [...blocked, ...notes] };
     },
     async run(mail, { idempotencyKey, precondition }) {
       if (mail.templateId) await templateOf(api, mail.templateId, precondition);

@@ -139,7 +139,7 @@ describe("messages", () => {
     expect(
       await action("send_email", { to: [{ email: person(1) }], bcc: [email], templateId: 1 }).preview(),
     ).toMatchObject({
-      message: { to: [person(1), email], subject: "Welcome", html: expect.stringContaining("welcome") },
+      message: { to: [person(1)], bcc: [email], subject: "Welcome", html: expect.stringContaining("welcome") },
       notes: [expect.stringContaining("unsubscribed")],
     });
     await expect(action("send_email", { to: email, templateId: 9 }).check()).rejects.toMatchObject(refused("template"));

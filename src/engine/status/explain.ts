@@ -123,10 +123,11 @@ async function explainKey(context: DiffContext, key: string, isLive: boolean): P
       const { record, row } = candidate;
       const existing = facts.destination.get((change.action === "write" && change.renameFrom) || record.match);
       const written = context.marks.without(record.values, existing ? context.marks.keptIn(existing.values) : 0n);
+      const lists = pipeline.destination.lists?.of(pipeline.target.options, record.values) ?? [];
       return {
         key,
         match: record.address || row?.destinationKeys[0],
-        ...withHeldLeave(ofChange(change, existing, written, isLive), row),
+        ...withHeldLeave(ofChange(change, existing, written, lists, isLive), row),
         mapped: record.json ? plainValues(record.values) : undefined,
         destination: existing && shownPart(existing.values, pipeline.target.fields),
       };

@@ -23,11 +23,12 @@ export function ofInvalid(reasons: string[]): Finding {
   return { state: "delivered", reason: reasons[0], why };
 }
 
-/** `written` are the values that the sync's `write` rules let it write over `existing`. */
+/** `written` are the values that the sync's `write` rules let it write over `existing`, and `lists` those that it is to be on. */
 export function ofChange(
   change: RecordChange,
   existing: Existing | null | undefined,
   written: DataRecord,
+  lists: string[],
   isLive: boolean,
 ): Finding {
   const { record, row } = change.candidate;
@@ -47,10 +48,15 @@ export function ofChange(
 
   const optedOut = existing?.optOuts?.length ? " The person has opted out there, and a sync never lifts that." : "";
   const differs = existing === null || (existing && !sameValues(written, existing.values));
+  if (!differs && existing?.lists && !optedOut && lists.some((list) => !existing.lists?.includes(list))) {
+    const why = "It was delivered, and is not on the sync's list now. A sync does not put back whoever was taken off.";
+    return { state: "delivered", reason: "off_list", why };
+  }
   if (!differs && record.invalid) return ofInvalid(record.invalid);
   if (!differs) return { state: "delivered", why: `It was delivered as it is now.${optedOut}` };
   return {
     state: "delivered",
+    reason: existing ? "changed_at_destination" : "removed_at_destination",
     why: `It was delivered, and has since been ${existing ? "changed" : "removed"} at the destination.${optedOut}`,
     next: "To write it again, use syncs.control with resend and this key, then run the sync.",
   };

@@ -347,7 +347,7 @@ export const explanation = z.object({
     "erased",
     "unknown",
   ]),
-  /** Our own reason code, where it is rejected. */
+  /** Our own reason code, where it is rejected, or is no longer at the destination as it was delivered. */
   reason: z.string().optional(),
   why: z.string(),
   /** What the mapping gives now, and what the destination holds. */

@@ -9,7 +9,7 @@ import { useMay } from "../page-context.ts";
 
 const states: Record<Explanation["state"], [Tone, string]> = {
   delivered: ["good", "Delivered"],
-  pending: ["info", "Waiting for the next run"],
+  pending: ["info", "Not sent yet"],
   rejected: ["warn", "Rejected"],
   skipped: ["neutral", "Skipped"],
   superseded: ["neutral", "Replaced by another record"],
@@ -21,16 +21,25 @@ const states: Record<Explanation["state"], [Tone, string]> = {
   unknown: ["neutral", "Not known"],
 };
 
+/** A record that was delivered, and that the destination no longer has like that. */
+const sinceDelivery = new Map<string | undefined, [Tone, string]>([
+  ["changed_at_destination", ["warn", "Changed since it was delivered"]],
+  ["removed_at_destination", ["warn", "Removed since it was delivered"]],
+  ["off_list", ["warn", "Not on the list"]],
+]);
+
 function Explained({ record, asked }: { record: Explanation; asked: string }) {
-  const { sync, key, match, state, why, mapped, destination } = record;
-  const resendable = useMay("write") && key !== undefined && state === "delivered";
+  const { sync, key, match, state, reason, why, mapped, destination } = record;
+  const [tone, label] = sinceDelivery.get(reason) ?? states[state];
+  const mayWrite = useMay("write");
+  const resendable = mayWrite && key !== undefined && state === "delivered" && reason !== "off_list";
   return (
     <div class="stack tight">
       <div class="row">
         <h3>
           <Value value={match ?? key ?? asked} />
         </h3>
-        <Badge tone={states[state][0]}>{states[state][1]}</Badge>
+        <Badge tone={tone}>{label}</Badge>
       </div>
       <p>
         <Text text={why} />
@@ -43,8 +52,13 @@ function Explained({ record, asked }: { record: Explanation; asked: string }) {
         />
       )}
       {resendable && (
-        <ActionButton small action={`/syncs/${sync}`} values={{ intent: "resend", key }}>
+        <ActionButton small action={`/syncs/${sync}`} values={{ intent: "resend_now", key }}>
           Send this record again
+        </ActionButton>
+      )}
+      {mayWrite && state === "pending" && (
+        <ActionButton small action={`/syncs/${sync}`} values={{ intent: "full" }}>
+          Check every record now
         </ActionButton>
       )}
     </div>
@@ -91,7 +105,7 @@ export function RejectedRecords({ sync, records, total }: { sync: string; record
           Download CSV
         </LinkButton>
         {useMay("write") && (
-          <ActionButton small action={`/syncs/${sync}`} values={{ intent: "retry_rejected" }}>
+          <ActionButton small action={`/syncs/${sync}`} values={{ intent: "retry_now" }}>
             Try them again
           </ActionButton>
         )}
@@ -117,15 +131,17 @@ export function InvalidValues({ sync, records }: { sync: string; records: Explan
 }
 
 function Faults({ op, records }: { op: "rejected" | "skipped"; records: Explanation[] }) {
+  const groups = [...Map.groupBy(records, ({ why }) => why)].sort(([, a], [, b]) => b.length - a.length);
   return (
-    <Records
-      items={records.map(({ key, match, why }) => (
-        <RecordItem op={op} label={recordLabel({ key, match })}>
+    <>
+      {groups.map(([why, same]) => (
+        <div class="stack tight">
           <p>
             <Text text={why} />
           </p>
-        </RecordItem>
+          <Records items={same.map((each) => <RecordItem op={op} label={recordLabel(each)} />)} />
+        </div>
       ))}
-    />
+    </>
   );
 }

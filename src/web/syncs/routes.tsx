@@ -131,6 +131,10 @@ export const syncRoutes = new Hono<PageEnv>()
           ({ status }) => `${status === "deleted" ? "/syncs" : here}?done=${action}`,
         ),
     ]);
+    const runAfter = (action: "resend" | "retry_rejected") => async () => {
+      const { status } = await call(c, syncsControl, { sync, action, key: form.one("key") });
+      return status === "paused" ? `${here}?done=${action}` : run()();
+    };
     const notice = form.one("intent") === "undo" && (
       <Notice tone="neutral">
         <RevertInstead sync={sync} />
@@ -144,6 +148,8 @@ export const syncRoutes = new Hono<PageEnv>()
           ...Object.fromEntries(controls),
           run: run(),
           full: run(true),
+          resend_now: runAfter("resend"),
+          retry_now: runAfter("retry_rejected"),
           plan: plan(),
           undo: plan({ undo: form.one("runId") ?? "" }),
           audit: plan({ audit: true }),

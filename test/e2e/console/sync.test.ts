@@ -178,9 +178,11 @@ test("a record that was changed at the destination is explained and sent again",
   const names = () => [1, 2].map((id) => site.brevo.contact(shop.address(id)).attributes.FIRSTNAME);
   await page.goto(`/syncs/${shop.name}?who=1`);
   expect(await textOf(page, "#why")).toContain("was Edited → becomes Name 1");
+  expect(await textOf(page, "#why")).toContain("Changed since it was delivered");
   await press(page, "Send this record again");
-  await runNow(page, shop);
+  await expect.poll(() => status(shop), { timeout: 20_000 }).toBe("healthy");
   expect(names()).toEqual(["Name 1", "Edited"]);
+  await page.goto(`/syncs/${shop.name}`);
 
   await page.locator("summary", { hasText: "Send everything again" }).click();
   await press(page, "Send everything again");
@@ -228,8 +230,8 @@ test("a record that the destination refused is tried again from the page", async
   expect(await textOf(page, "#rejected")).toContain("1 record is set aside");
   await sql`alter table subscribers drop constraint picky`;
   await press(page, "Try them again");
-  expect(await textOf(page)).toContain("will be tried again on the next run");
-  await runNow(page, shop);
+  await expect.poll(() => status(shop), { timeout: 20_000 }).toBe("healthy");
+  await page.goto(`/syncs/${shop.name}`);
   expect(await sql`select from subscribers`).toHaveLength(3);
   expect(await page.locator("#rejected").count()).toBe(0);
 });

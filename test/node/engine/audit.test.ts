@@ -119,6 +119,17 @@ describe("an audit", () => {
   });
 });
 
+test("an explanation tells a record that was changed, removed or taken off its list from one that is as delivered", async () => {
+  const world = await liveWorld(4, onList(), withLists);
+  edit(world, 1, { name: "Edited" });
+  world.crm.contacts.delete(address(2));
+  world.crm.unlist(address(3), "news");
+  const reasons = [];
+  for (const key of [1, 2, 3, 4])
+    reasons.push((await world.call("syncs.explain", { sync: definition.name, key })).records[0].reason);
+  expect(reasons).toEqual(["changed_at_destination", "removed_at_destination", "off_list", undefined]);
+});
+
 describe("the read-back after a first apply", () => {
   test("says how many records arrived as they were sent", async () => {
     const world = shopOf(100);

@@ -10,7 +10,7 @@ export const undoGetDefault = defineOperation({
   id: "undo.getDefault",
   title: "Get the default for undo",
   description: "For how many days runs keep old values where their definition has no undoDays. Null if they keep none.",
-  needs: "read",
+  needs: "govern",
   mcp: false,
   hints: readsState,
   input: z.strictObject({}),

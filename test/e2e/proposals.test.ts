@@ -5,7 +5,7 @@ import { startLocal } from "../support/local.ts";
 import { serveOnLoopback } from "../support/loopback.ts";
 import { connectV1, connectV2 } from "../support/mcp-clients.ts";
 
-const brevo = createBrevoSimulator();
+const brevo = createBrevoSimulator({ rateLimits: false });
 const connection = "brevo";
 let intercept;
 let server;

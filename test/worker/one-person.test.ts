@@ -46,7 +46,7 @@ const openShop = () =>
 
 /** A Brevo account that can be made to fail. */
 async function flakyBrevo() {
-  const sim = createBrevoSimulator();
+  const sim = createBrevoSimulator({ rateLimits: false });
   const outage = { fails: () => false };
   const fetch = (sent) => (outage.fails(sent) ? Response.json({ message: ada }, { status: 401 }) : sim.fetch(sent));
   return Object.assign(outage, await connect("brevo", { ...sim, fetch }, undefined, "/v3"));

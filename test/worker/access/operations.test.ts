@@ -30,8 +30,8 @@ const table = [
   { callers: "approver owner", operations: "plans.decide proposals.decide proposals.decideMany proposals.settle" },
   {
     callers: "owner",
-    operations: `people.* tokens.* clients.* notifications.* audit.list connections.setAutomatic connections.columns
-      connections.setColumn`,
+    operations: `people.* tokens.* clients.* notifications.* undo.* audit.list connections.setAutomatic
+      connections.columns connections.setColumn`,
   },
 ];
 

@@ -9,6 +9,8 @@ const forStrangers = /^\/(assets\/|sign-(in|out)$|setup$|invitation$|auth\/passk
 const forAdmins = /^\/(settings|connections\/.)/;
 /** Forms that change nothing but the person's own account. */
 const ownForms = /^\/(sign-out|account)/;
+/** The search for a person is posted to keep the address out of logs, and is open to every role. */
+const isSearch = (fields) => fields.some(([name, value]) => name === "intent" && value === "find");
 
 const routes = site.routes.filter(({ method, path }) => method !== "ALL" && !forStrangers.test(path));
 const pathsOf = (wanted) => [...new Set(routes.filter(({ method }) => method === wanted).map(({ path }) => path))];
@@ -73,6 +75,7 @@ describe.each(pathsOf("GET"))("the page %s", (route) => {
       const status = async (headers) => (await submit(action, fields, headers)).status;
       expect([action, await status({}), await status(bearer)]).toEqual([action, 303, 403]);
       expect(await status({ cookie, origin: "https://other.test" })).toBe(403);
+      if (isSearch(fields)) continue;
       for (const role of forAdmins.test(action) ? ["viewer", "approver"] : ["viewer"]) {
         expect([role, fields, await status({ cookie: people[role].cookie })]).toEqual([role, fields, 403]);
       }

@@ -17,7 +17,8 @@ export async function connect(connector, sim, config = { apiKey: sim.apiKey }, p
   return { ...sim, name };
 }
 
-export const connectBrevo = () => connect("brevo", createBrevoSimulator(), undefined, "/v3");
+/** It has no rate limits, since a proposal that meets one just after a run would stay unsent. */
+export const connectBrevo = () => connect("brevo", createBrevoSimulator({ rateLimits: false }), undefined, "/v3");
 
 export function connectShopify() {
   const sim = createShopifySimulator();

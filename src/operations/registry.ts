@@ -20,6 +20,7 @@ import { connectionsDelete } from "./connections/delete.ts";
 import { connectionsDescribe } from "./connections/describe.ts";
 import { connectionsGet } from "./connections/get.ts";
 import { connectionsList } from "./connections/list.ts";
+import { connectionsOutline } from "./connections/outline.ts";
 import { connectionsSetAutomatic } from "./connections/set-automatic.ts";
 import { connectionsSetColumn } from "./connections/set-column.ts";
 import { connectionsSetRunSlots } from "./connections/set-run-slots.ts";
@@ -52,6 +53,7 @@ export const operations: Operation[] = [
   // Connections
   connectionsList,
   connectionsDescribe,
+  connectionsOutline,
   connectionsGet,
   connectionsCreate,
   connectionsUpdate,

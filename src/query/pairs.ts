@@ -2,7 +2,7 @@
 import type { Pair } from "../connectors/contract/query.ts";
 import { invalidInput } from "../errors.ts";
 import type { Relation } from "../records/model.ts";
-import type { FieldType } from "../records/values.ts";
+import type { Field, FieldType } from "../records/values.ts";
 import { commonType } from "./compare.ts";
 import type { PlannedStream } from "./planned.ts";
 
@@ -49,20 +49,32 @@ export function pairsOf(parent: PlannedStream, related: PlannedStream, on: Recor
   });
 }
 
-/** The next step for an `on` that cannot work: the pair that the names of the fields suggest. */
-export function likelyPairs(parent: PlannedStream, related: PlannedStream): string {
-  const namesOf = ({ ownFields }: PlannedStream) => ownFields?.map(({ name }) => name) ?? [];
-  const pointerTo = (holder: PlannedStream, { name: stream }: PlannedStream) => {
+interface Side {
+  name: string;
+  fields: Pick<Field, "name">[] | null;
+  idField?: string;
+}
+
+/** The related stream's field and the parent's that their names suggest to pair. */
+export function likelyPair(parent: Side, related: Side, sameSystem: boolean): string[] | undefined {
+  const namesOf = ({ fields }: Side) => fields?.map(({ name }) => name) ?? [];
+  const pointerTo = (holder: Side, { name: stream }: Side) => {
     const letters = (name: string) => name.toLowerCase().replace(/^.*\.|_/g, "");
     const wanted = `${letters(stream).replace(/ies$/, "y").replace(/s$/, "")}id`;
     return namesOf(holder).find((name) => letters(name) === wanted);
   };
   const [theirs, ours] = [pointerTo(related, parent), pointerTo(parent, related)];
-  const byId = theirs ? [theirs, parent.stream.idField ?? "id"] : ours && [related.stream.idField ?? "id", ours];
+  const byId = theirs ? [theirs, parent.idField ?? "id"] : ours && [related.idField ?? "id", ours];
   const addresses = [related, parent].map((side) => namesOf(side).find((name) => /^e_?mail/i.test(name)));
   const byAddress = addresses.every(Boolean) && (addresses as string[]);
   // Two systems seldom share their ids.
-  const pair = parent.connection === related.connection ? byId || byAddress : byAddress || byId;
+  return (sameSystem ? byId || byAddress : byAddress || byId) || undefined;
+}
+
+/** The next step for an `on` that cannot work. */
+export function likelyPairs(parent: PlannedStream, related: PlannedStream): string {
+  const sideOf = ({ name, ownFields, stream }: PlannedStream) => ({ name, fields: ownFields, idField: stream.idField });
+  const pair = likelyPair(sideOf(parent), sideOf(related), parent.connection === related.connection);
   if (pair) return `Did you mean ${spelled([pair])}?`;
   return `Write ${spelled([[`a field of ${related.name}`, `the field of ${parent.name} with the same value`]])}.`;
 }

@@ -143,7 +143,7 @@ export const recipes: Recipe[] = [
     to: "brevo",
     notes: [
       "Whoever opted out in HubSpot is blocked in Brevo, and nobody is resubscribed.",
-      "All others can be mailed but join no list of yours. Add a where and options.listIds for those who agreed.",
+      "All others can be mailed but join no list of yours. Add a filter and a list for those who agreed.",
     ],
     write: (account) => ({
       source: { stream: "contacts", where: [HAS_EMAIL] },
@@ -161,7 +161,7 @@ export const recipes: Recipe[] = [
     notes: [
       "Whoever the query gives joins the list, and becomes a contact if need be, so select only people who agreed.",
       "Whoever drops out leaves the list and stays a contact. Other members are left alone.",
-      "If the query has a lasting id, make that source.key: an opt-out then follows a person to a new address.",
+      "If the query has a lasting id, make that the source's key: an opt-out then follows a person to a new address.",
     ],
     write: ({ blank, listId }) => ({
       source: { stream: blank("QUERY", "a named query, view or table with one row for each email"), key: "email" },

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { firstLists } from "../connections/named-lists.ts";
+import { pageOfLists } from "../connections/named-lists.ts";
 import { type OpenConnection, withConnection } from "../connections/open.ts";
 import { OperationError, suggest } from "../errors.ts";
 import type { Caller } from "../security/caller.ts";
@@ -80,8 +80,14 @@ async function columnsOf(connection: OpenConnection, tables: string[]): Promise<
 
 async function brevoAccount(connection: OpenConnection) {
   const fields = await (await connection.stream("contacts")).destination?.fields();
-  const { lists } = await firstLists(connection, LISTS_NAMED);
+  const { lists } = await pageOfLists(connection, LISTS_NAMED);
   return { fields: (fields ?? []).map(({ name }) => name), lists };
+}
+
+/** The blank that a step of `todo` asks to replace, if it is such a step. */
+export function blankOf(step: string): { word: string; meaning: string } | undefined {
+  const [, word, meaning] = /^Replace (\S+) with (.*)\.$/s.exec(step) ?? [];
+  return word && meaning ? { word, meaning } : undefined;
 }
 
 function parametersOf(

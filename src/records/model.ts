@@ -3,7 +3,7 @@ import { z } from "zod";
 import { guessedKeys, looksLikeSql, SQL_AS_STREAM, wayToList } from "./guesses.ts";
 import { type Filter, filters } from "./where.ts";
 
-const MAX_LEVELS = 3;
+export const MAX_LEVELS = 3;
 const MAX_RELATIONS = 10;
 
 export const fieldName = z.string().min(1).max(200);

@@ -3,11 +3,12 @@ import { OperationError, publicError } from "../errors.ts";
 import { errorFacts } from "../log.ts";
 import { activityRoutes } from "./activity/routes.tsx";
 import { connectionRoutes } from "./connections/routes.tsx";
+import { editorRoutes } from "./editor/routes.ts";
 import { inboxRoutes } from "./inbox/routes.tsx";
 import type { PageEnv } from "./page-context.ts";
 import { planRoutes } from "./plan/routes.tsx";
 import { proposalRoutes } from "./proposal/routes.tsx";
-import { recipeRoutes } from "./recipes/routes.tsx";
+import { recipeRoutes } from "./recipes/routes.ts";
 import { recordRoutes } from "./records/routes.tsx";
 import { showFault } from "./respond.tsx";
 import { actOnce } from "./sent-once.ts";
@@ -21,6 +22,7 @@ export const pages = new Hono<PageEnv>()
   .route("/", activityRoutes)
   .route("/plans", planRoutes)
   .route("/", syncRoutes)
+  .route("/", editorRoutes)
   .route("/recipes", recipeRoutes)
   .route("/proposals", proposalRoutes)
   .route("/records", recordRoutes)

@@ -2,6 +2,8 @@ import { createHash } from "node:crypto";
 import { Hono } from "hono";
 import approval from "./assets/approval.css";
 import base from "./assets/base.css";
+import editorCode from "./assets/editor.browser.js";
+import editor from "./assets/editor.css";
 import forms from "./assets/forms.css";
 import layout from "./assets/layout.css";
 import lists from "./assets/lists.css";
@@ -15,8 +17,9 @@ function asset(extension: string, type: string, text: string) {
   return { path: `/assets/${version}.${extension}`, type: `${type}; charset=utf-8`, text };
 }
 
-export const stylesheet = asset("css", "text/css", [base, layout, forms, parts, approval, lists].join("\n"));
+export const stylesheet = asset("css", "text/css", [base, layout, forms, parts, approval, lists, editor].join("\n"));
 export const pageScript = asset("js", "text/javascript", script);
+export const editorScript = asset("js", "text/javascript", editorCode);
 export const favicon = asset(
   "svg",
   "image/svg+xml",
@@ -24,7 +27,7 @@ export const favicon = asset(
 );
 
 export const assets = new Hono();
-for (const { path, type, text } of [stylesheet, pageScript, favicon]) {
+for (const { path, type, text } of [stylesheet, pageScript, editorScript, favicon]) {
   assets.get(path, (c) =>
     c.body(text, 200, {
       "Content-Type": type,

@@ -35,11 +35,14 @@ export function showFragment(c: PageContext, content: Child, error?: PublicError
   return c.html(fragment, error ? errorStatus[error.code] : 200);
 }
 
-export function showPage(
-  c: PageContext,
-  { title, section, error, notice }: { title: string; section?: Section } & Outcome,
-  content: Child,
-) {
+interface PageOptions extends Outcome {
+  title: string;
+  section?: Section;
+  /** An error that the content shows itself. */
+  refusal?: PublicError;
+}
+
+export function showPage(c: PageContext, { title, section, error, notice, refusal }: PageOptions, content: Child) {
   const done = c.req.method === "GET" && confirmations.get(c.req.query("done") ?? "");
   const page = (
     <Layout title={title} section={section} person={c.var.context.caller.name}>
@@ -49,7 +52,7 @@ export function showPage(
       {content}
     </Layout>
   );
-  return showFragment(c, page, error);
+  return showFragment(c, page, error ?? refusal);
 }
 
 /** The result of `work`, or its refusal, for a page that goes on either way. */

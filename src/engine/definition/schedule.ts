@@ -13,6 +13,12 @@ export function nextRunAt({ schedule, timezone }: Timing, after: number): number
   return schedule ? (cronOf(schedule, timezone).nextRun(new Date(after))?.getTime() ?? null) : null;
 }
 
+/** The next `count` scheduled times. */
+export function nextRunTimes(timing: Timing, after: number, count: number): number[] {
+  const next = count > 0 ? nextRunAt(timing, after) : null;
+  return next === null ? [] : [next, ...nextRunTimes(timing, next, count - 1)];
+}
+
 export function checkTimezone({ timezone }: Timing): void {
   try {
     if (timezone) new Intl.DateTimeFormat("en", { timeZone: timezone });

@@ -5,7 +5,7 @@ import { isObject } from "../../records/json.ts";
 const fieldName = z.string().min(1).max(200);
 const CONVERSIONS = ["string", "number", "boolean", "date", "datetime", "email", "phone"] as const;
 
-const entry = z.strictObject({
+export const entry = z.strictObject({
   from: fieldName.optional(),
   template: z.string().max(10_000).optional(),
   value: z.unknown().optional(),

@@ -14,6 +14,7 @@ import { syncsExplain } from "./explain.ts";
 import { syncsExport } from "./export.ts";
 import { syncsGet } from "./get.ts";
 import { syncsList } from "./list.ts";
+import { syncsPreview } from "./preview.ts";
 import { syncsRun } from "./run.ts";
 import { syncsSave } from "./save.ts";
 
@@ -21,6 +22,7 @@ import { syncsSave } from "./save.ts";
 export const syncOperations: Operation[] = [
   syncsSave,
   syncsDiff,
+  syncsPreview,
   syncsExport,
   syncsList,
   syncsGet,

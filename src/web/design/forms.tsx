@@ -64,16 +64,16 @@ export function TextArea({ label, name, hint, id, ...rest }: Labelled & JSX.Intr
   return labelled({ label, name, hint, id }, (attributes) => <textarea rows={2} {...attributes} {...rest} />);
 }
 
-/** `options` maps each value to its label. */
+/** `options` maps each value to its label. A `Map` keeps its order even where values look like numbers. */
 export function Select({
   options,
   value,
   form,
   ...field
-}: Labelled & { options: Record<string, string>; value?: string; form?: string }) {
+}: Labelled & { options: Record<string, string> | Map<string, string>; value?: string; form?: string }) {
   return labelled(field, (attributes) => (
     <select form={form} {...attributes}>
-      {Object.entries(options).map(([option, label]) => (
+      {[...(options instanceof Map ? options : Object.entries(options))].map(([option, label]) => (
         <option value={option} selected={option === value}>
           {label}
         </option>

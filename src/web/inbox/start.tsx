@@ -1,6 +1,7 @@
 import type { PropsWithChildren } from "hono/jsx";
 import { listed } from "../../wording.ts";
 import { ConnectorChoices } from "../connections/pages.tsx";
+import { LinkButton } from "../design/forms.tsx";
 import { Heading } from "../design/layout.tsx";
 import { Badge, Card, Copyable } from "../design/parts.tsx";
 import { useMay, usePageContext } from "../page-context.ts";
@@ -70,7 +71,7 @@ export function Start({ connections }: { connections: string[] }) {
     <>
       <Heading
         title="Three steps to your first sync"
-        lead="Your agent does the work. Nothing is written until a person approves it here."
+        lead="Make it yourself, or have an agent do the work. Nothing is written until a person approves it here."
       />
       <Step
         place={1}
@@ -80,7 +81,25 @@ export function Start({ connections }: { connections: string[] }) {
       >
         {useMay("admin") ? <ConnectorChoices /> : <p>An admin adds connections.</p>}
       </Step>
-      <Step place={2} title="Connect your agent" lead="It sends you back here to sign in and choose what it may do.">
+      <Step
+        place={2}
+        title="Draft a sync"
+        lead="A recipe is a ready-made sync, such as a shop's subscribers to a mailing list. The editor makes any other. Neither needs an agent."
+      >
+        {useMay("write") ? (
+          <div class="row">
+            <LinkButton look="primary" href="/syncs#recipes">
+              Start from a recipe
+            </LinkButton>
+            <LinkButton href="/new">Open the editor</LinkButton>
+          </div>
+        ) : (
+          <p>An approver or an admin drafts syncs.</p>
+        )}
+        <div class="stack tight">
+          <h3>Or connect your agent</h3>
+          <p class="muted">It sends you back here to sign in and choose what it may do.</p>
+        </div>
         <div class="stack tight">
           {clientLines(`${origin}/mcp`).map(({ client, how, text, hosted }, index) => (
             <details name="client" open={index === 0}>
@@ -98,14 +117,14 @@ export function Start({ connections }: { connections: string[] }) {
         <p class="muted small">
           A client that cannot sign in can use a token from <a href="/settings/tokens">Settings</a>.
         </p>
+        <p>Then ask it for a sync:</p>
+        <Copyable text="Look at my connections in Countersign, and draft a sync that keeps my customers up to date every 15 minutes. Show me the plan." />
       </Step>
       <Step
         place={3}
-        title="Ask for a sync, and approve its plan"
-        lead="The agent answers with a link to the plan, which also appears in this inbox."
-      >
-        <Copyable text="Look at my connections in Countersign, and draft a sync that keeps my customers up to date every 15 minutes. Show me the plan." />
-      </Step>
+        title="Approve its plan"
+        lead="The plan shows what would change, record by record. The editor ends at it, an agent answers with a link to it, and it also appears in this inbox."
+      />
     </>
   );
 }

@@ -1,10 +1,10 @@
-import type { recipesGet } from "../../operations/recipes/get.ts";
 import type { recipesList } from "../../operations/recipes/list.ts";
+import type { Recipe } from "../../recipes/recipe.ts";
 import { listed } from "../../wording.ts";
-import { Button, Form, TextArea } from "../design/forms.tsx";
 import { BackLink, Heading } from "../design/layout.tsx";
 import { Card, Notice, QueueItem } from "../design/parts.tsx";
 import { Text } from "../design/value.tsx";
+import type { Opening } from "../editor/page.tsx";
 import { type ResultOf, useMay } from "../page-context.ts";
 import { connectorTitle } from "../words.ts";
 
@@ -50,60 +50,40 @@ export function RecipeList({ recipes }: ResultOf<typeof recipesList>) {
   );
 }
 
-interface RecipeProps {
-  recipe: ResultOf<typeof recipesGet>;
-  /** A sync already has the recipe's name. */
-  taken: boolean;
-  /** A definition that was refused. */
-  typed?: string;
-}
-
-export function RecipePage({ recipe: { name, title, notes, definition, todo }, taken, typed }: RecipeProps) {
-  const text = typed ?? JSON.stringify(definition, null, 2);
-  return (
+/** `steps` are what is left to choose. `taken` says that a sync already has the recipe's name. */
+export function recipeOpening(
+  { name, title, notes }: Pick<Recipe, "name" | "title" | "notes">,
+  steps: string[],
+  taken = false,
+): Opening {
+  const intro = (
     <>
       <Heading above={<BackLink href="/syncs">Syncs</BackLink>} title={title} />
       {taken && (
         <Notice tone="warn" title={`There is already a sync named “${name}”.`}>
-          Saving makes a new draft of <a href={`/syncs/${name}`}>that sync</a>. Change the name below to keep both.
+          This makes a second one. To change the first, <a href={`/syncs/${name}/edit`}>edit that sync</a>.
         </Notice>
       )}
-      <Card title="What it does">
+      <Card title="About this recipe" id="recipe">
         <ul class="stack tight">
           {notes.map((note) => (
             <li>{note}</li>
           ))}
         </ul>
-      </Card>
-      <Card
-        title={todo.length > 0 ? "Finish it" : "It is ready to plan"}
-        lead="Planning writes nothing. You see what would change before you approve."
-      >
-        {todo.length > 0 && (
-          <ol class="stack tight">
-            {todo.map((step) => (
-              <li>
-                <Text text={step} />
-              </li>
-            ))}
-          </ol>
+        {steps.length > 0 && (
+          <>
+            <h3>What it leaves to you</h3>
+            <ol class="stack tight">
+              {steps.map((step) => (
+                <li>
+                  <Text text={step} />
+                </li>
+              ))}
+            </ol>
+          </>
         )}
-        <Form>
-          <details open={taken || todo.length > 0 || typed !== undefined}>
-            <summary>Edit the definition</summary>
-            <TextArea
-              name="definition"
-              label="Definition, as JSON"
-              class="code"
-              rows={Math.min(text.split("\n").length, 24)}
-              spellcheck={false}
-            >
-              {text}
-            </TextArea>
-          </details>
-          <Button look="primary">Save as a draft and plan</Button>
-        </Form>
       </Card>
     </>
   );
+  return { title, intro, carried: { steps: JSON.stringify(steps) } };
 }

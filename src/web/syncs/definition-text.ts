@@ -152,7 +152,7 @@ const rulePhrases: Record<string, (value: unknown) => string> = {
 };
 
 /** A part of a rule that has no phrase is shown as written, so that nothing is approved unseen. */
-function ruleText(rule: unknown): string {
+export function ruleText(rule: unknown): string {
   if (typeof rule !== "object" || rule === null) return String(rule);
   const order = Object.keys(rulePhrases);
   return Object.entries(rule)

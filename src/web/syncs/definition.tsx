@@ -60,14 +60,24 @@ export function Changed({ was, becomes }: { was?: string; becomes?: string }) {
   );
 }
 
-export function Differences({ live, draft, lists }: { live: Definition; draft: Definition; lists?: ListNames }) {
+export function Differences({
+  live,
+  draft,
+  lists,
+  title = "What differs from the live version",
+}: {
+  live: Definition;
+  draft: Definition;
+  lists?: ListNames;
+  title?: string;
+}) {
   const [before, after] = [allFacts(live, lists), allFacts(draft, lists)];
   const changed = [...new Set([...after.keys(), ...before.keys()])].filter(
     (name) => before.get(name) !== after.get(name),
   );
   const change = (name: string) => <Changed was={before.get(name)} becomes={after.get(name)} />;
   return (
-    <Card title="What differs from the live version" id="differences">
+    <Card title={title} id="differences">
       {changed.length === 0 ? (
         <p class="muted">The settings and the fields read the same.</p>
       ) : (

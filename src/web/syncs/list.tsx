@@ -1,9 +1,11 @@
 import type { SyncStatus, SyncSummary } from "../../engine/status/views.ts";
 import { number, plural } from "../../wording.ts";
+import { LinkButton } from "../design/forms.tsx";
 import { Heading } from "../design/layout.tsx";
 import { Badge, Card, Empty, Table, type Tone } from "../design/parts.tsx";
 import { Time } from "../design/time.tsx";
 import { Text } from "../design/value.tsx";
+import { useMay } from "../page-context.ts";
 
 const statuses: Record<SyncStatus, [Tone, string]> = {
   healthy: ["good", "Healthy"],
@@ -46,11 +48,15 @@ export function NextRun({ sync }: { sync: SyncSummary }) {
 export function SyncList({ syncs, retired }: { syncs: SyncSummary[]; retired?: number }) {
   return (
     <>
-      <Heading title="Syncs" lead="Each keeps one system up to date from another." />
+      <Heading
+        title="Syncs"
+        lead="Each keeps one system up to date from another."
+        actions={useMay("write") && <LinkButton href="/new">New sync</LinkButton>}
+      />
       <Card>
         {syncs.length === 0 ? (
           <Empty icon="sync" title="No syncs yet">
-            Ask your agent to draft one, or start from a recipe. <a href="/start">See the three steps</a>
+            Make one, start from a recipe, or ask your agent. <a href="/start">See the three steps</a>
           </Empty>
         ) : (
           <Table

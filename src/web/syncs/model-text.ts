@@ -8,7 +8,7 @@ import { listed, plural } from "../../wording.ts";
 
 type Holder = Pick<Model, "connection" | "with">;
 
-const comparisons: Record<Condition["op"], string> = {
+export const comparisons: Record<Condition["op"], string> = {
   eq: "is",
   ne: "is not",
   lt: "is less than",
@@ -28,7 +28,12 @@ const againstNow: Phrases = {
   gt: "is in the future",
   gte: "is not in the past",
 };
-const againstDay: Phrases = { lt: "is before", lte: "is no later than", gt: "is after", gte: "is no earlier than" };
+export const againstDay: Phrases = {
+  lt: "is before",
+  lte: "is no later than",
+  gt: "is after",
+  gte: "is no earlier than",
+};
 const units = { h: "hour", d: "day", w: "week", mo: "month" };
 
 export const quoted = (value: unknown): string => (typeof value === "string" ? `“${value}”` : JSON.stringify(value));
@@ -36,7 +41,7 @@ export const quoted = (value: unknown): string => (typeof value === "string" ? `
 /** A page does not open the source, so a field's name has to tell whether it holds times. */
 const holdsTimes = (field: string) => /(_at|At|_on)$|date|time|^(created|updated)$/.test(field.replace(/^.*\./, ""));
 
-function timeText({ from, count, unit }: RelativeTime): string {
+export function timeText({ from, count, unit }: RelativeTime): string {
   const span = plural(Math.abs(count), units[unit]);
   if (count === 0) return from;
   if (from === "now") return count < 0 ? `${span} ago` : `${span} from now`;

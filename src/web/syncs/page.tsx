@@ -11,6 +11,7 @@ import { BackLink, Heading } from "../design/layout.tsx";
 import { Card, ErrorNotice, Facts, Notice } from "../design/parts.tsx";
 import { Time } from "../design/time.tsx";
 import { Text, Value } from "../design/value.tsx";
+import { useMay } from "../page-context.ts";
 import { Control, Controls, canRun, DiscardDraft, isLive, Repairs } from "./controls.tsx";
 import { DefinitionCards, Differences } from "./definition.tsx";
 import type { ListNames } from "./definition-text.ts";
@@ -211,7 +212,12 @@ export function SyncPage({
         above={<BackLink href="/syncs">Syncs</BackLink>}
         title={sync.name}
         lead={<Route sync={sync} />}
-        actions={<Controls sync={sync} />}
+        actions={
+          <>
+            <Controls sync={sync} />
+            {useMay("write") && <LinkButton href={`${here}/edit`}>Edit</LinkButton>}
+          </>
+        }
       />
       <Attention sync={sync} />
       {sync.caughtUp ? (

@@ -45,6 +45,7 @@ test.for(devices)(
     const page = await site.open(device);
     expect(await page.locator("h2").count()).toBe(3);
     expect(await textOf(page)).toContain(`claude mcp add --transport http countersign ${site.local.url}/mcp`);
+    expect(await textOf(page)).toContain("Neither needs an agent. Start from a recipe Open the editor");
     await inspect(page, "start");
     await page.getByText("VS Code", { exact: true }).click();
     expect(JSON.parse(await textOf(page, "details[open] pre")).servers.countersign.url).toBe(`${site.local.url}/mcp`);
@@ -239,7 +240,8 @@ test("a viewer sees a proposal but is offered no decision, and is refused one", 
   expect(await decisionsOn(viewer)).toEqual([]);
   expect((await viewer.request.post(approvalUrl, { form, headers: { origin: site.local.url } })).status()).toBe(403);
   expect((await site.state(proposalId)).status).toBe("pending");
-  expect((await viewer.goto("/connections/new/brevo")).status()).toBe(403);
+  for (const path of ["/new", "/recipes/postgres-list", "/connections/new/brevo"])
+    expect((await viewer.goto(path)).status()).toBe(403);
   await inspect(viewer, "forbidden");
   await press(viewer, "Settings");
   expect(viewer.url()).toContain("/account");

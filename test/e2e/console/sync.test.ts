@@ -235,22 +235,3 @@ test("a record that the destination refused is tried again from the page", async
   expect(await sql`select from subscribers`).toHaveLength(3);
   expect(await page.locator("#rejected").count()).toBe(0);
 });
-
-test.for(devices)("a recipe is finished, saved as a draft and planned, on a $name screen", async (device) => {
-  const shop = await site.draft({ rows: 4 });
-  const page = await site.open(device, "/syncs");
-  await press(page, "A Postgres query as a Brevo list");
-  await inspect(page, "recipe");
-  const definition = page.getByLabel("Definition, as JSON");
-  const typed = (await definition.inputValue()).replace(/"name": "[^"]+"/, `"name": "list-${device.name}"`);
-  await definition.fill(typed);
-  await press(page, "Save as a draft and plan");
-  expect(await textOf(page, "[role=alert]")).toContain("QUERY");
-  expect(await definition.inputValue()).toBe(typed);
-
-  await definition.fill(typed.replace("QUERY", shop.name));
-  await press(page, "Save as a draft and plan");
-  if (page.url().includes("/recipes/")) await press(page, "Review the plan");
-  expect(await textOf(page, "h1")).toContain(`Turn on the sync “list-${device.name}”, for about 4 records`);
-  expect(shop.delivered()).toBe(0);
-});

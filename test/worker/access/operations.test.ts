@@ -15,7 +15,7 @@ const table = [
     callers: "read write admin viewer approver owner",
     operations: `connections.list connections.describe *.read data.query recipes.list recipes.get proposals.waiting
       proposals.review syncs.list syncs.get syncs.diff syncs.export syncs.explain plans.review state.get state.list
-      records.find records.export activity.list`,
+      records.find records.export activity.list connections.outline syncs.preview`,
   },
   {
     callers: "write admin approver owner",
@@ -119,6 +119,7 @@ function inputsAimedAtHidden({ id, input }) {
     "state.get": [planId, runId, proposalId, cursorId].map((each) => ({ id: each })),
     "state.list": input.shape.kind?.options?.flatMap((kind) => [{ kind }, { kind, sync }, { kind, connection }]),
     "syncs.save": [definitionOf(sync), definitionOf("new")],
+    "syncs.preview": [definitionOf(sync)],
     "syncs.diff": [definitionOf(sync), { ...definitionOf("new"), needs: { [connection]: { connector: "brevo" } } }],
     "syncs.control": input.shape.action?.options?.map((action) => ({ sync, action })),
     "syncs.explain": [{ sync }, { key: "1" }, { match: customer }],

@@ -18,8 +18,11 @@ export class Seen {
     this.#store = store;
     this.ordinals = ordinals;
     this.#bits = new Uint8Array(Math.ceil(ordinals / 8));
-    for (const [part, bits] of store.rows<[number, ArrayBuffer]>("select part, bits from seen"))
-      this.#bits.set(new Uint8Array(bits), part * PART_BYTES);
+    for (const [part, bits] of store.rows<[number, ArrayBuffer]>("select part, bits from seen")) {
+      // While a dry run was reading, a longer pass can have replaced the one that it knows of.
+      const room = this.#bits.subarray(part * PART_BYTES);
+      room.set(new Uint8Array(bits).subarray(0, room.length));
+    }
   }
 
   add(ordinal: number): void {

@@ -100,7 +100,8 @@ async function listWindow(context: DiffContext, plan: Plan, digests: PlanDigests
   const { drifted, exceeded } = await measureDrift(context, plan, digests, (subject, exact) => {
     const { key } = subject.record;
     const planned = exact ?? digests.ofKey(key);
-    if (!planned || listed.has(key)) return;
+    // A key can be back with another match value. The delete is that of its row, which is listed below.
+    if (!planned || planned === "delete" || listed.has(key)) return;
     listed.add(key);
     add({ subject, planned, drifted: exact ? undefined : true });
   });

@@ -96,3 +96,13 @@ test("an undo totals its fields, and is filtered like any other plan", async () 
   expect(await keys({ field: "phone" })).toEqual([55]);
   expect(await keys({ changed: true })).toEqual([58]);
 });
+
+test("a planned delete keeps its own address when its key comes back with another", async () => {
+  const world = await liveWorld(20, { mode: "mirror" });
+  world.shop.rows.delete(1);
+  await world.call("syncs.save", { ...definition, mode: "mirror", planHours: 2 });
+  const { planId } = await world.plan();
+  world.shop.put(1, { email: "another@example.test" });
+  const { changes } = await reviewOf(world, planId)({ op: "delete" });
+  expect(changes.map(({ match }) => match)).toEqual([address(1)]);
+});

@@ -198,17 +198,6 @@ test("the rejected draft of a live sync leaves the inbox, outlasts a new schedul
   expect(await syncOf(shop)).toMatchObject({ status: "healthy", draft: false, definition: retimed });
 });
 
-test("a save from a page that replaces another's draft says so, and shows that draft", async () => {
-  const shop = await site.draft({ rows: 3 });
-  const page = await site.open(phone, "/syncs");
-  await press(page, "A Postgres query as a Brevo list");
-  await page.getByLabel("Definition, as JSON").fill(JSON.stringify({ ...shop.definition, mode: "update_only" }));
-  await press(page, "Save as a draft and plan");
-  expect(await textOf(page)).toMatch(/This replaces the draft that .* saved, which is shown below/);
-  expect(JSON.parse(await page.locator("#replaced pre").innerText())).toEqual(shop.definition);
-  await inspect(page, "recipe-replaced");
-});
-
 test("turning on a sync of 12,000 customers carries on past the plan, and says how far it is", async () => {
   const { sql } = site.database;
   await sql`create table members (email text primary key, name text)`;

@@ -4,9 +4,10 @@ import { send, signedIn, submit, tokenWith } from "../../support/site.ts";
 import { call, origin } from "../../support/worker.ts";
 import { furnish, storedState } from "./workplace.ts";
 
-/** All that a stranger may reach, and all that only an admin may see. Every other route is for anyone signed in. */
+/** All that a stranger may reach, and all that only an admin may see, and the editors. Every other route is for anyone signed in. */
 const forStrangers = /^\/(assets\/|sign-(in|out)$|setup$|invitation$|auth\/passkey\/.*-authenticat)/;
 const forAdmins = /^\/(settings|connections\/.)/;
+const editors = /^\/(new|syncs\/:name\/edit|recipes\/:name)$/;
 /** Forms that change nothing but the person's own account. */
 const ownForms = /^\/(sign-out|account)/;
 /** The search for a person is posted to keep the address out of logs, and is open to every role. */
@@ -60,7 +61,8 @@ describe.each(pathsOf("GET"))("the page %s", (route) => {
     for (const [role, person] of Object.entries(people)) {
       const { status, headers } = await open(path, person);
       const closed = status === 403 || headers.get("location") === "/account";
-      expect([role, closed, status < 500]).toEqual([role, role !== "admin" && forAdmins.test(route), true]);
+      const isBarred = (role !== "admin" && forAdmins.test(route)) || (role === "viewer" && editors.test(route));
+      expect([role, closed, status < 500]).toEqual([role, isBarred, true]);
     }
     // Starting a passkey ceremony stores its challenge.
     if (!route.startsWith("/auth/")) expect(await storedState()).toBe(before);

@@ -243,6 +243,14 @@ describe("HubSpot", () => {
     expect(old.properties).toMatchObject({ firstname: "Old", score: "7", likes: "1", seen: "", vip: "" });
   });
 
+  test("an undo leaves a contact that the run created if it has been merged with another", async () => {
+    const { db, crm } = await open();
+    const turnedOn = await sync(db, crm, { stream: "contacts" }, same("email"));
+    const [created] = crm.records.contacts.values();
+    crm.merge("contacts", created.id, crm.add("contacts", { email: "other@example.test" }).id);
+    expect(await undoLastRun(turnedOn)).toMatchObject({ delete: 7, skipped: 1 });
+  });
+
   test("a domain that HubSpot respells is no drift", async () => {
     const { db, crm } = await open();
     crm.define("companies", { name: "number", type: "string", hasUniqueValue: true });
